@@ -1,0 +1,46 @@
+# regionstat: `make` builds the shim and the command into $(BUILD).
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+PROJECT_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Ishim -Iinclude $(WARNINGS) $(if $(WERROR),-Werror)
+PRODUCT_CFLAGS := $(PROJECT_CFLAGS) -fPIC -fvisibility=hidden -fno-plt -ffunction-sections \
+	-fdata-sections
+
+# A static inih saves every process from loading one more library.
+INIH := $(if $(filter /%,$(shell $(CC) $(CFLAGS) -print-file-name=libinih.a)),-l:libinih.a,-linih)
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1:%=shim/%/*.c)))
+CORE_OBJECTS := $(call objects,base events config counters regions results)
+SHIM_OBJECTS := $(call objects,runtime preload)
+CLI_OBJECTS := $(call objects,cli)
+CORE := $(BUILD)/libcore.a
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/libregionstat.so $(BUILD)/regionstat
+
+$(BUILD)/obj/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(PRODUCT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(CORE): $(CORE_OBJECTS)
+	rm -f $@
+	$(AR) qcs $@ $^
+
+# Binding now keeps the dynamic linker, and its large stack frame, out of markers and handlers.
+$(BUILD)/libregionstat.so: $(SHIM_OBJECTS) $(CORE) shim/preload/exports.map
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(SHIM_OBJECTS) $(CORE) $(INIH) \
+		-Wl,--version-script=shim/preload/exports.map,--gc-sections,-z,now,-z,defs,-z,nodelete
+
+# The shim looks for regionstat_command, so as never to measure the command.
+$(BUILD)/regionstat: $(CLI_OBJECTS) $(CORE)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(INIH) -lcsv \
+		-Wl,--gc-sections,--export-dynamic-symbol=regionstat_command
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(wildcard tests/*.mk tests/*/*.mk)
+-include $(patsubst %.o,%.d,$(CORE_OBJECTS) $(SHIM_OBJECTS) $(CLI_OBJECTS))

@@ -1,0 +1,120 @@
+#include "base/arena.h"
+
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/say.h"
+
+enum { FIRST_CHUNK = 64 << 10, LARGEST_CHUNK = 16 << 20, FIRST_CAPACITY = 4 };
+
+struct arena_chunk {
+    struct arena_chunk *older;
+    size_t size;
+    size_t used;
+};
+
+static void *chunk_take(struct arena_chunk *chunk, size_t size)
+{
+    size_t used = LOAD(chunk->used);
+    while (size <= chunk->size - used) {
+        if (__atomic_compare_exchange_n(&chunk->used, &used, used + size, true, __ATOMIC_RELAXED,
+                                        __ATOMIC_RELAXED))
+            return (char *)chunk + used;
+    }
+    return NULL;
+}
+
+static bool arena_add_chunk(struct arena *arena, struct arena_chunk *full, size_t needed)
+{
+    size_t size = full ? MIN(2 * full->size, LARGEST_CHUNK) : FIRST_CHUNK;
+    size = MAX(size, needed + CACHE_LINE);
+    struct arena_chunk *chunk =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (chunk == MAP_FAILED)
+        return false;
+    if (arena->thread_data)
+        madvise(chunk, size, MADV_WIPEONFORK);
+    *chunk = (struct arena_chunk){.older = full, .size = size, .used = CACHE_LINE};
+    if (!__atomic_compare_exchange_n(&arena->newest, &full, chunk, false, __ATOMIC_RELEASE,
+                                     __ATOMIC_RELAXED))
+        munmap(chunk, size); /* another thread added one first */
+    return true;
+}
+
+void *arena_try_alloc(struct arena *arena, size_t size)
+{
+    if (size > PTRDIFF_MAX)
+        return NULL;
+    size_t alignment = arena->thread_data ? CACHE_LINE : _Alignof(max_align_t);
+    size = (size + alignment - 1) & ~(alignment - 1);
+    for (;;) {
+        struct arena_chunk *chunk = LOAD_ACQUIRE(arena->newest);
+        void *block = chunk ? chunk_take(chunk, size) : NULL;
+        if (block || !arena_add_chunk(arena, chunk, size))
+            return block;
+    }
+}
+
+void *arena_alloc(struct arena *arena, size_t size)
+{
+    void *block = arena_try_alloc(arena, size);
+    if (block)
+        return block;
+    if (arena->escape)
+        longjmp(*arena->escape, 1);
+    SAY("out of memory");
+    _exit(EXIT_NOT_STARTED);
+}
+
+char *arena_strndup(struct arena *arena, const char *text, size_t length)
+{
+    return memcpy(arena_alloc(arena, length + 1), text, length);
+}
+
+char *arena_strdup(struct arena *arena, const char *text)
+{
+    return arena_strndup(arena, text, strlen(text));
+}
+
+char *arena_vprintf(struct arena *arena, const char *format, va_list arguments)
+{
+    va_list again;
+    va_copy(again, arguments);
+    int length = vsnprintf(NULL, 0, format, again);
+    va_end(again);
+    size_t size = (size_t)MAX(length, 0) + 1;
+    char *text = arena_alloc(arena, size);
+    (void)vsnprintf(text, size, format, arguments);
+    return text;
+}
+
+char *arena_printf(struct arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = arena_vprintf(arena, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_size)
+{
+    if (count == 0)
+        return arena_alloc(arena, FIRST_CAPACITY * item_size);
+    if (count < FIRST_CAPACITY || !powerof2(count))
+        return items;
+    return memcpy(arena_alloc(arena, 2 * count * item_size), items, count * item_size);
+}
+
+void arena_release(struct arena *arena)
+{
+    while (arena->newest) {
+        struct arena_chunk *chunk = arena->newest;
+        arena->newest = chunk->older;
+        munmap(chunk, chunk->size);
+    }
+}

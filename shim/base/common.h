@@ -1,0 +1,26 @@
+/* Small macros that every folder uses. */
+#pragma once
+
+#define REGIONSTAT_VERSION "0.1.0"
+
+/* The status of a program that was never started, as env(1) and timeout(1) use it. */
+#define EXIT_NOT_STARTED 125
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define NOINLINE __attribute__((noinline))
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
+/* A name is exported only if exports.map lists it too. */
+#define EXPORT __attribute__((visibility("default")))
+
+/* For a word that one thread writes and a result writer may read at any moment. */
+#define LOAD(word) __atomic_load_n(&(word), __ATOMIC_RELAXED)
+#define STORE(word, value) __atomic_store_n(&(word), value, __ATOMIC_RELAXED)
+#define LOAD_ACQUIRE(word) __atomic_load_n(&(word), __ATOMIC_ACQUIRE)
+#define STORE_RELEASE(word, value) __atomic_store_n(&(word), value, __ATOMIC_RELEASE)
+
+/* Keeps the compiler from moving accesses past a point that a signal handler may observe. */
+#define SIGNAL_FENCE() __atomic_signal_fence(__ATOMIC_SEQ_CST)

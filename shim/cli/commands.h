@@ -1,0 +1,6 @@
+/* The subcommands. Each takes its own name as argv[0] and returns the exit status. */
+#pragma once
+
+enum { EXIT_USAGE = 2 };
+
+int command_run(int argc, char *argv[]);

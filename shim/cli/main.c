@@ -1,0 +1,47 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "base/common.h"
+#include "base/say.h"
+#include "cli/commands.h"
+
+/* A preloaded shim that finds this symbol leaves the process alone. */
+EXPORT const char regionstat_command = 1;
+
+static const struct {
+    const char *name;
+    int (*run)(int argc, char *argv[]);
+    const char *summary;
+} commands[] = {
+    {"run", command_run, "run a program under the shim, then print its report"},
+};
+
+static void print_usage(FILE *stream)
+{
+    fputs("usage: regionstat COMMAND [OPTION...]\n\n", stream);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        fprintf(stream, "  %-9s%s\n", commands[i].name, commands[i].summary);
+    fputs("\n'regionstat COMMAND --help' lists a command's options.\n", stream);
+}
+
+int main(int argc, char *argv[])
+{
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_USAGE;
+    }
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
+        print_usage(stdout);
+        return 0;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("regionstat " REGIONSTAT_VERSION);
+        return 0;
+    }
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (strcmp(argv[1], commands[i].name) == 0)
+            return commands[i].run(argc - 1, argv + 1);
+    }
+    SAY("unknown command '", argv[1], "'; see 'regionstat --help'");
+    return EXIT_USAGE;
+}

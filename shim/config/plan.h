@@ -1,0 +1,86 @@
+/* What to measure: the config file, the environment and the defaults, as one immutable value. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/arena.h"
+#include "events/event.h"
+#include "events/formula.h"
+
+enum { PLAN_MAX_BASICS = 256, PLAN_MAX_EVENTS = 256, PLAN_MAX_METRICS = 256 };
+
+struct plan_term {
+    size_t basic; /* index into plan.basics */
+    int32_t factor;
+};
+
+/* One column of counts. */
+struct plan_event {
+    const char *name;
+    struct plan_term *terms;
+    size_t term_count;
+    const char *unavailable; /* why a valid name has no terms here, or NULL */
+    const char *caveat;      /* what a preset leaves out, or NULL */
+    bool hardware;           /* has a coverage column */
+    bool optional;           /* a default, left out where the machine cannot count it */
+};
+
+/* A formula's variables: these two, then one for each of plan.events. */
+enum { VARIABLE_CALLS, VARIABLE_TIME_NS, VARIABLE_FIRST_EVENT };
+
+struct plan_metric {
+    const char *name;
+    const char *text; /* the formula, with each event spelt as its column is */
+    const struct formula *formula;
+    size_t *events; /* the indices into plan.events that it uses */
+    size_t event_count;
+    bool is_ratio; /* only values from 0 to 1 make sense */
+};
+
+struct plan_label {
+    const char *key;
+    const char *value;
+};
+
+struct plan {
+    struct basic_event *basics; /* no two encode alike */
+    size_t basic_count;
+    struct plan_event *events;
+    size_t event_count;
+    struct plan_metric *metrics;
+    size_t metric_count;
+    struct plan_label *labels;
+    size_t label_count;
+    const char **programs; /* glob patterns; none means every program */
+    size_t program_count;
+
+    const char *output_dir; /* as the user wrote it */
+    const char *run_name;   /* NULL unless the user named the run */
+    bool compensate;
+    bool strict;
+    bool checkpoint;
+
+    /* Some name needed libpfm4, which the caller did not allow to be loaded. */
+    bool provisional;
+    /* One line each: "FILE:LINE: cause; did you mean ...?" */
+    const char **mistakes;
+    size_t mistake_count;
+};
+
+struct plan_request {
+    char *const *environment;
+    /* If false, nothing calls dlopen() or malloc(). */
+    bool may_load_libraries;
+    /* A libpfm4 PMU name to resolve events for, or NULL for this machine. */
+    const char *cpu_model;
+    /* The variables that the command set from its flags, to name the flag in a mistake. */
+    const char *const *set_by_flags;
+};
+
+/* Always gives a usable plan: what is mistaken is listed in it and left out. */
+const struct plan *plan_load(struct arena *arena, const struct plan_request *request);
+
+/* Whether `programs` selects an executable. Calls neither malloc() nor anything that locks. */
+bool plan_selects_program(const struct plan *plan, const char *path);

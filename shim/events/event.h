@@ -1,0 +1,45 @@
+/* What the kernel is asked to count. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Kinds of core on a hybrid CPU, each with its own PMU. */
+enum { MAX_CORE_TYPES = 3 };
+
+/* How a count is taken, which decides what a marker pays for it. */
+enum event_source {
+    SOURCE_TASK_CLOCK,  /* task-clock and cpu-clock, in nanoseconds */
+    SOURCE_SWITCHES,    /* context-switches */
+    SOURCE_USER_FAULTS, /* page-faults, in user mode only */
+    SOURCE_QUIET,       /* changes only with a user-mode fault or a switch: minor-faults, ... */
+    SOURCE_POLLED,      /* changes unannounced: tracepoints, msr/, kernel-mode faults, ... */
+    SOURCE_HARDWARE,    /* takes a counter of a core's PMU */
+};
+
+/* The fields of perf_event_attr that choose an event. */
+struct event_encoding {
+    uint32_t type;
+    uint64_t config;
+    uint64_t config1;
+    uint64_t config2;
+    bool exclude_user;
+    bool exclude_kernel;
+    bool exclude_hv;
+    bool exclude_guest;
+    bool exclude_host;
+    uint8_t core_type; /* which PMU of a hybrid CPU; otherwise 0 */
+};
+
+/* One thing that the kernel counts. An event that users name is a weighted sum of these. */
+struct basic_event {
+    const char *name;
+    enum event_source source;
+    /* One for each core type that has the event; their counts are summed. */
+    struct event_encoding encodings[MAX_CORE_TYPES];
+    size_t encoding_count;
+    /* Intel's fixed top-down metrics count only in a group that `slots` leads. */
+    bool is_slots;
+    bool needs_slots;
+};

@@ -1,0 +1,14 @@
+/* The names that the writer and the readers of results share: see docs/results.md. */
+#pragma once
+
+#define RESULT_FORMAT_VERSION 1
+
+#define RESULT_THREAD_REGION "(thread)"
+#define RESULT_LABEL_PREFIX "label."
+#define RESULT_SELF_SUFFIX ".self"
+#define RESULT_COVERAGE_SUFFIX ".coverage"
+
+/* The values of `state` in the .ini. */
+#define RESULT_STATE_STARTED "started"
+#define RESULT_STATE_CHECKPOINT "checkpoint"
+#define RESULT_STATE_FINAL "final"
