@@ -74,11 +74,12 @@ regionstat_call_(regionstat_marker_ marker, const char *name)
 #endif
 
 /* Unlike a function, this is quick at -O0 and fits callers that are `inline` or have a target. */
-#define REGIONSTAT_MARK_(symbol, name)                                                \
-    __extension__({                                                                   \
-        regionstat_marker_ regionstat_found_;                                         \
-        REGIONSTAT_LOAD_(regionstat_found_, symbol);                                  \
-        regionstat_found_ ? regionstat_call_(regionstat_found_, name) : (void)(name); \
+#define REGIONSTAT_MARK_(symbol, name)                                                       \
+    __extension__({                                                                          \
+        regionstat_marker_ regionstat_found_;                                                \
+        REGIONSTAT_LOAD_(regionstat_found_, symbol);                                         \
+        __builtin_expect(!!regionstat_found_, 0) ? regionstat_call_(regionstat_found_, name) \
+                                                 : (void)(name);                             \
     })
 
 #define REGIONSTAT_INLINE_ static __inline__ __attribute__((__no_instrument_function__))
