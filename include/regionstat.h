@@ -18,10 +18,10 @@
 
 #if defined(REGIONSTAT_DISABLE) || !defined(__GNUC__) || !defined(__ELF__)
 
-/* sizeof keeps a variable that is only a name from looking unused. */
-#define REGION_BEGIN(name) ((void)sizeof(name))
-#define REGION_END(name) ((void)sizeof(name))
-#define REGION_SCOPE(name) ((void)sizeof(name))
+/* The name is not evaluated, but what it mentions does not look unused. */
+#define REGION_BEGIN(name) (0 ? (void)(name) : (void)0)
+#define REGION_END(name) (0 ? (void)(name) : (void)0)
+#define REGION_SCOPE(name) (0 ? (void)(name) : (void)0)
 
 #else
 
