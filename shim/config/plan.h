@@ -10,6 +10,7 @@
 #include "events/formula.h"
 
 enum { PLAN_MAX_BASICS = 256, PLAN_MAX_EVENTS = 256, PLAN_MAX_METRICS = 256 };
+enum { PLAN_MAX_LABELS = 64, PLAN_MAX_MISTAKES = 50, PLAN_MAX_CONFIG_BYTES = 1 << 20 };
 
 struct plan_term {
     size_t basic; /* index into plan.basics */
@@ -76,7 +77,9 @@ struct plan_request {
     /* A libpfm4 PMU name to resolve events for, or NULL for this machine. */
     const char *cpu_model;
     /* The variables that the command set from its flags, to name the flag in a mistake. */
-    const char *const *set_by_flags;
+    const char *const *set_by_flags; /* NULL, or ends with NULL */
+    /* For tests: a directory that stands for /sys, or NULL. */
+    const char *sysfs;
 };
 
 /* Always gives a usable plan: what is mistaken is listed in it and left out. */

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/text.h"
+
 /* Kinds of core on a hybrid CPU, each with its own PMU. */
 enum { MAX_CORE_TYPES = 3 };
 
@@ -30,6 +32,7 @@ struct event_encoding {
     bool exclude_guest;
     bool exclude_host;
     uint8_t core_type; /* which PMU of a hybrid CPU; otherwise 0 */
+    bool needs_slots;  /* as in basic_event, for this core type: E-cores have no `slots` */
 };
 
 /* One thing that the kernel counts. An event that users name is a weighted sum of these. */
@@ -43,3 +46,11 @@ struct basic_event {
     bool is_slots;
     bool needs_slots;
 };
+
+/* Whether the kernel would be asked for the same thing. */
+bool basic_events_alike(const struct basic_event *one, const struct basic_event *other);
+
+/* Adds "type=4 config=0x412e user". Async-signal-safe. */
+void event_encoding_format(struct text *text, const struct event_encoding *encoding);
+/* Adds each encoding, with " | " between the core types of a hybrid CPU. Async-signal-safe. */
+void basic_event_format(struct text *text, const struct basic_event *event);

@@ -1,10 +1,14 @@
 /* Arithmetic over named values, for metrics. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/arena.h"
 
+enum { FORMULA_MAX_DEPTH = 32, FORMULA_MAX_STEPS = 2048 };
+
+/* Numbers, names, + - * /, parentheses, min(a, b) and max(a, b). */
 struct formula;
 
 /*
@@ -21,3 +25,6 @@ const struct formula *formula_parse(struct arena *arena, const char *text,
 
 /* NaN stands for an absent value, in and out; dividing by 0 gives it too. Async-signal-safe. */
 double formula_evaluate(const struct formula *formula, const double variables[]);
+
+/* Whether it only adds and subtracts variables, each perhaps times a number. */
+bool formula_is_sum(const struct formula *formula);

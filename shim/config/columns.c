@@ -1,0 +1,253 @@
+/* The plan's events and metrics, from the names that were asked for. */
+#include <string.h>
+
+#include "config/loader.h"
+#include "events/derived.h"
+#include "events/kernel_events.h"
+#include "events/name_list.h"
+
+enum { MAX_DEFINITIONS = 1024, MAX_LISTED_NAMES = 4096 };
+
+static bool is_fixed_column(const char *name)
+{
+    static const char columns[][13] = {"run",          "host",  "rank",    "pid",    "program",
+                                       "thread_index", "tid",   "thread",  "region", "path",
+                                       "depth",        "calls", "time_ns", "min_ns", "max_ns",
+                                       "overhead_ns",  "notes"};
+    for (size_t i = 0; i < COUNT_OF(columns); i++) {
+        if (same_word(name, columns[i]))
+            return true;
+    }
+    return word_after(name, "label.") || word_ends_with(name, ".self") ||
+           word_ends_with(name, ".coverage");
+}
+
+static const struct definition *user_definition(const struct catalog *catalog, const char *name)
+{
+    for (size_t i = 0; i < catalog->definition_count; i++) {
+        if (same_word(name, catalog->definitions[i].name))
+            return &catalog->definitions[i];
+    }
+    return NULL;
+}
+
+void columns_define(struct loader *loader, const struct setting *setting, enum definition_kind kind)
+{
+    struct catalog *catalog = &loader->catalog;
+    const char *name = setting->name;
+    const char *origin = setting->origin;
+    if (!loader_check_name(loader, origin, name))
+        return;
+    const struct definition *earlier = user_definition(catalog, name);
+    struct named_event builtin;
+    if (is_fixed_column(name) || kernel_event_resolve(catalog, name, &builtin))
+        loader_mistake(loader, origin, "'%s' would collide with another column; rename it", name);
+    else if (earlier)
+        loader_mistake(loader, origin, "'%s' is already defined, at %s", name, earlier->origin);
+    else if (catalog->definition_count == MAX_DEFINITIONS)
+        loader_mistake(loader, origin, "there are over %d definitions", MAX_DEFINITIONS);
+    else
+        *ARENA_PUSH(loader->arena, catalog->definitions, catalog->definition_count) =
+            (struct definition){
+                .kind = kind, .name = name, .text = setting->value, .origin = origin};
+}
+
+/* These return the count itself where they find nothing. */
+static size_t find_basic(const struct plan *plan, const struct basic_event *basic)
+{
+    size_t at = 0;
+    while (at < plan->basic_count && !basic_events_alike(&plan->basics[at], basic))
+        at++;
+    return at;
+}
+
+static size_t find_event(const struct plan *plan, const char *name)
+{
+    size_t at = 0;
+    while (at < plan->event_count && !same_word(plan->events[at].name, name))
+        at++;
+    return at;
+}
+
+static bool has_metric(const struct plan *plan, const char *name)
+{
+    for (size_t i = 0; i < plan->metric_count; i++) {
+        if (same_word(plan->metrics[i].name, name))
+            return true;
+    }
+    return false;
+}
+
+static bool has_room(const struct plan *plan, const struct named_event *event)
+{
+    size_t basics = plan->basic_count;
+    for (size_t i = 0; i < event->part_count; i++)
+        basics += find_basic(plan, &event->parts[i].basic) == plan->basic_count;
+    return plan->event_count < PLAN_MAX_EVENTS && basics <= PLAN_MAX_BASICS;
+}
+
+/* Returns the event's column, or NULL after a mistake. */
+static struct plan_event *add_event(struct loader *loader, const char *origin,
+                                    const struct named_event *event)
+{
+    struct plan *plan = loader->plan;
+    size_t at = find_event(plan, event->name);
+    if (at < plan->event_count) {
+        plan->events[at].optional = false;
+        return &plan->events[at];
+    }
+    if (is_fixed_column(event->name) || has_metric(plan, event->name)) {
+        loader_mistake(loader, origin, "'%s' would collide with another column", event->name);
+        return NULL;
+    }
+    if (!has_room(plan, event)) {
+        loader_mistake(loader, origin, "there are over %d events, or parts of events",
+                       PLAN_MAX_EVENTS);
+        return NULL;
+    }
+    struct plan_event *column = ARENA_PUSH(loader->arena, plan->events, plan->event_count);
+    *column = (struct plan_event){
+        .name = event->name,
+        .terms = arena_alloc(loader->arena, event->part_count * sizeof(*column->terms)),
+        .term_count = event->part_count,
+        .unavailable = event->problem,
+        .caveat = event->caveat,
+        .hardware = event->part_count == 0 && !event->software};
+    for (size_t i = 0; i < event->part_count; i++) {
+        const struct event_part *part = &event->parts[i];
+        column->terms[i] = (struct plan_term){find_basic(plan, &part->basic), part->factor};
+        if (column->terms[i].basic == plan->basic_count)
+            *ARENA_PUSH(loader->arena, plan->basics, plan->basic_count) = part->basic;
+        column->hardware |= part->basic.source == SOURCE_HARDWARE;
+    }
+    return column;
+}
+
+struct metric_binding {
+    const struct plan *plan;
+    const struct plan_metric *metric;
+};
+
+static size_t find_column(void *context, const char *text, size_t *variable, const char **error)
+{
+    (void)error;
+    const struct metric_binding *binding = context;
+    size_t longest = 0;
+    for (size_t i = 0; i < VARIABLE_FIRST_EVENT + binding->metric->event_count; i++) {
+        size_t candidate = i;
+        const char *name = i == VARIABLE_CALLS ? "calls" : "time_ns";
+        if (i >= VARIABLE_FIRST_EVENT) {
+            size_t event = binding->metric->events[i - VARIABLE_FIRST_EVENT];
+            candidate = VARIABLE_FIRST_EVENT + event;
+            name = binding->plan->events[event].name;
+        }
+        if (word_after(text, name) && strlen(name) > longest) {
+            longest = strlen(name);
+            *variable = candidate;
+        }
+    }
+    return longest;
+}
+
+static void add_metric(struct loader *loader, const char *origin, struct definition *definition)
+{
+    struct plan *plan = loader->plan;
+    if (has_metric(plan, definition->name))
+        return;
+    if (plan->metric_count == PLAN_MAX_METRICS) {
+        loader_mistake(loader, origin, "there are over %d metrics", PLAN_MAX_METRICS);
+        return;
+    }
+    struct expanded_metric expanded = metric_expand(&loader->catalog, definition);
+    struct plan_metric metric = {.name = definition->name,
+                                 .text = expanded.text,
+                                 .is_ratio = definition->kind == DEFINES_RATIO};
+    for (size_t i = 0; i < expanded.event_count; i++) {
+        const struct plan_event *column = add_event(loader, origin, &expanded.events[i]);
+        if (!column)
+            return;
+        *ARENA_PUSH(loader->arena, metric.events, metric.event_count) =
+            (size_t)(column - plan->events);
+    }
+    const char *mistake = expanded.mistake;
+    struct metric_binding binding = {plan, &metric};
+    if (!mistake)
+        metric.formula = formula_parse(loader->arena, metric.text, find_column, &binding, &mistake);
+    if (mistake)
+        loader_mistake(loader, origin, "%s", mistake);
+    else if (find_event(plan, metric.name) < plan->event_count)
+        loader_mistake(loader, origin, "'%s' would collide with another column", metric.name);
+    else
+        *ARENA_PUSH(loader->arena, plan->metrics, plan->metric_count) = metric;
+}
+
+static void add_list(struct loader *loader, const char *origin, const char *list, size_t *listed);
+
+static void add_name(struct loader *loader, const char *origin, const char *name, size_t *listed)
+{
+    struct named_event event = catalog_resolve(&loader->catalog, name);
+    if (event.verdict != EVENT_MISTAKEN) {
+        add_event(loader, origin, &event);
+        return;
+    }
+    struct definition *definition = catalog_find_definition(&loader->catalog, name);
+    if (definition && definition->origin)
+        return; /* check_definitions() adds it, or names the line of its mistake */
+    if (definition && definition->kind == DEFINES_SET)
+        add_list(loader, origin, definition->text, listed);
+    else if (definition && definition->kind != DEFINES_EVENT)
+        add_metric(loader, origin, definition);
+    else
+        loader_mistake(loader, origin, "%s", event.problem);
+}
+
+static void add_list(struct loader *loader, const char *origin, const char *list, size_t *listed)
+{
+    for (const char *name;
+         !loader_gave_up(loader) && (name = list_next_event(loader->arena, &list));) {
+        if (++*listed > MAX_LISTED_NAMES) {
+            loader_mistake(loader, origin, "over %d names are listed", MAX_LISTED_NAMES);
+            return;
+        }
+        add_name(loader, origin, name, listed);
+    }
+}
+
+static void add_defaults(struct loader *loader)
+{
+    static const char names[][17] = {"task-clock", "page-faults", "context-switches", "cycles",
+                                     "instructions"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        struct named_event event;
+        kernel_event_resolve(&loader->catalog, names[i], &event);
+        struct plan_event *column = add_event(loader, "", &event);
+        if (column)
+            column->optional = column->hardware;
+    }
+}
+
+/* Every metric is a column. An event is one only where it is used, but is checked anyway. */
+static void check_definitions(struct loader *loader)
+{
+    struct catalog *catalog = &loader->catalog;
+    for (size_t i = 0; i < catalog->definition_count && !loader_gave_up(loader); i++) {
+        struct definition *definition = &catalog->definitions[i];
+        if (definition->kind != DEFINES_EVENT) {
+            add_metric(loader, definition->origin, definition);
+            continue;
+        }
+        struct named_event event = derived_event_resolve(catalog, definition);
+        if (event.verdict == EVENT_MISTAKEN)
+            loader_mistake(loader, definition->origin, "%s", event.problem);
+    }
+}
+
+void columns_build(struct loader *loader)
+{
+    size_t listed = 0;
+    for (size_t i = 0; i < loader->event_list_count; i++)
+        add_list(loader, loader->event_lists[i].origin, loader->event_lists[i].value, &listed);
+    if (listed == 0)
+        add_defaults(loader);
+    check_definitions(loader);
+}

@@ -1,0 +1,139 @@
+/* Every key of the config file, and what it sets. */
+#include <limits.h>
+#include <string.h>
+
+#include "config/loader.h"
+#include "events/name_list.h"
+
+enum { LONGEST_RUN_NAME = 200, LONGEST_LABEL = 4096, LONGEST_DIRECTORY = PATH_MAX - 1024 };
+
+static void set_boolean(struct loader *loader, const struct setting *setting, bool *field)
+{
+    static const char words[][6] = {"no", "yes", "false", "true", "off", "on", "0", "1"};
+    struct spelling spelling = {.typed = setting->value};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (same_word(setting->value, words[i])) {
+            *field = i % 2;
+            return;
+        }
+        spelling_offer(&spelling, words[i]);
+    }
+    loader_mistake(loader, setting->origin, "%s takes yes or no, not %s%s", setting->key->name,
+                   word_quoted(loader->arena, setting->value),
+                   spelling_hint(loader->arena, &spelling));
+}
+
+static void set_compensate(struct loader *loader, const struct setting *setting)
+{
+    set_boolean(loader, setting, &loader->plan->compensate);
+}
+
+static void set_strict(struct loader *loader, const struct setting *setting)
+{
+    set_boolean(loader, setting, &loader->plan->strict);
+}
+
+static void set_checkpoint(struct loader *loader, const struct setting *setting)
+{
+    set_boolean(loader, setting, &loader->plan->checkpoint);
+}
+
+static void set_directory(struct loader *loader, const struct setting *setting)
+{
+    if (strlen(setting->value) > LONGEST_DIRECTORY)
+        loader_mistake(loader, setting->origin, "the directory's name is over %d bytes long",
+                       LONGEST_DIRECTORY);
+    else if (word_after(setting->value, "~/") || *setting->value == '$')
+        loader_mistake(loader, setting->origin, "'~' and '$' are not expanded; write %s in full",
+                       word_quoted(loader->arena, setting->value));
+    else
+        loader->plan->output_dir = setting->value;
+}
+
+static void set_run(struct loader *loader, const struct setting *setting)
+{
+    const char *name = setting->value;
+    if (*name == '.' || strchr(name, '/') || strlen(name) > LONGEST_RUN_NAME)
+        loader_mistake(loader, setting->origin,
+                       "%s cannot name a run's directory: use up to %d bytes, no '/', and no '.' "
+                       "first",
+                       word_quoted(loader->arena, name), LONGEST_RUN_NAME);
+    else
+        loader->plan->run_name = name;
+}
+
+static void add_programs(struct loader *loader, const struct setting *setting)
+{
+    struct plan *plan = loader->plan;
+    const char *rest = setting->value;
+    for (const char *pattern; (pattern = list_next_item(loader->arena, &rest));)
+        *ARENA_PUSH(loader->arena, plan->programs, plan->program_count) = pattern;
+}
+
+static void set_label(struct loader *loader, const char *origin, struct plan_label label)
+{
+    struct plan *plan = loader->plan;
+    if (!loader_check_name(loader, origin, label.key))
+        return;
+    size_t at = 0;
+    while (at < plan->label_count && !same_word(plan->labels[at].key, label.key))
+        at++;
+    if (at == PLAN_MAX_LABELS || strlen(label.value) > LONGEST_LABEL)
+        loader_mistake(loader, origin, "the limit is %d labels of %d bytes each", PLAN_MAX_LABELS,
+                       LONGEST_LABEL);
+    else if (at < plan->label_count)
+        plan->labels[at].value = label.value;
+    else
+        *ARENA_PUSH(loader->arena, plan->labels, plan->label_count) = label;
+}
+
+static void add_labels(struct loader *loader, const struct setting *setting)
+{
+    struct arena *arena = loader->arena;
+    if (setting->name) {
+        set_label(loader, setting->origin, (struct plan_label){setting->name, setting->value});
+        return;
+    }
+    const char *rest = setting->value;
+    for (const char *pair; (pair = list_next_item(arena, &rest));) {
+        const char *equals = strchr(pair, '=');
+        if (equals)
+            set_label(loader, setting->origin,
+                      (struct plan_label){word_trimmed(arena, pair, (size_t)(equals - pair)),
+                                          word_trimmed(arena, equals + 1, strlen(equals + 1))});
+        else
+            loader_mistake(loader, setting->origin, "expected KEY=VALUE, not %s",
+                           word_quoted(arena, pair));
+    }
+}
+
+static void add_events(struct loader *loader, const struct setting *setting)
+{
+    *ARENA_PUSH(loader->arena, loader->event_lists, loader->event_list_count) = *setting;
+}
+
+static void define_event(struct loader *loader, const struct setting *setting)
+{
+    columns_define(loader, setting, DEFINES_EVENT);
+}
+
+static void define_metric(struct loader *loader, const struct setting *setting)
+{
+    bool ratio =
+        word_ends_with(setting->name, "hit_ratio") || word_ends_with(setting->name, "miss_ratio");
+    columns_define(loader, setting, ratio ? DEFINES_RATIO : DEFINES_METRIC);
+}
+
+const struct key config_keys[] = {
+    {"counters", "events", "EVENTS", "-e", LIST, add_events},
+    {"counters", "compensate", "COMPENSATE", NULL, ONE_VALUE, set_compensate},
+    {"counters", "strict", "STRICT", NULL, ONE_VALUE, set_strict},
+    {"events", NULL, NULL, NULL, FORMULA, define_event},
+    {"metrics", NULL, NULL, NULL, FORMULA, define_metric},
+    {"regions", "programs", "PROGRAMS", NULL, LIST, add_programs},
+    {"labels", NULL, "LABELS", "--label", ONE_VALUE, add_labels},
+    {"output", "dir", "OUTPUT", "-o", ONE_VALUE, set_directory},
+    {"output", "run", "RUN", "--name", ONE_VALUE, set_run},
+    {"output", "checkpoint", "CHECKPOINT", NULL, ONE_VALUE, set_checkpoint},
+    {0},
+};

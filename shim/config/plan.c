@@ -1,0 +1,85 @@
+#include "config/plan.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <locale.h>
+#include <string.h>
+
+#include "config/loader.h"
+
+enum { LONGEST_CHOSEN_NAME = 128 };
+
+bool loader_gave_up(const struct loader *loader)
+{
+    return loader->plan->mistake_count > PLAN_MAX_MISTAKES;
+}
+
+void loader_mistake(struct loader *loader, const char *origin, const char *format, ...)
+{
+    struct plan *plan = loader->plan;
+    if (loader_gave_up(loader))
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    const char *cause = arena_vprintf(loader->arena, format, arguments);
+    va_end(arguments);
+    if (plan->mistake_count == PLAN_MAX_MISTAKES)
+        cause = "too many mistakes; the rest is ignored";
+    const char *line = arena_printf(loader->arena, "%s: %s", origin, cause);
+    if (plan->mistake_count == 0 || strcmp(line, plan->mistakes[plan->mistake_count - 1]) != 0)
+        *ARENA_PUSH(loader->arena, plan->mistakes, plan->mistake_count) = line;
+}
+
+bool loader_check_name(struct loader *loader, const char *origin, const char *name)
+{
+    size_t length = 0;
+    while ((unsigned char)name[length] >= 0x80 ||
+           (name[length] && strchr(WORD_CHARACTERS ".-", name[length])))
+        length++;
+    if (!name[length] && !strchr(DIGITS ".-", *name) && length <= LONGEST_CHOSEN_NAME)
+        return true;
+    loader_mistake(loader, origin,
+                   "%s is not a name: use a letter, then letters, digits, '_', '-' or '.', up to "
+                   "%d bytes",
+                   word_quoted(loader->arena, name), LONGEST_CHOSEN_NAME);
+    return false;
+}
+
+const struct plan *plan_load(struct arena *arena, const struct plan_request *request)
+{
+    int saved_errno = errno;
+    struct plan *plan = arena_alloc(arena, sizeof(*plan));
+    *plan = (struct plan){.output_dir = "regionstat.out", .compensate = true, .checkpoint = true};
+    struct loader loader = {.arena = arena,
+                            .request = request,
+                            .plan = plan,
+                            .catalog = {.arena = arena,
+                                        .cpu_model = request->cpu_model,
+                                        .sysfs = request->sysfs,
+                                        .may_load_libraries = request->may_load_libraries}};
+    settings_read(&loader);
+    for (size_t i = 0; i < loader.setting_count; i++)
+        loader.settings[i].key->apply(&loader, &loader.settings[i]);
+    columns_build(&loader);
+    plan->provisional = loader.catalog.wanted_library;
+    catalog_close(&loader.catalog);
+    errno = saved_errno;
+    return plan;
+}
+
+bool plan_selects_program(const struct plan *plan, const char *path)
+{
+    if (plan->program_count == 0)
+        return true;
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    bool selected = false;
+    /* In a multibyte locale, fnmatch() allocates. */
+    locale_t locale = uselocale(newlocale(LC_ALL_MASK, "C", NULL));
+    for (size_t i = 0; i < plan->program_count && !selected; i++) {
+        const char *pattern = plan->programs[i];
+        selected = fnmatch(pattern, strchr(pattern, '/') ? path : name, 0) == 0;
+    }
+    uselocale(locale);
+    return selected;
+}

@@ -1,0 +1,80 @@
+/* Every name that a user may give an event, on one CPU, and what each stands for. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/arena.h"
+#include "base/spelling.h"
+#include "events/event.h"
+
+enum { MAX_NAME_LENGTH = 255, MAX_EVENT_PARTS = 64, MAX_DEFINITION_DEPTH = 16 };
+
+enum verdict {
+    EVENT_ENCODED,
+    EVENT_UNAVAILABLE, /* a valid name, but not here */
+    EVENT_MISTAKEN,
+};
+
+struct event_part {
+    struct basic_event basic;
+    int32_t factor;
+};
+
+struct named_event {
+    enum verdict verdict;
+    const char *name;    /* in its canonical spelling */
+    const char *problem; /* unless it is encoded */
+    const char *about;   /* what it counts, or NULL */
+    const char *caveat;  /* what it leaves out, or NULL */
+    const char *formula; /* what it is defined as, or NULL */
+    struct event_part *parts;
+    size_t part_count;
+    bool software; /* for an event without parts: it would take no hardware counter */
+};
+
+enum definition_kind { DEFINES_EVENT, DEFINES_METRIC, DEFINES_RATIO, DEFINES_SET };
+
+/* A name from the user's [events] or [metrics], or from the presets. */
+struct definition {
+    enum definition_kind kind;
+    const char *name;
+    const char *text; /* NULL for a preset that this CPU lacks */
+    const char *about;
+    const char *caveat;
+    const char *origin; /* "FILE:LINE"; NULL for a preset */
+    bool being_resolved;
+    const struct named_event *resolved;
+};
+
+/* Set the first four fields and zero the rest, which fill as names need them. */
+struct catalog {
+    struct arena *arena;
+    const char *cpu_model; /* NULL for this machine */
+    const char *sysfs;     /* NULL for /sys */
+    bool may_load_libraries;
+
+    struct definition *definitions; /* the user's */
+    size_t definition_count;
+    bool wanted_library; /* which it was not allowed to load */
+    unsigned depth;
+    struct core_pmus *cores;
+    struct libpfm *libpfm;
+    struct presets *presets;
+};
+
+struct named_event catalog_resolve(struct catalog *catalog, const char *name);
+
+/* The user's definition of a name, else the preset, else NULL. */
+struct definition *catalog_find_definition(struct catalog *catalog, const char *name);
+
+/* Gives libpfm4 back as it was found. Events that were resolved stay valid. */
+void catalog_close(struct catalog *catalog);
+
+/* For the files that each know one kind of name. */
+struct named_event event_mistaken(struct catalog *catalog, const char *format, ...) PRINTF_LIKE(2);
+struct named_event event_unavailable(struct catalog *catalog, const char *name, const char *format,
+                                     ...) PRINTF_LIKE(3);
+struct named_event event_encoded(struct catalog *catalog, const struct basic_event *basic,
+                                 const char *about);

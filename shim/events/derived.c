@@ -1,0 +1,282 @@
+#include "events/derived.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "events/core_pmus.h"
+#include "events/formula.h"
+
+enum { LARGEST_FACTOR = 1000000, LONGEST_METRIC = 16384 };
+
+/* Whether `text` starts with "pmu/terms/", as opposed to two divisions. */
+static bool starts_with_pmu(struct catalog *catalog, const char *text, const char *slash)
+{
+    const char *closing = strchr(slash + 1, '/');
+    if (!closing || closing - text > MAX_NAME_LENGTH)
+        return false;
+    const char *pmu = word_in_lower_case(
+        catalog->arena, arena_strndup(catalog->arena, text, (size_t)(slash - text)));
+    return strspn(slash + 1, WORD_CHARACTERS ".-") + 1 == (size_t)(closing - slash)
+               ? same_word(pmu, "cpu") || word_after(pmu, "cpu_") || same_word(pmu, "msr") ||
+                     same_word(pmu, "power") || pmu_read(catalog, pmu, "type")
+               : slash[1 + strspn(slash + 1, WORD_CHARACTERS BLANKS ",")] == '=';
+}
+
+/* The most of `text` that could be one name. */
+static size_t longest_name(struct catalog *catalog, const char *text)
+{
+    static const char delimiters[] = BLANKS "+*/(),^%";
+    const char *end = text + strcspn(text, delimiters);
+    if (end > text && *end == '/' && starts_with_pmu(catalog, text, end)) {
+        end = strchr(end + 1, '/') + 1;
+        end += strspn(end, WORD_CHARACTERS ":");
+    }
+    return (size_t)(end - text);
+}
+
+/* What a name in a formula stands for: an event, or for a metric something else too. */
+struct operand {
+    struct named_event event;
+    struct definition *metric;
+    const char *column; /* "calls" or "time_ns" */
+};
+
+static struct operand look_up(struct catalog *catalog, const char *name, bool in_metric)
+{
+    if (in_metric && (same_word(name, "calls") || same_word(name, "time_ns")))
+        return (struct operand){.column = word_in_lower_case(catalog->arena, name)};
+    struct operand operand = {.event = catalog_resolve(catalog, name)};
+    if (in_metric && operand.event.verdict == EVENT_MISTAKEN) {
+        struct definition *definition = catalog_find_definition(catalog, name);
+        if (definition && (definition->kind == DEFINES_METRIC || definition->kind == DEFINES_RATIO))
+            return (struct operand){.metric = definition};
+    }
+    return operand;
+}
+
+/* Event names hold '-', so a name is tried whole, then up to each '-' from the last. */
+static size_t find_operand(struct catalog *catalog, const char *text, bool in_metric,
+                           struct operand *operand, const char **error)
+{
+    char *name = arena_strndup(catalog->arena, text, longest_name(catalog, text));
+    const char *problem = NULL;
+    while (*name) {
+        *operand = look_up(catalog, name, in_metric);
+        if (operand->event.verdict != EVENT_MISTAKEN)
+            return strlen(name);
+        if (!problem)
+            problem = operand->event.problem;
+        char *dash = memrchr(name, '-', strnlen(name, MAX_NAME_LENGTH));
+        *(dash ? dash : name) = '\0';
+    }
+    *error = problem;
+    return 0;
+}
+
+/* Returns why the definition cannot be entered, or NULL; leave() follows only then. */
+static const char *enter(struct catalog *catalog, struct definition *definition)
+{
+    if (definition->being_resolved)
+        return arena_printf(catalog->arena, "'%s' is defined by itself", definition->name);
+    if (catalog->depth == MAX_DEFINITION_DEPTH)
+        return arena_printf(catalog->arena, "definitions are nested more than %d deep",
+                            MAX_DEFINITION_DEPTH);
+    definition->being_resolved = true;
+    catalog->depth++;
+    return NULL;
+}
+
+static void leave(struct catalog *catalog, struct definition *definition)
+{
+    definition->being_resolved = false;
+    catalog->depth--;
+}
+
+struct sum {
+    struct catalog *catalog;
+    struct named_event *terms;
+    size_t term_count;
+};
+
+static size_t find_term(void *context, const char *text, size_t *variable, const char **error)
+{
+    struct sum *sum = context;
+    struct operand operand;
+    size_t length = find_operand(sum->catalog, text, false, &operand, error);
+    if (length > 0) {
+        *variable = sum->term_count;
+        *ARENA_PUSH(sum->catalog->arena, sum->terms, sum->term_count) = operand.event;
+    }
+    return length;
+}
+
+/* Returns false past the limits. */
+static bool add_part(struct arena *arena, struct named_event *event, const struct event_part *part,
+                     int64_t times)
+{
+    size_t at = 0;
+    while (at < event->part_count && !basic_events_alike(&event->parts[at].basic, &part->basic))
+        at++;
+    if (at == event->part_count)
+        *ARENA_PUSH(arena, event->parts, event->part_count) = (struct event_part){part->basic, 0};
+    int64_t factor = event->parts[at].factor + times * part->factor;
+    event->parts[at].factor = (int32_t)factor;
+    return llabs(factor) <= LARGEST_FACTOR && event->part_count <= MAX_EVENT_PARTS;
+}
+
+static struct named_event add_up(const struct sum *sum, const struct formula *formula,
+                                 const struct definition *definition)
+{
+    struct catalog *catalog = sum->catalog;
+    struct named_event event = {.name = definition->name, .software = true};
+    const struct named_event *missing = NULL;
+    /* In a sum, a term's factor is the value with that term at 1 and the others at 0. */
+    double *unit = arena_alloc(catalog->arena, sum->term_count * sizeof(*unit));
+    for (size_t i = 0; i < sum->term_count; i++) {
+        const struct named_event *term = &sum->terms[i];
+        unit[i] = 1;
+        double factor = formula_evaluate(formula, unit);
+        unit[i] = 0;
+        if (!(factor >= -LARGEST_FACTOR && factor <= LARGEST_FACTOR) || factor != (int32_t)factor)
+            return event_mistaken(catalog,
+                                  "'%s' needs whole factors up to %d, or a place in [metrics]",
+                                  definition->name, LARGEST_FACTOR);
+        if (term->verdict == EVENT_UNAVAILABLE && !missing)
+            missing = term;
+        event.software &=
+            term->part_count ? term->parts[0].basic.source != SOURCE_HARDWARE : term->software;
+        event.caveat = event.caveat ? event.caveat : term->caveat;
+        for (size_t j = 0; j < term->part_count; j++) {
+            if (!add_part(catalog->arena, &event, &term->parts[j], (int64_t)factor))
+                return event_mistaken(catalog, "'%s' has over %d parts, or a factor over %d",
+                                      definition->name, MAX_EVENT_PARTS, LARGEST_FACTOR);
+        }
+    }
+    if (missing) {
+        event.verdict = EVENT_UNAVAILABLE;
+        event.problem = arena_printf(catalog->arena, "its part %s is missing: %s", missing->name,
+                                     missing->problem);
+        event.part_count = 0;
+    }
+    if (sum->term_count == 1)
+        event.about = sum->terms[0].about;
+    return event;
+}
+
+static struct named_event resolve_sum(struct catalog *catalog, const struct definition *definition)
+{
+    struct sum sum = {.catalog = catalog};
+    const char *error = NULL;
+    const struct formula *formula =
+        formula_parse(catalog->arena, definition->text, find_term, &sum, &error);
+    /* A preset that this libpfm4 cannot encode is not the user's mistake. */
+    if (!formula && !definition->origin)
+        return event_unavailable(catalog, definition->name, "its definition fails here: %s", error);
+    if (!formula)
+        return event_mistaken(catalog, "%s", error);
+    if (!formula_is_sum(formula))
+        return event_mistaken(catalog,
+                              "'%s' is no sum or difference of events; move it to [metrics]",
+                              definition->name);
+    return add_up(&sum, formula, definition);
+}
+
+struct named_event derived_event_resolve(struct catalog *catalog, struct definition *definition)
+{
+    if (definition->resolved)
+        return *definition->resolved;
+    const char *refusal = enter(catalog, definition);
+    if (refusal)
+        return event_mistaken(catalog, "%s", refusal);
+    struct named_event *event = arena_alloc(catalog->arena, sizeof(*event));
+    *event = resolve_sum(catalog, definition);
+    leave(catalog, definition);
+    event->formula = definition->text;
+    event->about = definition->about ? definition->about : event->about;
+    event->caveat = definition->caveat ? definition->caveat : event->caveat;
+    definition->resolved = event;
+    return *event;
+}
+
+struct expansion {
+    struct catalog *catalog;
+    struct expanded_metric metric;
+    struct text text;
+    const char *copied; /* how much of the current formula is in `text` */
+};
+
+static const char *expand(struct expansion *expansion, struct definition *definition);
+
+static void add_event(struct expansion *expansion, const struct named_event *event)
+{
+    struct expanded_metric *metric = &expansion->metric;
+    text_add(&expansion->text, event->name);
+    for (size_t i = 0; i < metric->event_count; i++) {
+        if (same_word(metric->events[i].name, event->name))
+            return;
+    }
+    *ARENA_PUSH(expansion->catalog->arena, metric->events, metric->event_count) = *event;
+}
+
+static size_t expand_name(void *context, const char *text, size_t *variable, const char **error)
+{
+    struct expansion *expansion = context;
+    struct operand operand;
+    size_t length = find_operand(expansion->catalog, text, true, &operand, error);
+    if (length == 0)
+        return 0;
+    *variable = 0;
+    text_add_bytes(&expansion->text, expansion->copied, (size_t)(text - expansion->copied));
+    if (operand.metric) {
+        text_add_char(&expansion->text, '(');
+        *error = expand(expansion, operand.metric);
+        text_add_char(&expansion->text, ')');
+    } else if (operand.column) {
+        text_add(&expansion->text, operand.column);
+    } else {
+        add_event(expansion, &operand.event);
+    }
+    /* Whoever reads the text back must not take "a-b" for a longer name. */
+    text_add(&expansion->text, text[length] == '-' ? " " : "");
+    expansion->copied = text + length;
+    if (expansion->text.error && !*error)
+        *error = arena_printf(expansion->catalog->arena,
+                              "the formula, written out, is over %d bytes long", LONGEST_METRIC);
+    return *error ? 0 : length;
+}
+
+/* Returns the mistake, or NULL. */
+static const char *expand(struct expansion *expansion, struct definition *definition)
+{
+    struct catalog *catalog = expansion->catalog;
+    if (!definition->text) {
+        /* A preset metric that this CPU lacks stands for an absent count. */
+        const char *name = arena_printf(catalog->arena, "%s.events", definition->name);
+        struct named_event absent = event_unavailable(
+            catalog, name, "the metric %s is not defined for this CPU", definition->name);
+        add_event(expansion, &absent);
+        return NULL;
+    }
+    const char *error = enter(catalog, definition);
+    if (error)
+        return error;
+    expansion->copied = definition->text;
+    if (formula_parse(catalog->arena, definition->text, expand_name, expansion, &error))
+        text_add(&expansion->text, expansion->copied);
+    leave(catalog, definition);
+    return error;
+}
+
+struct expanded_metric metric_expand(struct catalog *catalog, struct definition *definition)
+{
+    struct expansion expansion = {
+        .catalog = catalog,
+        .text = text_in(arena_alloc(catalog->arena, LONGEST_METRIC + 1), LONGEST_METRIC + 1)};
+    const char *mistake = expand(&expansion, definition);
+    if (!mistake && expansion.text.error)
+        mistake = arena_printf(catalog->arena, "the formula is over %d bytes long", LONGEST_METRIC);
+    if (mistake)
+        return (struct expanded_metric){.mistake = mistake};
+    expansion.metric.text = text_string(&expansion.text);
+    return expansion.metric;
+}

@@ -1,0 +1,45 @@
+#include "events/name_list.h"
+
+#include <string.h>
+
+#include "base/spelling.h"
+
+#define SEPARATORS BLANKS ",\r\n"
+
+static size_t item_length(const char *text)
+{
+    return strcspn(text, ",");
+}
+
+static size_t event_length(const char *text)
+{
+    const char *end = text + strcspn(text, SEPARATORS "/");
+    const char *closing = *end == '/' ? strchr(end + 1, '/') : NULL;
+    if (closing)
+        end = closing;
+    return (size_t)(end - text) + strcspn(end, SEPARATORS);
+}
+
+static char *list_next(struct arena *arena, const char **rest, size_t (*length_of)(const char *))
+{
+    const char *start = *rest + strspn(*rest, SEPARATORS);
+    if (!*start)
+        return NULL;
+    const char *quote = *start == '"' || *start == '\'' ? strchr(start + 1, *start) : NULL;
+    if (quote) {
+        *rest = quote + 1;
+        return word_trimmed(arena, start + 1, (size_t)(quote - start - 1));
+    }
+    *rest = start + length_of(start);
+    return word_trimmed(arena, start, (size_t)(*rest - start));
+}
+
+char *list_next_item(struct arena *arena, const char **rest)
+{
+    return list_next(arena, rest, item_length);
+}
+
+char *list_next_event(struct arena *arena, const char **rest)
+{
+    return list_next(arena, rest, event_length);
+}

@@ -1,0 +1,11 @@
+/* Lists as people type them. */
+#pragma once
+
+#include "base/arena.h"
+
+/*
+ * Each returns the next item without blanks or quotes and moves *rest past it, or returns NULL at
+ * the end. Commas separate items; blanks separate events too. Neither splits "pmu/.../".
+ */
+char *list_next_item(struct arena *arena, const char **rest);
+char *list_next_event(struct arena *arena, const char **rest);
