@@ -4,3 +4,4 @@
 enum { EXIT_USAGE = 2 };
 
 int command_run(int argc, char *argv[]);
+int command_report(int argc, char *argv[]);

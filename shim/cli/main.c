@@ -14,6 +14,7 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"run", command_run, "run a program under the shim, then print its report"},
+    {"report", command_report, "sum results into a table, CSV, JSON, HTML or folded stacks"},
 };
 
 static void print_usage(FILE *stream)

@@ -1,0 +1,31 @@
+/* What a reader of the numbers has to know: what is missing, estimated or not to be believed. */
+#pragma once
+
+#include "cli/merge/profile.h"
+
+enum severity {
+    FINDING_REMARK,
+    FINDING_WARNING, /* the totals lack something, or a number is suspect */
+    FINDING_ERROR,   /* a file was left out */
+};
+
+struct finding {
+    enum severity severity;
+    const char *text;
+};
+
+struct findings {
+    struct finding *items;
+    size_t count;
+};
+
+void findings_add(struct arena *arena, struct findings *findings, enum severity severity,
+                  const char *format, ...) PRINTF_LIKE(4);
+
+/* Files left out, processes that have not finished, missing ranks and the passes of --exact. */
+void findings_about_results(const struct profile *profile, struct findings *findings);
+/* Empty, scaled, partial and implausible values, and the caveats of presets. */
+void findings_about_values(const struct profile *profile, struct findings *findings);
+
+/* Why a program's sums are not those of a whole run, or NULL if they are. */
+const char *findings_gap(const struct profile *profile, const char *program);

@@ -1,0 +1,61 @@
+/* Tables for a terminal: columns that do not fit the width go into further tables. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
+
+#include "base/arena.h"
+
+enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_YELLOW, STYLE_RED, STYLE_GREEN };
+enum colour_choice { COLOUR_AUTO, COLOUR_ALWAYS, COLOUR_NEVER };
+
+struct terminal {
+    FILE *stream;
+    size_t width;
+    bool colour;
+};
+
+/* A `width` of 0 means the terminal's own, or 100 for any other stream. */
+struct terminal terminal_for(FILE *stream, size_t width, enum colour_choice colour);
+/* Wraps `text`; its later lines are indented as far as `lead` reaches. */
+void terminal_paragraph(const struct terminal *terminal, enum style style, const char *lead,
+                        const char *text);
+
+struct grid_column {
+    const char *title;
+    bool left_aligned;
+    bool breaks_well; /* if there has to be another table, it had best begin here */
+    size_t width;
+};
+
+struct grid_cell {
+    const char *text;
+    enum style style;
+};
+
+struct grid_row {
+    const char *name;
+    const char *suffix; /* kept whole when the name is shortened */
+    size_t depth;
+    struct grid_cell *cells; /* NULL for a heading */
+    size_t cell_count;
+};
+
+/* Starts as {.arena = ..., .title = ...}. Texts may hold any bytes. Add the columns first. */
+struct grid {
+    struct arena *arena;
+    const char *title; /* over the rows' names */
+    struct grid_column *columns;
+    size_t column_count;
+    struct grid_row *rows;
+    size_t row_count;
+};
+
+struct grid_column *grid_add_column(struct grid *grid, const char *title);
+void grid_add_heading(struct grid *grid, const char *text);
+void grid_add_row(struct grid *grid, size_t depth, const char *name, const char *suffix);
+/* Fills the last row's next cell. */
+void grid_add_cell(struct grid *grid, enum style style, const char *text);
+/* Each table follows an empty line. */
+void grid_print(const struct grid *grid, const struct terminal *terminal);

@@ -1,0 +1,30 @@
+/* From the paths that a user names to the result files that they mean. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/arena.h"
+
+/* Either file may be missing. */
+struct result_files {
+    const char *csv;
+    const char *ini;
+    const char *identity;  /* the same for two spellings of one file */
+    const char *first_run; /* the run that launched this one, or NULL */
+    bool named;            /* by the user, not found in a directory */
+};
+
+/* A zeroed struct is an empty selection. */
+struct selection {
+    struct result_files *files;
+    size_t count;
+    const char *remark; /* which run an output directory was taken to mean, or NULL */
+};
+
+/*
+ * Adds a result; a run's directory with the runs that it launched; the repeats of DIR/RUN; or an
+ * output directory's newest run or `every_run`. Returns NULL, or why the path gives no result.
+ */
+const char *selection_add(struct arena *arena, struct selection *selection, const char *path,
+                          bool every_run);

@@ -1,0 +1,356 @@
+#include "cli/read/rows.h"
+
+#include <csv.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/spelling.h"
+#include "base/text.h"
+#include "results/format.h"
+
+enum { BLOCK_SIZE = 64 << 10, MAX_COLUMNS = 4096, LONGEST_CELL = 64 << 20, SAFE_DIGITS = 18 };
+
+const char *const field_names[FIELD_COUNT] = {
+    "run",    "host", "rank",  "pid",    "program", "thread_index", "tid",   "thread",
+    "region", "path", "depth", "min_ns", "max_ns",  "overhead_ns",  "notes", "threads"};
+
+static const struct column absent = {.number = NAN, .text = ""};
+
+struct reader {
+    struct arena *arena;
+    row_visitor *visit;
+    void *context;
+    struct column *columns;
+    size_t column_count;
+    bool past_header;
+    struct row row;
+    size_t cells;        /* of this row, so far */
+    size_t filled;       /* those that are not empty */
+    bool repeats_header; /* as in files joined by cat */
+    const char *error;
+};
+
+static void refuse_row(struct reader *reader, const char *cause)
+{
+    if (!reader->error)
+        reader->error = arena_printf(reader->arena, "row %zu %s", reader->row.number + 1, cause);
+}
+
+static bool is_guarded(const char *text)
+{
+    return text[0] == '\'' && text[1] && strchr("=+-@\t\r", text[1]);
+}
+
+/* What a spreadsheet, pandas or R may have made of a number, or of an empty cell. */
+static bool parse_unusual_number(const char *text, amount *number)
+{
+    text += strspn(text, " \t");
+    *number = NAN;
+    if (!*text || strcmp(text, "NA") == 0 || strcasecmp(text, "NaN") == 0)
+        return true;
+    char *end;
+    amount parsed = strtold(text, &end);
+    if (end == text || text[strspn(text, "0123456789+-.eE \t")] || end[strspn(end, " \t")] ||
+        !isfinite((double)parsed))
+        return false;
+    *number = parsed;
+    return true;
+}
+
+static bool parse_number(const char *text, size_t length, amount *number)
+{
+    uint64_t digits = 0;
+    size_t i = 0;
+    for (; i < length && (unsigned char)(text[i] - '0') <= 9; i++)
+        digits = 10 * digits + (uint64_t)(text[i] - '0');
+    if (i < length || length > SAFE_DIGITS)
+        return strlen(text) == length && parse_unusual_number(text, number);
+    *number = length ? (amount)(int64_t)digits : NAN;
+    return true;
+}
+
+static void keep_text(struct reader *reader, struct column *column, const char *text, size_t length)
+{
+    if (is_guarded(text)) {
+        text++;
+        length--;
+    }
+    if (length == column->length && memcmp(text, column->text, length) == 0)
+        return;
+    if (memchr(text, '\0', length))
+        refuse_row(reader, "has a NUL byte: the file is damaged");
+    if (length >= column->capacity) {
+        column->capacity = 2 * length + 1;
+        column->text = arena_alloc(reader->arena, column->capacity);
+    }
+    memcpy(column->text, text, length + 1);
+    column->length = length;
+    column->changed = true;
+}
+
+static void take_title(struct reader *reader, const char *text, size_t length)
+{
+    if (reader->column_count == MAX_COLUMNS) {
+        reader->error = arena_printf(reader->arena, "it has over %d columns", MAX_COLUMNS);
+        return;
+    }
+    struct column *column = ARENA_PUSH(reader->arena, reader->columns, reader->column_count);
+    const char *name = word_trimmed(reader->arena, text, length);
+    *column = absent;
+    column->name = name + is_guarded(name);
+}
+
+static void take_cell(void *cell, size_t length, void *context)
+{
+    struct reader *reader = context;
+    const char *text = cell;
+    size_t index = reader->cells++;
+    reader->filled += length > 0;
+    if (unlikely(!reader->past_header)) {
+        take_title(reader, text, length);
+        return;
+    }
+    if (unlikely(index >= reader->column_count))
+        return;
+    struct column *column = &reader->columns[index];
+    if (column->type == COLUMN_TEXT) {
+        keep_text(reader, column, text, length);
+    } else if (column->type != COLUMN_UNUSED && !parse_number(text, length, &column->number) &&
+               column->type == COLUMN_NUMBER) {
+        if (strcmp(text, column->name) == 0)
+            reader->repeats_header = true;
+        else
+            refuse_row(reader, arena_printf(reader->arena,
+                                            "has '%.40s' under %s, which is not a plain number",
+                                            text, column->name));
+    }
+}
+
+static struct column *find_column(const struct reader *reader, const char *name, const char *suffix)
+{
+    size_t length = strlen(name);
+    for (size_t i = 0; i < reader->column_count; i++) {
+        struct column *column = &reader->columns[i];
+        if ((*column->name | ' ') == (*name | ' ') &&
+            strncasecmp(column->name, name, length) == 0 &&
+            strcasecmp(column->name + length, suffix) == 0)
+            return column;
+    }
+    return NULL;
+}
+
+static const struct column *claim_number(struct reader *reader, const char *name,
+                                         const char *suffix)
+{
+    struct column *column = find_column(reader, name, suffix);
+    if (!column)
+        return &absent;
+    column->type = COLUMN_NUMBER;
+    return column;
+}
+
+/* Whether a column is E.self, E.coverage or one of a report's E.min, E.mean and so on. */
+static bool belongs_to_another(struct reader *reader, const char *name)
+{
+    static const char *const suffixes[] = {
+        RESULT_SELF_SUFFIX, RESULT_COVERAGE_SUFFIX, ".min", ".mean", ".max", ".max_at"};
+    const char *dot = strrchr(name, '.');
+    for (size_t i = 0; dot && i < COUNT_OF(suffixes); i++) {
+        if (strcasecmp(dot, suffixes[i]) == 0)
+            return find_column(reader, arena_strndup(reader->arena, name, (size_t)(dot - name)),
+                               "") != NULL;
+    }
+    return false;
+}
+
+static void claim_fields(struct reader *reader)
+{
+    for (enum field field = 0; field < FIELD_COUNT; field++) {
+        struct column *column = find_column(reader, field_names[field], "");
+        reader->row.fields[field] = column ? column : &absent;
+        bool is_text = field == FIELD_RUN || field == FIELD_HOST || field == FIELD_PROGRAM ||
+                       field == FIELD_THREAD || field == FIELD_REGION || field == FIELD_PATH ||
+                       field == FIELD_NOTES;
+        if (column)
+            column->type = is_text ? COLUMN_TEXT : COLUMN_NUMBER;
+    }
+}
+
+static void claim_other_column(struct reader *reader, struct column *column)
+{
+    struct row *row = &reader->row;
+    if (strncasecmp(column->name, RESULT_LABEL_PREFIX, strlen(RESULT_LABEL_PREFIX)) == 0) {
+        column->type = COLUMN_TEXT;
+        *ARENA_PUSH(reader->arena, row->labels, row->label_count) = column;
+    } else if (!belongs_to_another(reader, column->name)) {
+        struct quantity *quantity = ARENA_PUSH(reader->arena, row->quantities, row->quantity_count);
+        quantity->total = column;
+        quantity->self = claim_number(reader, column->name, RESULT_SELF_SUFFIX);
+        quantity->coverage = claim_number(reader, column->name, RESULT_COVERAGE_SUFFIX);
+        /* The rest are metrics, or remarks that someone added in a spreadsheet. */
+        bool is_count = quantity->self->name || strcasecmp(column->name, "calls") == 0 ||
+                        strcasecmp(column->name, "time_ns") == 0;
+        column->type = is_count ? COLUMN_NUMBER : COLUMN_MAYBE_NUMBER;
+    }
+}
+
+static const char *take_header(struct reader *reader)
+{
+    static const char *const needed[] = {"path", "program", "calls", "time_ns"};
+    for (size_t i = 0; i < COUNT_OF(needed); i++) {
+        if (find_column(reader, needed[i], ""))
+            continue;
+        if (i == 0 && find_column(reader, "region", "") && find_column(reader, "threads", ""))
+            return "it has no call paths, as it was written with --flat";
+        return arena_printf(reader->arena,
+                            "it is not a regionstat result: its first line names no '%s' column",
+                            needed[i]);
+    }
+    claim_fields(reader);
+    for (size_t i = 0; i < reader->column_count; i++) {
+        struct column *column = &reader->columns[i];
+        if (!*column->name) /* the row numbers that pandas and R add */
+            continue;
+        if (find_column(reader, column->name, "") != column)
+            return arena_printf(reader->arena, "it has two columns named '%.80s'", column->name);
+        if (column->type == COLUMN_UNUSED)
+            claim_other_column(reader, column);
+    }
+    reader->past_header = true;
+    return NULL;
+}
+
+static void take_row(struct reader *reader)
+{
+    const struct column *path = reader->row.fields[FIELD_PATH];
+    if (reader->cells != reader->column_count) {
+        refuse_row(reader, arena_printf(reader->arena, "has %zu cells, but the header has %zu",
+                                        reader->cells, reader->column_count));
+    } else if (reader->repeats_header && strcmp(path->text, path->name) == 0) {
+        return;
+    } else if (reader->repeats_header) {
+        refuse_row(reader, "has a column's name where a number should be");
+    } else if (path->text[0] != '/') {
+        refuse_row(reader, arena_printf(reader->arena, "has the path '%.40s', without a leading /",
+                                        path->text));
+    } else {
+        reader->error = reader->visit(reader->context, &reader->row);
+        reader->row.number++;
+        for (size_t i = 0; i < reader->column_count; i++)
+            reader->columns[i].changed = false;
+    }
+}
+
+static void end_line(int terminator, void *context)
+{
+    (void)terminator;
+    struct reader *reader = context;
+    bool blank = reader->filled == 0;
+    if (blank && !reader->past_header)
+        reader->column_count = 0;
+    else if (!blank && !reader->error && reader->past_header)
+        take_row(reader);
+    else if (!blank && !reader->error)
+        reader->error = take_header(reader);
+    reader->cells = reader->filled = 0;
+    reader->repeats_header = false;
+}
+
+static int never_space(unsigned char character)
+{
+    (void)character;
+    return 0;
+}
+
+/* Looks at the first line, which it may shorten by a byte order mark. */
+static const char *check_dialect(struct csv_parser *parser, const char **start)
+{
+    if (strncmp(*start, "\xff\xfe", 2) == 0 || strncmp(*start, "\xfe\xff", 2) == 0)
+        return "it is in UTF-16; save it as UTF-8";
+    if (strncmp(*start, "\xef\xbb\xbf", 3) == 0)
+        *start += 3;
+    const char *line = *start + strspn(*start, "\r\n");
+    size_t length = strcspn(line, "\r\n");
+    char separator = line[strcspn(line, ",;\t\r\n")];
+    if (separator == ';')
+        return "its cells are separated by semicolons; save it with commas and decimal points";
+    if (separator == '\t')
+        return "its cells are separated by tabs; save it with commas";
+    /* Spaces around a cell belong to a region's name, unless the header is padded as well. */
+    if (!memmem(line, length, ", ", 2) && !memmem(line, length, " ,", 2))
+        csv_set_space_func(parser, never_space);
+    return NULL;
+}
+
+static void parse_blocks(struct reader *reader, struct csv_parser *parser, int fd)
+{
+    char block[BLOCK_SIZE + 1];
+    for (bool first = true; !reader->error; first = false) {
+        ssize_t length = read(fd, block, BLOCK_SIZE);
+        if (length <= 0) {
+            reader->error = length < 0 ? text_of_errno(errno) : NULL;
+            return;
+        }
+        block[length] = '\0';
+        const char *start = block;
+        if (first && (reader->error = check_dialect(parser, &start)))
+            return;
+        size_t size = (size_t)(block + length - start);
+        if (csv_parse(parser, start, size, take_cell, end_line, reader) != size) {
+            if (reader->past_header || reader->error)
+                refuse_row(reader, "has a stray quotation mark");
+            else
+                reader->error = "it is not a regionstat result: its first line is not CSV";
+        } else if (csv_get_buffer_size(parser) > LONGEST_CELL) {
+            refuse_row(reader, "has a cell of over 64 MiB");
+        }
+    }
+}
+
+/* A last line with no line end may be whole or cut: only the .ini's row count can tell. */
+static void finish(struct reader *reader, struct csv_parser *parser, long promised_rows)
+{
+    bool mid_row = reader->past_header && reader->filled > 0;
+    bool vouched_for = mid_row && (long)reader->row.number + 1 == promised_rows &&
+                       reader->cells + 1 == reader->column_count &&
+                       reader->row.fields[FIELD_NOTES] == &reader->columns[reader->cells];
+    size_t whole_rows = reader->row.number;
+    bool had_header = reader->past_header;
+    bool failed = csv_fini(parser, take_cell, end_line, reader) != 0;
+    if (had_header && (failed || reader->error || (mid_row && !vouched_for)))
+        reader->error =
+            arena_printf(reader->arena, "it is cut short: row %zu has no line end", whole_rows + 1);
+    else if (!had_header && (reader->past_header || failed))
+        reader->error = "it is cut short in its first line";
+    else if (!had_header && !reader->error)
+        reader->error = "it is empty";
+    else if (!reader->error && (long)reader->row.number < promised_rows)
+        reader->error = arena_printf(reader->arena,
+                                     "it is cut short: it has %zu of the %ld rows that its .ini "
+                                     "counts",
+                                     reader->row.number, promised_rows);
+}
+
+const char *rows_read(struct arena *arena, const char *path, long promised_rows, row_visitor *visit,
+                      void *context)
+{
+    int fd = file_open(path, O_RDONLY);
+    if (fd < 0)
+        return text_of_errno(-fd);
+    struct reader reader = {.arena = arena, .visit = visit, .context = context};
+    struct csv_parser parser;
+    csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_APPEND_NULL);
+    csv_set_blk_size(&parser, BLOCK_SIZE);
+    parse_blocks(&reader, &parser, fd);
+    if (!reader.error)
+        finish(&reader, &parser, promised_rows);
+    csv_free(&parser);
+    file_close(fd);
+    return reader.error;
+}
