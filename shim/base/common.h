@@ -1,12 +1,16 @@
 /* Small macros that every folder uses. */
 #pragma once
 
+#include <stddef.h>
+
 #define REGIONSTAT_VERSION "0.1.0"
 
 /* The status of a program that was never started, as env(1) and timeout(1) use it. */
 #define EXIT_NOT_STARTED 125
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define CONTAINER_OF(pointer, type, field) ((type *)((char *)(pointer)-offsetof(type, field)))
+#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 #define ALWAYS_INLINE static inline __attribute__((always_inline))

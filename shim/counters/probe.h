@@ -2,7 +2,17 @@
 #pragma once
 
 #include "base/arena.h"
+#include "counters/schedule.h"
 #include "events/event.h"
+
+/* Why this user can open no perf event at all, with the remedy; NULL if perf works. */
+const char *probe_perf_refusal(struct arena *arena);
 
 /* Why this user cannot count the event here, with the remedy; NULL if it counts. */
 const char *probe_refusal(struct arena *arena, const struct basic_event *event);
+
+/* Whether the kernel accepts these events as a group, and has the counters to run it now. */
+bool probe_group_runs(const struct schedule_group *group);
+
+/* The leader that Intel's top-down metrics need, on the same PMU as `metric`. */
+struct event_encoding probe_slots_for(const struct event_encoding *metric);

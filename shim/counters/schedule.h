@@ -13,51 +13,72 @@ enum {
     SLOT_OFF_CPU_NS, /* task-clock is wall time less this */
     SLOT_FAULTS,
     SLOT_SWITCHES,
+    SLOT_FROM_RUSAGE, /* not 0 if getrusage() stood in for the fault counter */
+    SLOT_UNREAD,      /* not 0 if a running thread's usage could not be read from outside */
     FIXED_SLOTS
 };
 
+/* A group's own slots, from its first_slot. A software group has only the first. */
+enum { GROUP_LOST, GROUP_RUNNING_NS, GROUP_MISSED_NS, HARDWARE_GROUP_SLOTS };
+
 enum { MAX_GROUP_SIZE = 32 };
 
+#define NO_BASIC SIZE_MAX
+
 struct schedule_member {
-    const struct event_encoding *encoding;
-    size_t basic; /* index into plan.basics; SIZE_MAX for a leader that nobody asked for */
+    struct event_encoding encoding;
+    size_t basic; /* index into plan.basics; NO_BASIC for a leader that nobody asked for */
+    size_t slot;
+    bool counts_markers; /* the markers' own work adds to it, and is to be subtracted */
 };
 
 /* Events that the kernel runs all at once or not at all, and that one read() returns. */
 struct schedule_group {
-    struct schedule_member members[MAX_GROUP_SIZE];
+    struct schedule_member *members;
     size_t size;
-    size_t first_slot; /* a slot for each member; a hardware group adds its two times */
+    size_t first_slot;
     bool hardware;
-    bool user_reads; /* rdpmc or mrs is allowed, and cheaper than read() */
-    size_t pass;     /* under --exact, the pass that counts it, from 1 */
+    bool needs_read; /* rdpmc would not give its counts, or could fault */
+    size_t turn;     /* hardware groups with different turns cannot run together */
 };
 
 /* Where one basic event's count is kept, or why it is not. */
 struct schedule_place {
     const char *refusal; /* the cause and the remedy, or NULL if it is counted */
     struct {
-        size_t group;
+        const struct schedule_group *group;
         size_t slot;
     } parts[MAX_CORE_TYPES];
     size_t part_count; /* 0 for task-clock, page-faults and context-switches */
 };
 
 struct schedule {
-    const struct plan *plan;
+    const struct plan *plan;       /* for one pass, a plan whose columns are that pass's basics */
     struct schedule_place *places; /* one for each of plan.basics */
-    struct schedule_group *groups; /* software groups come first */
+    /* Software groups come first, and the first is led by the user-mode fault counter. */
+    struct schedule_group *groups;
     size_t group_count;
+    size_t software_group_count;
     size_t slot_count;
-    size_t pass_count;        /* more than 1 if the hardware groups have to take turns */
+    size_t turn_count; /* of the whole plan, also in the schedule of one pass */
+    size_t pass;
+    bool counts_software;
+    bool counts_faults;
+    bool polled;              /* some software event gives no sign of change */
     const char *perf_refusal; /* why perf_event_open() fails for everything, or NULL */
 };
 
 /* For schedule_build(): count everything in one run, multiplexed if need be. */
 enum { ALL_PASSES = 0 };
 
-/* Tries the plan's events on the calling thread. Calls no malloc(). */
+/*
+ * Tries the plan's events on the calling thread. Calls no malloc(). A `pass` from 1 to turn_count
+ * gives one run of `--exact`: that turn's events, and one that all passes share.
+ */
 const struct schedule *schedule_build(struct arena *arena, const struct plan *plan, size_t pass);
 
 /* Why one of the plan's columns stays empty, or NULL if it is counted. */
 const char *schedule_event_refusal(const struct schedule *schedule, const struct plan_event *event);
+
+/* A default event that this machine cannot count gets no column. */
+bool schedule_has_column(const struct schedule *schedule, const struct plan_event *event);

@@ -1,0 +1,140 @@
+#include "counters/descriptor.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/select.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/common.h"
+#include "base/file.h"
+#include "counters/perf_event.h"
+
+enum {
+    SHARE_OF_LIMIT = 8, /* we take at most an eighth of the program's descriptors */
+    REMEMBERED_IDS = 1 << 15,
+    RAISE_ATTEMPTS = 1000,
+};
+
+/* What a forked child needs, whose copy of the threads' own state is wiped. */
+static uint64_t ids[REMEMBERED_IDS];
+static int lowest_fd = INT_MAX;
+static int highest_fd;
+
+static rlim_t held_within_limit;
+static bool limit_is_raised;
+
+static uint64_t event_id(int fd)
+{
+    uint64_t id = 0;
+    return perf_control(fd, PERF_EVENT_IOC_ID, (unsigned long)&id) == 0 ? id : 0;
+}
+
+static int duplicate_from(int fd, rlim_t lowest)
+{
+    return (int)syscall(SYS_fcntl, fd, F_DUPFD_CLOEXEC, (int)MIN(lowest, INT_MAX));
+}
+
+/* Above select()'s range if the limit allows, but no higher: fork() copies the whole table. */
+static int duplicate_within_limit(int fd, rlim_t limit)
+{
+    rlim_t share = limit / SHARE_OF_LIMIT;
+    int copy = -1;
+    if (__atomic_add_fetch(&held_within_limit, 1, __ATOMIC_RELAXED) <= share)
+        copy = duplicate_from(fd, MIN(limit - share, FD_SETSIZE));
+    if (copy < 0)
+        __atomic_sub_fetch(&held_within_limit, 1, __ATOMIC_RELAXED);
+    return copy;
+}
+
+/* Numbers past the soft limit cost the program nothing. The limit is up for one call. */
+static int duplicate_past_limit(int fd, rlim_t hard_limit)
+{
+    for (int attempt = 0; __atomic_test_and_set(&limit_is_raised, __ATOMIC_ACQUIRE); attempt++) {
+        if (attempt == RAISE_ATTEMPTS)
+            return -1;
+        sched_yield();
+    }
+    struct rlimit raised = {hard_limit, hard_limit};
+    struct rlimit programs;
+    int copy = -1;
+    if (prlimit(0, RLIMIT_NOFILE, &raised, &programs) == 0) {
+        copy = duplicate_from(fd, programs.rlim_cur);
+        setrlimit(RLIMIT_NOFILE, &programs);
+    }
+    __atomic_clear(&limit_is_raised, __ATOMIC_RELEASE);
+    return copy;
+}
+
+static void remember(const struct descriptor *descriptor)
+{
+    STORE(ids[descriptor->fd % REMEMBERED_IDS], descriptor->id);
+    for (int seen = LOAD(lowest_fd); descriptor->fd < seen;)
+        seen = __sync_val_compare_and_swap(&lowest_fd, seen, descriptor->fd);
+    for (int seen = LOAD(highest_fd); descriptor->fd > seen;)
+        seen = __sync_val_compare_and_swap(&highest_fd, seen, descriptor->fd);
+}
+
+bool descriptor_adopt(struct descriptor *descriptor, int fd)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    bool raised_by_us = LOAD(limit_is_raised);
+    uint64_t id = event_id(fd);
+    int copy = id && !raised_by_us ? duplicate_within_limit(fd, limit.rlim_cur) : -1;
+    descriptor->within_limit = copy >= 0;
+    if (id && copy < 0 && (raised_by_us || limit.rlim_cur < limit.rlim_max))
+        copy = duplicate_past_limit(fd, limit.rlim_max);
+    if (id) /* otherwise the program has closed it already */
+        file_close(fd);
+    if (copy < 0)
+        return false;
+    STORE(descriptor->fd, copy);
+    STORE(descriptor->id, id);
+    remember(descriptor);
+    return true;
+}
+
+bool descriptor_is_ours(const struct descriptor *descriptor)
+{
+    uint64_t id = LOAD(descriptor->id);
+    return id && event_id(LOAD(descriptor->fd)) == id;
+}
+
+void descriptor_close(struct descriptor *descriptor)
+{
+    if (descriptor_is_ours(descriptor)) {
+        STORE(ids[descriptor->fd % REMEMBERED_IDS], 0);
+        file_close(descriptor->fd);
+    }
+    if (descriptor->id && descriptor->within_limit)
+        __atomic_sub_fetch(&held_within_limit, 1, __ATOMIC_RELAXED);
+    STORE(descriptor->id, 0);
+}
+
+static bool close_if_remembered(int fd)
+{
+    struct descriptor descriptor = {.id = LOAD(ids[fd % REMEMBERED_IDS]), .fd = fd};
+    return descriptor_is_ours(&descriptor) && file_close(fd) == 0;
+}
+
+bool descriptors_sacrifice_one(void)
+{
+    for (int fd = LOAD(lowest_fd); fd <= LOAD(highest_fd); fd++) {
+        if (close_if_remembered(fd))
+            return true;
+    }
+    return false;
+}
+
+void descriptors_close_inherited(void)
+{
+    for (int fd = lowest_fd; fd <= highest_fd; fd++)
+        close_if_remembered(fd);
+    held_within_limit = 0;
+    limit_is_raised = false;
+}

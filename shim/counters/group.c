@@ -1,0 +1,127 @@
+#include "counters/group.h"
+
+#include <stddef.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "counters/pmu_register.h"
+
+int group_open_events(const struct schedule_group *spec, bool pinned, int fds[])
+{
+    /* A lone event is cheaper to read without the group format. */
+    bool lone = spec->size == 1;
+    struct perf_event_attr settings = {
+        .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
+                       (lone ? 0 : PERF_FORMAT_GROUP),
+        .config1 = spec->hardware ? PMU_USER_ACCESS_CONFIG1 : 0,
+    };
+    for (size_t i = 0; i < spec->size; i++) {
+        settings.disabled = i == 0 && !lone;
+        settings.pinned = i == 0 && pinned;
+        int fd = perf_open(&spec->members[i].encoding, &settings, i == 0 ? -1 : fds[0]);
+        if (fd < 0) {
+            while (i > 0)
+                file_close(fds[--i]);
+            return fd;
+        }
+        fds[i] = fd;
+    }
+    if (spec->size > 1)
+        perf_control(fds[0], PERF_EVENT_IOC_ENABLE, 0);
+    return 0;
+}
+
+bool group_read_events(int leader_fd, size_t size, struct group_reading *reading)
+{
+    size_t length = offsetof(struct group_reading, values) + (size > 1) * size * sizeof(uint64_t);
+    if (syscall(SYS_read, leader_fd, reading, length) != (long)length)
+        return false;
+    if (size == 1)
+        reading->values[0] = reading->size;
+    return true;
+}
+
+bool group_open(struct group *group, const uint64_t counted[])
+{
+    const struct schedule_group *spec = group->spec;
+    int fds[MAX_GROUP_SIZE];
+    if (group_open_events(spec, false, fds) < 0)
+        return false;
+    if (spec->hardware) {
+        STORE(group->running_base, counted[spec->first_slot + GROUP_RUNNING_NS]);
+        STORE(group->missed_base, counted[spec->first_slot + GROUP_MISSED_NS]);
+    }
+    bool adopted = true;
+    for (size_t i = 0; i < spec->size; i++) {
+        struct group_member *member = &group->members[i];
+        member->slot = spec->members[i].slot;
+        STORE(member->base, counted[member->slot]);
+        adopted &= descriptor_adopt(&member->descriptor, fds[i]);
+    }
+    if (!adopted)
+        group_close(group);
+    return adopted;
+}
+
+bool group_is_open(const struct group *group)
+{
+    return LOAD(group->members[0].descriptor.id) != 0;
+}
+
+bool group_read(const struct group *group, struct tally tally, uint64_t *enabled_ns)
+{
+    const struct schedule_group *spec = group->spec;
+    const struct descriptor *leader = &group->members[0].descriptor;
+    struct group_reading reading;
+    if (!descriptor_is_ours(leader) || !group_read_events(LOAD(leader->fd), spec->size, &reading)) {
+        tally_add(tally, spec->first_slot + GROUP_LOST, 1);
+        return false;
+    }
+    for (size_t i = 0; i < spec->size; i++)
+        tally_advance(tally, spec->members[i].slot,
+                      LOAD(group->members[i].base) + reading.values[i]);
+    if (spec->hardware) {
+        tally_advance(tally, spec->first_slot + GROUP_RUNNING_NS,
+                      LOAD(group->running_base) + reading.running_ns);
+        tally_advance(tally, spec->first_slot + GROUP_MISSED_NS,
+                      LOAD(group->missed_base) + reading.enabled_ns - reading.running_ns);
+    }
+    *enabled_ns = reading.enabled_ns;
+    return true;
+}
+
+static void group_unmap(struct group *group)
+{
+    group->mode = GROUP_POLLED;
+    for (size_t i = 0; i < group->spec->size; i++) {
+        if (group->members[i].page)
+            perf_unmap(group->members[i].page, 1);
+        group->members[i].page = NULL;
+    }
+}
+
+bool group_map(struct group *group)
+{
+    for (size_t i = 0; i < group->spec->size; i++) {
+        struct group_member *member = &group->members[i];
+        if (descriptor_is_ours(&member->descriptor))
+            member->page = perf_map(member->descriptor.fd, 1);
+        if (!member->page) {
+            group_unmap(group);
+            return false;
+        }
+    }
+    for (size_t i = 1; i < group->spec->size; i++)
+        descriptor_close(&group->members[i].descriptor);
+    return true;
+}
+
+void group_close(struct group *group)
+{
+    /* The leader first: a reader in another thread must not see a group that lost members. */
+    for (size_t i = 0; i < group->spec->size; i++)
+        descriptor_close(&group->members[i].descriptor);
+    group_unmap(group);
+}

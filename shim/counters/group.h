@@ -1,0 +1,76 @@
+/* One open group of perf events, read with read(). */
+#pragma once
+
+#include "base/common.h"
+#include "counters/descriptor.h"
+#include "counters/perf_event.h"
+#include "counters/schedule.h"
+
+/* Where counts go: what is new since `counted` is added to `row`, and `counted` catches up. */
+struct tally {
+    uint64_t *counted;
+    uint64_t *row;
+};
+
+ALWAYS_INLINE void tally_add(struct tally tally, size_t slot, uint64_t amount)
+{
+    STORE(tally.counted[slot], tally.counted[slot] + amount);
+    STORE(tally.row[slot], tally.row[slot] + amount);
+}
+
+ALWAYS_INLINE void tally_advance(struct tally tally, size_t slot, uint64_t total)
+{
+    if ((int64_t)(total - tally.counted[slot]) > 0)
+        tally_add(tally, slot, total - tally.counted[slot]);
+}
+
+struct group_member {
+    /* For user-space reads, and valid while the page's lock is `lock`. */
+    const struct perf_event_mmap_page *page;
+    uint32_t lock;
+    uint32_t counter;
+    uint64_t bias; /* added to the hardware counter, gives the slot's total within `mask` */
+    uint64_t mask;
+    size_t slot;
+
+    uint64_t base; /* the slot's total when the event was opened */
+    struct descriptor descriptor;
+};
+
+enum group_mode {
+    GROUP_POLLED, /* only read() knows */
+    GROUP_LIVE,   /* on the PMU, and readable from user space */
+    GROUP_PARKED, /* waiting for its turn */
+};
+
+struct group {
+    const struct schedule_group *spec;
+    struct group_member *members;
+    enum group_mode mode;
+    uint64_t running_base;
+    uint64_t missed_base;
+};
+
+/* What read() gives for a group. */
+struct group_reading {
+    uint64_t size;
+    uint64_t enabled_ns;
+    uint64_t running_ns;
+    uint64_t values[MAX_GROUP_SIZE];
+};
+
+/*
+ * Opens and starts a group's events into `fds`; on failure, returns a negative errno and leaves
+ * nothing open. A pinned group either runs at once or reads as ended.
+ */
+int group_open_events(const struct schedule_group *spec, bool pinned, int fds[]);
+bool group_read_events(int leader_fd, size_t size, struct group_reading *reading);
+
+/* Counting goes on from `counted`. */
+bool group_open(struct group *group, const uint64_t counted[]);
+bool group_is_open(const struct group *group);
+/* Changes nothing in the group, so any thread may call it. Marks the row if the group is gone. */
+bool group_read(const struct group *group, struct tally tally, uint64_t *enabled_ns);
+/* Maps every member's page, after which only the leader keeps a descriptor. */
+bool group_map(struct group *group);
+void group_close(struct group *group);

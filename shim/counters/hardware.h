@@ -1,0 +1,27 @@
+/*
+ * One thread's hardware groups. While a mapped page's lock stands still, the kernel has not touched
+ * that event, so its count follows the hardware counter and its times follow the clock. Once the
+ * lock has moved, read() says what happened.
+ */
+#pragma once
+
+#include "counters/group.h"
+
+struct hardware {
+    struct group *groups;
+    struct group *end;
+    int64_t charged_at;      /* in ticks */
+    uint64_t ns_per_tick_32; /* scaled by 2^32 */
+    bool mapped;
+};
+
+void hardware_open(struct hardware *hardware, const uint64_t counted[]);
+/* Turns on user-space reads, where they are allowed and cheaper. Worth it once a thread marks. */
+void hardware_map(struct hardware *hardware);
+void hardware_charge(struct hardware *hardware, struct tally tally, int64_t now);
+/* From another thread: what has not been charged yet. */
+void hardware_peek(const struct hardware *hardware, struct tally tally);
+/* Stops every group but those of one turn, or with EVERY_TURN starts them all again. */
+#define EVERY_TURN SIZE_MAX
+void hardware_run_only(struct hardware *hardware, size_t turn);
+void hardware_close(struct hardware *hardware);

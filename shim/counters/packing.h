@@ -1,0 +1,27 @@
+/* Divides hardware events into turns: sets that were seen to run together. */
+#pragma once
+
+#include "counters/schedule.h"
+
+struct turn {
+    size_t basics[MAX_GROUP_SIZE];
+    size_t size;
+    unsigned refusals; /* in a row; after a few, the turn is taken to be full */
+};
+
+struct packing {
+    struct turn *turns;
+    size_t turn_count;
+};
+
+/*
+ * Puts each hardware event in one turn, with the parts of a formula together where they fit, or
+ * sets its refusal in `places`. Every turn also holds `common`, unless that is NO_BASIC.
+ */
+struct packing packing_find(struct arena *arena, const struct plan *plan,
+                            struct schedule_place places[], size_t common);
+
+/* A turn's group on one kind of core, which may be empty. Its slots are not yet set. */
+struct schedule_group packing_group(const struct plan *plan, const struct turn *turn,
+                                    uint8_t core_type,
+                                    struct schedule_member members[MAX_GROUP_SIZE]);

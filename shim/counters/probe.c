@@ -1,0 +1,154 @@
+#include "counters/probe.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "counters/group.h"
+#include "counters/permission.h"
+
+enum { USER_MODE_PARANOIA = 2, KERNEL_MODE_PARANOIA = 1, SLOTS_CONFIG = 0x400 };
+
+static long kernel_setting(const char *path)
+{
+    char text[32];
+    file_read_small(path, text, sizeof(text));
+    return strtol(text, NULL, 10);
+}
+
+static long paranoia(void)
+{
+    return kernel_setting("/proc/sys/kernel/perf_event_paranoid");
+}
+
+/* Returns a negative errno if the group does not open, or -EBUSY if it gets no counters. */
+static int try_group(const struct schedule_group *group, bool *ran)
+{
+    int fds[MAX_GROUP_SIZE];
+    int error = group_open_events(group, group->hardware, fds);
+    if (error)
+        return error;
+    struct group_reading reading = {0};
+    if (!group_read_events(fds[0], group->size, &reading))
+        error = -EBUSY;
+    *ran = reading.running_ns > 0;
+    for (size_t i = 0; i < group->size; i++)
+        file_close(fds[i]);
+    return error;
+}
+
+static int try_event(const struct event_encoding *encoding, bool hardware)
+{
+    bool needs_slots = encoding->needs_slots;
+    struct schedule_member members[] = {{.encoding = probe_slots_for(encoding)},
+                                        {.encoding = *encoding}};
+    struct schedule_group group = {
+        .members = members + !needs_slots, .size = 1U + needs_slots, .hardware = hardware};
+    bool ran;
+    return try_group(&group, &ran);
+}
+
+struct event_encoding probe_slots_for(const struct event_encoding *metric)
+{
+    struct event_encoding slots = *metric;
+    slots.config = SLOTS_CONFIG;
+    return slots;
+}
+
+/* Cycles, on the kind of core that `sibling` is for. */
+static struct event_encoding cycles_beside(const struct event_encoding *sibling)
+{
+    bool generic = sibling->type == PERF_TYPE_HARDWARE || sibling->type == PERF_TYPE_HW_CACHE;
+    uint64_t pmu = generic ? sibling->config >> 32 : sibling->type;
+    return (struct event_encoding){.type = PERF_TYPE_HARDWARE,
+                                   .config = pmu << 32 | PERF_COUNT_HW_CPU_CYCLES,
+                                   .exclude_kernel = true,
+                                   .exclude_hv = true};
+}
+
+bool probe_group_runs(const struct schedule_group *group)
+{
+    bool ran = false;
+    if (try_group(group, &ran) != 0)
+        return false;
+    if (ran || !group->needs_read || !kernel_setting("/proc/sys/kernel/nmi_watchdog"))
+        return true;
+    /* It is for another kind of core, where it could not be tried beside the watchdog's cycles. */
+    struct schedule_member members[MAX_GROUP_SIZE];
+    struct schedule_group crowded = *group;
+    if (group->size == MAX_GROUP_SIZE)
+        return false;
+    crowded.members = memcpy(members, group->members, group->size * sizeof(*members));
+    members[crowded.size++].encoding = cycles_beside(&members[0].encoding);
+    return try_group(&crowded, &ran) == 0;
+}
+
+const char *probe_perf_refusal(struct arena *arena)
+{
+    static const char filter_remedy[] = "allow perf_event_open (Docker: --cap-add PERFMON; "
+                                        "systemd: SystemCallFilter=perf_event_open)";
+    if (!permission_to_open())
+        return arena_printf(arena, "a seccomp filter kills for perf_event_open; %s", filter_remedy);
+    int error = -try_event(&perf_user_faults, false);
+    if (error == 0 || error == EMFILE || error == ENFILE)
+        return NULL;
+    bool denied = error == EACCES || error == EPERM;
+    if (denied && paranoia() > USER_MODE_PARANOIA)
+        return arena_printf(arena,
+                            "kernel.perf_event_paranoid is %ld; as root, run "
+                            "'sysctl kernel.perf_event_paranoid=%d'",
+                            paranoia(), USER_MODE_PARANOIA);
+    if (permission_is_filtered())
+        return arena_printf(arena, "a seccomp filter refuses perf_event_open (%s); %s",
+                            text_of_errno(error), filter_remedy);
+    if (error == ENOSYS)
+        return "this kernel has no perf events; it needs CONFIG_PERF_EVENTS";
+    return arena_printf(arena, "perf_event_open fails (%s)%s", text_of_errno(error),
+                        denied ? "; a security module such as SELinux has to allow it" : "");
+}
+
+static bool machine_has_pmu(void)
+{
+    const struct event_encoding generic = {.type = PERF_TYPE_HARDWARE};
+    struct event_encoding cycles = cycles_beside(&generic);
+    return try_event(&cycles, true) != -ENOENT;
+}
+
+static const char *explain_error(struct arena *arena, const struct basic_event *event,
+                                 const struct event_encoding *encoding, int error)
+{
+    bool hardware = event->source == SOURCE_HARDWARE;
+    if ((error == EACCES || error == EPERM) && !encoding->exclude_kernel)
+        return arena_printf(arena,
+                            "it counts in kernel mode, which kernel.perf_event_paranoid = %ld "
+                            "forbids; it needs %d or less, or CAP_PERFMON",
+                            paranoia(), KERNEL_MODE_PARANOIA);
+    if (hardware && !machine_has_pmu())
+        return "this machine has no hardware counters; a virtual machine needs a virtual PMU";
+    if (error == EBUSY)
+        return "no counter is free for it; a watchdog or another profiler holds them";
+    if (error == ENOENT || error == EINVAL || error == EOPNOTSUPP || error == ENODEV)
+        return arena_printf(arena, "this %s cannot count it (%s)", hardware ? "CPU" : "kernel",
+                            text_of_errno(error));
+    return arena_printf(arena, "the kernel refuses it (%s)", text_of_errno(error));
+}
+
+const char *probe_refusal(struct arena *arena, const struct basic_event *event)
+{
+    if (event->source == SOURCE_TASK_CLOCK || event->source == SOURCE_SWITCHES ||
+        event->source == SOURCE_USER_FAULTS)
+        return NULL; /* these have a fallback */
+    if (!permission_to_open())
+        return probe_perf_refusal(arena);
+    for (size_t i = 0; i < event->encoding_count; i++) {
+        const struct event_encoding *encoding = &event->encodings[i];
+        int error = -try_event(encoding, event->source == SOURCE_HARDWARE);
+        if (error == 0)
+            continue;
+        const char *general = error == ENOENT ? NULL : probe_perf_refusal(arena);
+        return general ? general : explain_error(arena, event, encoding, error);
+    }
+    return NULL;
+}

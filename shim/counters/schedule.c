@@ -1,0 +1,133 @@
+#include "counters/schedule.h"
+
+#include <string.h>
+
+#include "counters/packing.h"
+#include "counters/pass.h"
+#include "counters/perf_event.h"
+#include "counters/probe.h"
+
+static void add_group(struct arena *arena, struct schedule *schedule, struct schedule_group group)
+{
+    size_t bytes = group.size * sizeof(*group.members);
+    group.members = memcpy(arena_alloc(arena, bytes), group.members, bytes);
+    group.first_slot = schedule->slot_count;
+    schedule->slot_count += group.hardware ? HARDWARE_GROUP_SLOTS : 1;
+    for (size_t i = 0; i < group.size; i++) {
+        struct schedule_member *member = &group.members[i];
+        bool leads_software = !group.hardware && schedule->group_count == 0 && i == 0;
+        member->slot = leads_software ? SLOT_FAULTS : schedule->slot_count++;
+        member->counts_markers |= group.hardware;
+    }
+    *ARENA_PUSH(arena, schedule->groups, schedule->group_count) = group;
+}
+
+static void add_software_groups(struct arena *arena, struct schedule *schedule,
+                                struct schedule_member scratch[MAX_GROUP_SIZE])
+{
+    const struct plan *plan = schedule->plan;
+    struct schedule_group group = {.members = scratch, .size = 1};
+    scratch[0] = (struct schedule_member){.encoding = perf_user_faults, .basic = NO_BASIC};
+    for (size_t i = 0; i < plan->basic_count; i++) {
+        const struct basic_event *event = &plan->basics[i];
+        if (event->source == SOURCE_HARDWARE)
+            continue;
+        schedule->places[i].refusal = probe_refusal(arena, event);
+        if (schedule->places[i].refusal)
+            continue;
+        schedule->counts_software = true;
+        if (event->source == SOURCE_TASK_CLOCK || event->source == SOURCE_SWITCHES)
+            continue;
+        schedule->counts_faults = true;
+        if (event->source == SOURCE_USER_FAULTS)
+            continue;
+        if (group.size == MAX_GROUP_SIZE) {
+            add_group(arena, schedule, group);
+            group.size = 0;
+        }
+        bool polled = event->source == SOURCE_POLLED;
+        schedule->polled |= polled;
+        scratch[group.size++] = (struct schedule_member){
+            .encoding = event->encodings[0], .basic = i, .counts_markers = polled};
+    }
+    if (schedule->counts_software && !schedule->perf_refusal)
+        add_group(arena, schedule, group);
+    schedule->software_group_count = schedule->group_count;
+}
+
+static void add_hardware_groups(struct arena *arena, struct schedule *schedule, size_t common,
+                                struct schedule_member scratch[MAX_GROUP_SIZE])
+{
+    const struct plan *plan = schedule->plan;
+    if (schedule->perf_refusal) {
+        for (size_t i = 0; i < plan->basic_count; i++) {
+            if (plan->basics[i].source == SOURCE_HARDWARE)
+                schedule->places[i].refusal = schedule->perf_refusal;
+        }
+        return;
+    }
+    if (common != NO_BASIC && probe_refusal(arena, &plan->basics[common]))
+        common = NO_BASIC;
+    struct packing packing = packing_find(arena, plan, schedule->places, common);
+    schedule->turn_count = packing.turn_count;
+    for (size_t turn = 0; turn < packing.turn_count; turn++) {
+        if (schedule->pass != ALL_PASSES && schedule->pass != turn + 1)
+            continue;
+        for (uint8_t core_type = 0; core_type < MAX_CORE_TYPES; core_type++) {
+            struct schedule_group group =
+                packing_group(plan, &packing.turns[turn], core_type, scratch);
+            group.turn = turn;
+            if (group.size > 0)
+                add_group(arena, schedule, group);
+        }
+    }
+}
+
+static void find_places(struct schedule *schedule)
+{
+    for (size_t i = 0; i < schedule->group_count; i++) {
+        const struct schedule_group *group = &schedule->groups[i];
+        for (size_t j = 0; j < group->size; j++) {
+            if (group->members[j].basic == NO_BASIC)
+                continue;
+            struct schedule_place *place = &schedule->places[group->members[j].basic];
+            place->parts[place->part_count].group = group;
+            place->parts[place->part_count++].slot = group->members[j].slot;
+        }
+    }
+}
+
+const struct schedule *schedule_build(struct arena *arena, const struct plan *plan, size_t pass)
+{
+    size_t common = NO_BASIC;
+    if (pass != ALL_PASSES)
+        plan = pass_add_common_event(arena, plan, &common);
+    struct schedule *schedule = arena_alloc(arena, sizeof(*schedule));
+    *schedule = (struct schedule){
+        .plan = plan,
+        .places = arena_alloc(arena, plan->basic_count * sizeof(*schedule->places)),
+        .slot_count = FIXED_SLOTS,
+        .pass = pass,
+        .perf_refusal = probe_perf_refusal(arena),
+    };
+    struct schedule_member *scratch = arena_alloc(arena, MAX_GROUP_SIZE * sizeof(*scratch));
+    add_software_groups(arena, schedule, scratch);
+    add_hardware_groups(arena, schedule, common, scratch);
+    find_places(schedule);
+    if (pass != ALL_PASSES)
+        schedule->plan = pass_columns(arena, schedule);
+    return schedule;
+}
+
+const char *schedule_event_refusal(const struct schedule *schedule, const struct plan_event *event)
+{
+    const char *refusal = event->unavailable;
+    for (size_t i = 0; i < event->term_count && !refusal; i++)
+        refusal = schedule->places[event->terms[i].basic].refusal;
+    return refusal;
+}
+
+bool schedule_has_column(const struct schedule *schedule, const struct plan_event *event)
+{
+    return !event->optional || !schedule_event_refusal(schedule, event);
+}

@@ -1,0 +1,48 @@
+/*
+ * One thread's software events. They change only at a fault or a switch, so a thread that marks
+ * often arms a tripwire and reads them only when it has moved. Until then each marker reads them.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "counters/group.h"
+#include "counters/tripwire.h"
+#include "counters/usage.h"
+
+/* Arming and disarming cost about this many reads. */
+enum { READS_PER_ARMING = 24 };
+
+struct software {
+    struct tripwire wire;
+    const struct schedule *schedule;
+    struct group *groups;
+    int32_t credit;     /* reads that a tripwire would have saved, less the faults seen */
+    int64_t wall_ticks; /* the two clocks, at the last switch that was seen */
+    int64_t cpu_ns;
+    int64_t cpu_origin_ns;  /* the scheduler's clock when perf's read 0, for it to stand in */
+    int64_t brief_ticks;    /* too short to hide a switch that matters */
+    uint64_t kernel_faults; /* getrusage()'s faults less ours, when it was last called */
+};
+
+/*
+ * The counts hold at any time from `first` to `last`, in ticks. A region ends at the first and
+ * begins at the last, which leaves the reading itself outside.
+ */
+struct software_span {
+    int64_t first;
+    int64_t last;
+};
+
+void software_open(struct software *software, const uint64_t counted[]);
+struct software_span software_charge(struct software *software, struct tally tally);
+void software_arm_if_wanted(struct software *software);
+/* From another thread: what `tid` has not yet charged, as of the time that it returns. */
+int64_t software_peek(const struct software *software, pid_t tid, struct tally tally,
+                      char buffer[USAGE_BUFFER_SIZE]);
+void software_close(struct software *software);
+
+static inline bool software_wants_tripwire(const struct software *software)
+{
+    return software->credit >= READS_PER_ARMING;
+}

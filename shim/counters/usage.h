@@ -1,0 +1,22 @@
+/* What the kernel accounts for every thread, with or without perf. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct usage {
+    uint64_t switches;
+    uint64_t faults; /* with those that the kernel took on the thread's behalf */
+};
+
+enum { USAGE_BUFFER_SIZE = 64 << 10 };
+
+struct usage usage_of_self(void);
+bool usage_of_thread(pid_t tid, char buffer[USAGE_BUFFER_SIZE], struct usage *usage);
+/* A `tid` of 0 is the calling thread. Returns -1 if the thread is gone. */
+int64_t usage_cpu_ns(pid_t tid);
+
+/* Reads /proc/self/task/TID/NAME, as file_read_small() does. */
+ssize_t usage_read_task_file(pid_t tid, const char *name, char *buffer, size_t size);
