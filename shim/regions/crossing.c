@@ -1,0 +1,51 @@
+#include "regions/crossing.h"
+
+#include <sys/param.h>
+
+static uint64_t count_so_far(const struct tree *tree, size_t slot)
+{
+    return tree->setting.counted[slot] - tree->setting.discarded[slot];
+}
+
+void crossing_suspect(struct tree *tree, int64_t now)
+{
+    struct region *region = tree->current;
+    if (!region->crossing) {
+        tree->did_setup = true;
+        size_t size = sizeof(struct crossing) + 2 * tree->setting.slot_count * sizeof(uint64_t);
+        struct crossing *added = arena_try_alloc(tree->setting.arena, size);
+        if (!added) {
+            region_note(region, NOTE_UNCLOSED);
+            return;
+        }
+        explicit_bzero(added, size);
+        STORE_RELEASE(region->crossing, added);
+    }
+    struct crossing *crossing = region->crossing;
+    STORE(crossing->unclosed_calls, crossing->unclosed_calls + 1);
+    crossing->entry = region->entries;
+    crossing->cut_at = now;
+    crossing->min_ticks_before = region->min_ticks;
+    for (size_t slot = 0; slot < tree->setting.slot_count; slot++)
+        crossing->slots[tree->setting.slot_count + slot] = count_so_far(tree, slot);
+}
+
+bool crossing_confirm(const struct tree *tree, struct region *region, int64_t now)
+{
+    struct crossing *crossing = region->crossing;
+    if (!crossing || crossing->entry != region->entries)
+        return false;
+    crossing->entry = 0;
+    STORE(crossing->unclosed_calls, crossing->unclosed_calls - 1);
+    STORE(crossing->extra_ticks, crossing->extra_ticks + now - crossing->cut_at);
+    for (size_t slot = 0; slot < tree->setting.slot_count; slot++) {
+        uint64_t extra =
+            count_so_far(tree, slot) - crossing->slots[tree->setting.slot_count + slot];
+        STORE(crossing->slots[slot], crossing->slots[slot] + extra);
+    }
+    int64_t elapsed = now - region->start;
+    STORE(region->min_ticks, MIN(crossing->min_ticks_before, elapsed));
+    STORE(region->max_ticks, MAX(region->max_ticks, elapsed));
+    region_note(region, NOTE_OVERLAP);
+    return true;
+}

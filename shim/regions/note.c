@@ -1,0 +1,22 @@
+#include "regions/note.h"
+
+const char *note_word(enum note note)
+{
+    static const char words[NOTE_COUNT][sizeof("checkpoint")] = {
+        [NOTE_UNCLOSED] = "unclosed",
+        [NOTE_OVERLAP] = "overlap",
+        [NOTE_LIMIT] = "limit",
+        [NOTE_DROPPED] = "dropped",
+        [NOTE_INHERITED] = "inherited",
+        [NOTE_OPEN] = "open",
+        [NOTE_CHECKPOINT] = "checkpoint",
+        [NOTE_RUSAGE] = "rusage",
+        [NOTE_LOST] = "lost",
+        [NOTE_EARLY] = "early",
+        [NOTE_UNMATCHED] = "unmatched",
+        [NOTE_DIFFERS] = "differs",
+        [NOTE_OVERHEAD] = "overhead",
+        [NOTE_INCOMPLETE] = "incomplete",
+    };
+    return words[note];
+}

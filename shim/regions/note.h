@@ -1,0 +1,30 @@
+/* The words of the `notes` column: see docs/results.md. */
+#pragma once
+
+#include <stdint.h>
+
+enum note {
+    /* A region keeps these in one byte. */
+    NOTE_UNCLOSED,
+    NOTE_OVERLAP,
+    NOTE_LIMIT,
+    NOTE_DROPPED,
+    NOTE_INHERITED,
+    /* Added when a result is written. */
+    NOTE_OPEN,
+    NOTE_CHECKPOINT,
+    NOTE_RUSAGE,
+    NOTE_LOST,
+    NOTE_EARLY,
+    /* Added by the command. */
+    NOTE_UNMATCHED,
+    NOTE_DIFFERS,
+    NOTE_OVERHEAD,
+    NOTE_INCOMPLETE,
+    NOTE_COUNT
+};
+
+typedef uint32_t note_set;
+#define NOTE_BIT(note) ((note_set)1 << (note))
+
+const char *note_word(enum note note);

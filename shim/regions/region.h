@@ -1,0 +1,46 @@
+/* One call path in one thread. Only that thread writes it; a result writer may read it at any time.
+ */
+#pragma once
+
+#include "regions/name.h"
+#include "regions/note.h"
+
+struct region {
+    struct name *name; /* NULL for the thread's own row */
+    struct region *parent;
+    /* What began last time as this region's first child, and after this region's end. */
+    struct region *inner_guess;
+    struct region *next_guess;
+    /* The ended calls' time; while open, less `start`. One word, so no reader sees half an end. */
+    int64_t ticks;
+    int64_t start;
+    int64_t min_ticks;
+    int64_t max_ticks;
+
+    uint64_t entries;
+    bool shadowed; /* a begin without a row of its own is open directly inside */
+    uint8_t notes;
+    uint16_t depth;
+    uint32_t index; /* in order of creation, so a parent's is lower */
+    uint64_t reentries;
+    struct hash_link link;
+    struct region *older;
+    struct crossing *crossing;
+
+    /* The markers directly inside that cost other than the usual. */
+    uint64_t slow_markers;
+    uint64_t rowless_markers;
+    int64_t reading_ticks; /* what they spent in system calls */
+
+    uint64_t slots[]; /* the counts charged while this was the innermost region */
+};
+
+static inline bool region_is_open(const struct region *region)
+{
+    return region->ticks < 0;
+}
+
+static inline void region_note(struct region *region, enum note note)
+{
+    STORE(region->notes, (uint8_t)(region->notes | NOTE_BIT(note)));
+}

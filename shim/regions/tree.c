@@ -1,0 +1,242 @@
+#include "regions/tree.h"
+
+#include "regions/crossing.h"
+#include "regions/mistake.h"
+
+enum { FIRST_SHADOWS = 8 };
+
+static struct region *add_region(struct tree *tree, struct name *name)
+{
+    tree->did_setup = true;
+    size_t size = sizeof(struct region) + tree->setting.slot_count * sizeof(uint64_t);
+    struct region *region = arena_try_alloc(tree->setting.arena, size);
+    if (!region)
+        return NULL;
+    struct region *older = tree->setting.rows->newest;
+    /* Every page of it is touched now, and not later at a region's expense. */
+    explicit_bzero(region, size);
+    region->name = name;
+    region->parent = tree->current;
+    region->min_ticks = INT64_MAX;
+    region->depth = older ? (uint16_t)(tree->current->depth + 1) : 0;
+    region->index = older ? older->index + 1 : 0;
+    region->older = older;
+    STORE_RELEASE(tree->setting.rows->newest, region);
+    return region;
+}
+
+bool tree_start(struct tree *tree, int64_t now)
+{
+    tree->names = tree->paths = (struct hash_table){0};
+    tree->shadow_count = 0;
+    tree->forgives_strays = false;
+    struct region *root = add_region(tree, NULL);
+    if (!root)
+        return false;
+    root->entries = 1;
+    root->start = now;
+    root->ticks = -now;
+    tree->setting.rows->root = root;
+    STORE(tree->current, root);
+    tree->guess = &root->inner_guess;
+    return true;
+}
+
+static uint64_t path_hash(const struct tree *tree, const struct name *name)
+{
+    return hash_mix(name->link.hash, tree->current->index);
+}
+
+static struct region *find_child(const struct tree *tree, const struct name *name)
+{
+    if (name->region && name->region->parent == tree->current)
+        return name->region;
+    for (struct hash_link *link = hash_table_chain(&tree->paths, path_hash(tree, name)); link;
+         link = link->next) {
+        struct region *region = CONTAINER_OF(link, struct region, link);
+        if (region->name == name && region->parent == tree->current)
+            return region;
+    }
+    return NULL;
+}
+
+static bool is_recursion(const struct name *name)
+{
+    return name && name->region && region_is_open(name->region);
+}
+
+static struct region *refuse(struct tree *tree, enum mistake limit)
+{
+    region_note(tree->current, NOTE_LIMIT);
+    tree->did_setup |= mistake_report_limit(limit);
+    return NULL;
+}
+
+static struct region *add_child(struct tree *tree, struct name *name, const struct name_key *key)
+{
+    if (key->length > MAX_NAME_LENGTH)
+        return refuse(tree, MISTAKE_NAME_TOO_LONG);
+    if (tree->current->depth == MAX_DEPTH)
+        return refuse(tree, MISTAKE_TOO_DEEP);
+    if (tree->setting.rows->newest->index == MAX_PATHS)
+        return refuse(tree, MISTAKE_TOO_MANY_PATHS);
+    if (!name)
+        name = name_add(&tree->names, tree->setting.arena, key);
+    struct region *region = name ? add_region(tree, name) : NULL;
+    if (!region)
+        return refuse(tree, MISTAKE_NO_MEMORY);
+    hash_table_add(&tree->paths, tree->setting.arena, &region->link, path_hash(tree, name));
+    return region;
+}
+
+struct tree_step tree_find(const struct tree *tree, const char *text)
+{
+    struct tree_step step = {.region = tree_guess_begin(tree, text)};
+    if (step.region)
+        return step;
+    step.key = name_key_of(text);
+    step.name = name_find(&tree->names, &step.key);
+    if (step.name && !is_recursion(step.name))
+        step.region = find_child(tree, step.name);
+    return step;
+}
+
+static bool make_room_for_shadow(struct tree *tree)
+{
+    if (tree->shadow_count < tree->shadow_capacity)
+        return true;
+    if (tree->shadow_capacity == MAX_SHADOWS)
+        return refuse(tree, MISTAKE_TOO_MUCH_RECURSION);
+    uint32_t capacity = tree->shadows ? 2 * tree->shadow_capacity : FIRST_SHADOWS;
+    struct shadow *shadows = arena_try_alloc(tree->setting.arena, capacity * sizeof(*shadows));
+    if (!shadows)
+        return refuse(tree, MISTAKE_NO_MEMORY);
+    tree->did_setup = true;
+    explicit_bzero(shadows, capacity * sizeof(*shadows));
+    if (tree->shadows)
+        memcpy(shadows, tree->shadows, tree->shadow_count * sizeof(*shadows));
+    tree->shadows = shadows;
+    tree->shadow_capacity = capacity;
+    return true;
+}
+
+static struct shadow *shadow_in_current(const struct tree *tree)
+{
+    struct shadow *top = tree->shadow_count ? &tree->shadows[tree->shadow_count - 1] : NULL;
+    return top && top->under == tree->current ? top : NULL;
+}
+
+static void add_shadow(struct tree *tree, uint64_t name_hash)
+{
+    struct region *current = tree->current;
+    STORE(current->rowless_markers, current->rowless_markers + 2);
+    struct shadow *top = shadow_in_current(tree);
+    if (top && top->name_hash == name_hash) {
+        top->repeats++;
+    } else if (make_room_for_shadow(tree)) {
+        tree->shadows[tree->shadow_count++] = (struct shadow){name_hash, current, 1};
+        current->shadowed = true;
+    }
+}
+
+void tree_begin(struct tree *tree, const struct tree_step *step, int64_t now)
+{
+    struct region *region = step->region;
+    if (!region && is_recursion(step->name))
+        STORE(step->name->region->reentries, step->name->region->reentries + 1);
+    else if (!region)
+        region = add_child(tree, step->name, &step->key);
+    if (region) {
+        *tree->guess = region;
+        tree_enter(tree, region, now);
+    } else {
+        add_shadow(tree, step->key.hash);
+    }
+}
+
+/* The innermost open begin of a name: `shadow`, which is in `region`, or else `region` itself. */
+struct open_begin {
+    struct region *region;
+    struct shadow *shadow;
+};
+
+static struct open_begin find_open(const struct tree *tree, const struct name_key *key)
+{
+    uint32_t left = tree->shadow_count;
+    for (struct region *region = tree->current; region; region = region->parent) {
+        for (; left > 0 && tree->shadows[left - 1].under == region; left--) {
+            if (tree->shadows[left - 1].name_hash == key->hash)
+                return (struct open_begin){region, &tree->shadows[left - 1]};
+        }
+        const struct name *name = region->name;
+        if (name && name->link.hash == key->hash && strcmp(name_text(name), key->text) == 0)
+            return (struct open_begin){region, NULL};
+    }
+    return (struct open_begin){0};
+}
+
+/* Drops the current region's shadows, down to but not including `keep`. */
+static void drop_shadows(struct tree *tree, const struct shadow *keep)
+{
+    for (struct shadow *top; (top = shadow_in_current(tree)) && top != keep;)
+        tree->shadow_count--;
+    tree->current->shadowed = shadow_in_current(tree) != NULL;
+}
+
+static void end_inner_regions(struct tree *tree, const struct region *outer, const char *ended,
+                              int64_t now)
+{
+    while (tree->current != outer) {
+        tree->did_setup |= mistake_report_unclosed(tree->current->name, ended);
+        drop_shadows(tree, NULL);
+        crossing_suspect(tree, now);
+        tree_leave(tree, now);
+    }
+}
+
+void tree_end(struct tree *tree, const char *text, int64_t now)
+{
+    if (tree_guess_end(tree, text)) {
+        tree_leave(tree, now);
+        return;
+    }
+    struct name_key key = name_key_of(text);
+    struct open_begin begin = find_open(tree, &key);
+    if (!begin.region) {
+        const struct name *name = name_find(&tree->names, &key);
+        bool crossed = name && name->region && crossing_confirm(tree, name->region, now);
+        if (!crossed && !tree->forgives_strays)
+            tree->did_setup |= mistake_report_stray(&key);
+        return;
+    }
+    end_inner_regions(tree, begin.region, key.text, now);
+    if (begin.shadow) {
+        drop_shadows(tree, begin.shadow);
+        if (--begin.shadow->repeats == 0) {
+            tree->shadow_count--;
+            tree->current->shadowed = shadow_in_current(tree) != NULL;
+        }
+    } else {
+        drop_shadows(tree, NULL);
+        tree_leave(tree, now);
+    }
+}
+
+void tree_finish(struct tree *tree, int64_t now)
+{
+    while (tree->current) {
+        if (tree->current->parent)
+            region_note(tree->current, NOTE_UNCLOSED);
+        tree_leave(tree, now);
+    }
+}
+
+void tree_repair(struct tree *tree)
+{
+    struct region *half_entered = *tree->guess;
+    if (half_entered && half_entered->parent == tree->current && region_is_open(half_entered))
+        STORE(tree->current, half_entered);
+    if (!region_is_open(tree->current))
+        STORE(tree->current, tree->current->parent);
+    tree->guess = &tree->current->inner_guess;
+}

@@ -1,0 +1,95 @@
+/* One thread's call paths, and the rules for nesting, recursion and mistaken markers. */
+#pragma once
+
+#include "regions/region.h"
+
+enum { MAX_DEPTH = 4096, MAX_PATHS = 1000000, MAX_SHADOWS = 1 << 20 };
+
+/* What outlives the thread. */
+struct tree_rows {
+    struct region *root;
+    struct region *newest;
+};
+
+/* Open begins that have no row of their own: recursion, or a name past a limit. */
+struct shadow {
+    uint64_t name_hash;
+    struct region *under;
+    uint64_t repeats;
+};
+
+struct tree_setting {
+    struct tree_rows *rows;
+    struct arena *arena;
+    size_t slot_count;
+    /* The thread's counts so far are the first less the second. */
+    const uint64_t *counted;
+    const uint64_t *discarded;
+};
+
+struct tree {
+    struct region *current;
+    struct region **guess; /* programs repeat themselves: where the next begin's region is kept */
+    struct hash_table names;
+    struct hash_table paths;
+    struct shadow *shadows;
+    uint32_t shadow_count;
+    uint32_t shadow_capacity;
+    struct tree_setting setting;
+    bool forgives_strays; /* regions were open at a fork, and we do not know which */
+    bool did_setup;       /* it allocated or printed, which no region should be charged for */
+};
+
+/* Starts a zeroed or finished tree, whose `setting` is made. Returns false when memory runs out. */
+bool tree_start(struct tree *tree, int64_t now);
+
+/* What is known of a begin's name. */
+struct tree_step {
+    struct region *region; /* the child to enter, if there is one already */
+    struct name *name;
+    struct name_key key;
+};
+
+/* A begin in two halves, so that the clock can be read between them. The first changes nothing. */
+struct tree_step tree_find(const struct tree *tree, const char *text);
+void tree_begin(struct tree *tree, const struct tree_step *step, int64_t now);
+void tree_end(struct tree *tree, const char *text, int64_t now);
+/* Ends the thread's own row, and any region still open as unclosed. */
+void tree_finish(struct tree *tree, int64_t now);
+/* After a signal handler jumped out of tree_enter() or tree_leave(). */
+void tree_repair(struct tree *tree);
+
+ALWAYS_INLINE struct region *tree_guess_begin(const struct tree *tree, const char *text)
+{
+    struct region *region = *tree->guess;
+    return likely(region && name_surely_is(region->name, text)) ? region : NULL;
+}
+
+ALWAYS_INLINE bool tree_guess_end(const struct tree *tree, const char *text)
+{
+    const struct region *region = tree->current;
+    return likely(region->name && !region->shadowed && name_surely_is(region->name, text));
+}
+
+ALWAYS_INLINE void tree_enter(struct tree *tree, struct region *region, int64_t now)
+{
+    region->name->region = region;
+    STORE(region->entries, region->entries + 1);
+    STORE(region->start, now);
+    STORE(region->ticks, region->ticks - now);
+    STORE(tree->current, region);
+    tree->guess = &region->inner_guess;
+}
+
+ALWAYS_INLINE void tree_leave(struct tree *tree, int64_t now)
+{
+    struct region *region = tree->current;
+    int64_t elapsed = now - region->start;
+    if (unlikely(elapsed < region->min_ticks))
+        STORE(region->min_ticks, elapsed);
+    if (unlikely(elapsed > region->max_ticks))
+        STORE(region->max_ticks, elapsed);
+    STORE(region->ticks, region->ticks + now);
+    STORE(tree->current, region->parent);
+    tree->guess = &region->next_guess;
+}
