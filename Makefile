@@ -10,13 +10,13 @@ PRODUCT_CFLAGS := $(PROJECT_CFLAGS) -fPIC -fvisibility=hidden -fno-plt -ffunctio
 # A static inih saves every process from loading one more library.
 INIH := $(if $(filter /%,$(shell $(CC) $(CFLAGS) -print-file-name=libinih.a)),-l:libinih.a,-linih)
 
-objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1:%=shim/%/*.c)))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1:%=shim/%/*.c) $(1:%=shim/%/*/*.c)))
 CORE_OBJECTS := $(call objects,base events config counters regions results)
 SHIM_OBJECTS := $(call objects,runtime preload)
 CLI_OBJECTS := $(call objects,cli)
 CORE := $(BUILD)/libcore.a
 
-.PHONY: all clean
+.PHONY: all arm64 arm64-test-programs clean
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/libregionstat.so $(BUILD)/regionstat
@@ -36,8 +36,22 @@ $(BUILD)/libregionstat.so: $(SHIM_OBJECTS) $(CORE) shim/preload/exports.map
 
 # The shim looks for regionstat_command, so as never to measure the command.
 $(BUILD)/regionstat: $(CLI_OBJECTS) $(CORE)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(INIH) -lcsv \
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(INIH) -lcsv -lm \
 		-Wl,--gc-sections,--export-dynamic-symbol=regionstat_command
+
+# What .incbin embeds, which -MMD does not see.
+$(BUILD)/obj/shim/cli/print/html.o: $(wildcard shim/cli/print/page.*)
+
+# Against the libraries of the emulated machine, which `scripts/pmu-vm setup` fetches.
+ARM64 = BUILD=$(BUILD)/arm64 AR=aarch64-linux-gnu-ar \
+	CC="aarch64-linux-gnu-gcc --sysroot=$$(scripts/pmu-vm sysroot)"
+
+arm64:
+	scripts/pmu-vm sysroot >/dev/null 2>&1 || scripts/pmu-vm setup
+	$(MAKE) $(ARM64) all
+
+arm64-test-programs: arm64
+	$(MAKE) $(ARM64) test-programs
 
 clean:
 	rm -rf $(BUILD)

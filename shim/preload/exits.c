@@ -1,0 +1,71 @@
+/* Every way for a program to end itself writes the results, as late as it can. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/common.h"
+#include "base/text.h"
+#include "preload/hooks.h"
+#include "preload/next.h"
+#include "runtime/save.h"
+
+static int quick_exit_status;
+
+static void save_for_exit(int status)
+{
+    char buffer[16];
+    struct text how = TEXT_IN(buffer);
+    text_add(&how, "exit ");
+    text_add_unsigned(&how, (uint8_t)status);
+    save_final(text_string(&how));
+}
+
+static void at_exit(int status, void *unused)
+{
+    (void)unused;
+    save_for_exit(status);
+}
+
+static void at_quick(void)
+{
+    save_for_exit(quick_exit_status);
+}
+
+/*
+ * Handlers run in reverse. Ours precede the dynamic linker's, so they run after every destructor,
+ * which atexit() would not: it ties a handler to its library.
+ */
+void exits_install(void)
+{
+    on_exit(at_exit, NULL);
+    (void)at_quick_exit(at_quick);
+}
+
+EXPORT void _exit(int status)
+{
+    save_for_exit(status);
+    NEXT(_exit)(status);
+    __builtin_unreachable();
+}
+
+EXPORT void _Exit(int status)
+{
+    _exit(status);
+}
+
+EXPORT void quick_exit(int status)
+{
+    quick_exit_status = status;
+    NEXT(quick_exit)(status);
+    __builtin_unreachable();
+}
+
+/* Its parent leaves by libc's own _exit(). */
+EXPORT int daemon(int keep_directory, int keep_descriptors)
+{
+    pid_t parent = getpid();
+    save_for_exit(0);
+    int result = NEXT(daemon)(keep_directory, keep_descriptors);
+    if (getpid() == parent)
+        save_retract_final();
+    return result;
+}

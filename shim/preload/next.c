@@ -1,0 +1,23 @@
+#include "preload/next.h"
+
+#include <dlfcn.h>
+
+#include "base/common.h"
+
+#define NEXT_NAME(name) #name,
+
+static void *addresses[NEXT_FUNCTION_COUNT];
+
+void *next_address(enum next_function function)
+{
+    static const char names[][sizeof("pthread_create")] = {NEXT_FUNCTIONS(NEXT_NAME)};
+    if (!LOAD(addresses[function]))
+        STORE(addresses[function], dlsym(RTLD_NEXT, names[function]));
+    return LOAD(addresses[function]);
+}
+
+void next_find_all(void)
+{
+    for (enum next_function function = 0; function < NEXT_FUNCTION_COUNT; function++)
+        next_address(function);
+}

@@ -1,0 +1,207 @@
+#include "runtime/calibration.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+#include "base/signal_shield.h"
+#include "runtime/marker.h"
+
+enum { PAIRS = 8, ROUNDS = 6, LONG_NAME_WORDS = 7, MOST_CALIBRATIONS = 4 };
+
+/* A process has at most two schedules, and each is read either in user space or with read(). */
+static struct calibration {
+    uintptr_t key;
+    const struct marker_costs *costs;
+} calibrations[MOST_CALIBRATIONS];
+
+static struct arena memory;
+
+enum experiment { SHORT_NAME, LONG_NAME, SLOW_MARKERS, EXPERIMENTS };
+
+/* The least that was seen for one pair, in the inner region and in the one around it. */
+struct sample {
+    double inside;
+    double outside;
+};
+
+struct bench {
+    struct thread thread;
+    struct tree_rows rows;
+    const struct schedule *schedule;
+    struct sample *samples; /* for each slot and then the time, one for each experiment */
+};
+
+static uintptr_t key_of(const struct thread_record *record)
+{
+    return (uintptr_t)record->schedule | LOAD(record->user_reads);
+}
+
+static void forget_counts(const struct bench *bench, struct region *region)
+{
+    region->ticks = 0;
+    region->reading_ticks = 0;
+    memset(region->slots, 0, bench->schedule->slot_count * sizeof(uint64_t));
+}
+
+static void keep_least(struct bench *bench, size_t slot, enum experiment experiment, double inner,
+                       double outer)
+{
+    struct sample *sample = &bench->samples[slot * EXPERIMENTS + experiment];
+    sample->inside = MIN(sample->inside, inner / PAIRS);
+    sample->outside = MIN(sample->outside, (outer - inner / PAIRS) / PAIRS);
+}
+
+static void take_samples(struct bench *bench, enum experiment experiment,
+                         const struct region *outer, const struct region *inner)
+{
+    const struct schedule *schedule = bench->schedule;
+    keep_least(bench, schedule->slot_count, experiment, (double)inner->ticks,
+               (double)(outer->ticks - inner->ticks - outer->reading_ticks));
+    for (size_t i = 0; i < schedule->group_count; i++) {
+        const struct schedule_group *group = &schedule->groups[i];
+        const uint64_t *own = outer->slots + group->first_slot;
+        bool ran_throughout = !group->hardware || (own[GROUP_RUNNING_NS] && !own[GROUP_MISSED_NS]);
+        for (size_t j = 0; j < group->size && ran_throughout && !own[GROUP_LOST]; j++) {
+            size_t slot = group->members[j].slot;
+            keep_least(bench, slot, experiment, (double)inner->slots[slot],
+                       (double)outer->slots[slot]);
+        }
+    }
+}
+
+static void run_experiment(struct bench *bench, enum experiment experiment)
+{
+    static _Alignas(CACHE_LINE) const char names[EXPERIMENTS][CACHE_LINE] = {
+        "short", "a name that takes seven words more than the short one does", "slow"};
+    static _Alignas(CACHE_LINE) const char outer_name[] = "outer";
+    /* Called as a program calls them. */
+    void (*volatile begin)(const char *) = region_begin;
+    void (*volatile end)(const char *) = region_end;
+    const char *name = names[experiment];
+    struct tree *tree = &bench->thread.tree;
+
+    for (int round = 0; round <= ROUNDS; round++) {
+        begin(outer_name);
+        for (int pair = 0; pair < PAIRS; pair++) {
+            begin(name);
+            end(name);
+        }
+        end(outer_name);
+        struct region *outer = bench->rows.root->inner_guess;
+        struct region *inner = outer ? outer->inner_guess : NULL;
+        if (!inner || tree->current != bench->rows.root)
+            return;
+        if (experiment == SLOW_MARKERS) /* as if it ended at a page's end: never guessed */
+            inner->name->last_offset = -1;
+        if (round > 0) /* the first makes the regions */
+            take_samples(bench, experiment, outer, inner);
+        forget_counts(bench, outer);
+        forget_counts(bench, inner);
+    }
+}
+
+/* The bench stands in for the thread, with the same counters and a tree of its own. */
+static void run_experiments(struct bench *bench, struct thread *thread)
+{
+    struct hardware *hardware = &bench->thread.counters.hardware;
+    bool takes_turns = bench->schedule->pass == ALL_PASSES && bench->schedule->turn_count > 1;
+    SIGNAL_FENCE();
+    thread_self = &bench->thread;
+    for (size_t turn = 0; turn < (takes_turns ? bench->schedule->turn_count : 1); turn++) {
+        if (takes_turns)
+            hardware_run_only(hardware, turn);
+        for (enum experiment experiment = 0; experiment < EXPERIMENTS; experiment++)
+            run_experiment(bench, experiment);
+    }
+    if (takes_turns)
+        hardware_run_only(hardware, EVERY_TURN);
+    thread_self = thread;
+    SIGNAL_FENCE();
+}
+
+static struct marker_cost cost_from(const struct sample samples[EXPERIMENTS])
+{
+    for (enum experiment experiment = 0; experiment < EXPERIMENTS; experiment++) {
+        if (isinf(samples[experiment].inside))
+            return (struct marker_cost){0};
+    }
+    const struct sample *usual = &samples[SHORT_NAME];
+    return (struct marker_cost){
+        .inside = usual->inside,
+        .outside = usual->outside,
+        .per_word = MAX(samples[LONG_NAME].outside - usual->outside, 0) / LONG_NAME_WORDS,
+        .slow = (samples[SLOW_MARKERS].outside - usual->outside) / 2,
+    };
+}
+
+static const struct marker_costs *calibrate(struct thread *thread, struct arena *scratch)
+{
+    const struct schedule *schedule = thread->record->schedule;
+    size_t slot_count = schedule->slot_count;
+    size_t sample_count = (slot_count + 1) * EXPERIMENTS;
+    struct bench *bench =
+        arena_try_alloc(scratch, sizeof(*bench) + sample_count * sizeof(struct sample));
+    struct marker_costs *costs =
+        arena_try_alloc(&memory, sizeof(*costs) + slot_count * sizeof(struct marker_cost));
+    if (!bench || !costs)
+        return NULL;
+    *bench = (struct bench){
+        .thread = {.gate = thread->open_gate,
+                   .open_gate = thread->open_gate,
+                   .next_errand = INT64_MAX,
+                   .tree.setting = thread->tree.setting,
+                   .counters = thread->counters},
+        .schedule = schedule,
+        .samples = (struct sample *)(bench + 1),
+    };
+    bench->thread.tree.setting.rows = &bench->rows;
+    bench->thread.tree.setting.arena = scratch;
+    bench->thread.counters.software.credit = INT32_MIN;
+    if (!schedule->polled)
+        bench->thread.counters.software.wire = tripwire_fixed(false);
+    for (size_t i = 0; i < sample_count; i++)
+        bench->samples[i] = (struct sample){INFINITY, INFINITY};
+    if (!tree_start(&bench->thread.tree, clock_ticks()))
+        return NULL;
+
+    run_experiments(bench, thread);
+    thread->counters.hardware = bench->thread.counters.hardware;
+    costs->ticks = cost_from(&bench->samples[slot_count * EXPERIMENTS]);
+    costs->slots = schedule->plan->compensate ? (struct marker_cost *)(costs + 1) : NULL;
+    for (size_t slot = 0; costs->slots && slot < slot_count; slot++)
+        costs->slots[slot] = cost_from(&bench->samples[slot * EXPERIMENTS]);
+    return costs;
+}
+
+void calibration_run_once(struct thread *thread)
+{
+    uintptr_t key = key_of(thread->record);
+    for (struct calibration *entry = calibrations; entry < calibrations + MOST_CALIBRATIONS;
+         entry++) {
+        uintptr_t holder = LOAD(entry->key);
+        if (!holder)
+            holder = __sync_val_compare_and_swap(&entry->key, 0, key);
+        if (holder == key)
+            return;
+        if (holder)
+            continue;
+        /* A handler's markers would land on the bench. */
+        struct signal_shield shield = signal_shield_raise();
+        struct arena scratch = {0};
+        STORE_RELEASE(entry->costs, calibrate(thread, &scratch));
+        arena_release(&scratch);
+        signal_shield_lower(&shield);
+        return;
+    }
+}
+
+const struct marker_costs *calibration_for(const struct thread_record *record)
+{
+    static const struct marker_costs none;
+    for (size_t i = 0; i < MOST_CALIBRATIONS; i++) {
+        const struct marker_costs *costs = LOAD_ACQUIRE(calibrations[i].costs);
+        if (costs && LOAD(calibrations[i].key) == key_of(record))
+            return costs;
+    }
+    return &none;
+}

@@ -1,0 +1,10 @@
+/* What a marker itself costs, measured on the real markers when the process first uses one. */
+#pragma once
+
+#include "regions/snapshot.h"
+#include "runtime/thread.h"
+
+/* The thread is held and paused. */
+void calibration_run_once(struct thread *thread);
+/* All zero if no thread that reads its counters in this way has marked a region. */
+const struct marker_costs *calibration_for(const struct thread_record *record);

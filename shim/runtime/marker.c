@@ -1,0 +1,133 @@
+#include "runtime/marker.h"
+
+#include <errno.h>
+
+#include "runtime/calibration.h"
+#include "runtime/checkpoint.h"
+#include "runtime/pause.h"
+
+static void run_errands(struct thread *thread)
+{
+    if (!thread->has_marked) {
+        thread->has_marked = true;
+        hardware_map(&thread->counters.hardware);
+        STORE(thread->record->user_reads, thread->counters.hardware.mapped);
+        calibration_run_once(thread);
+    }
+    thread->next_errand = checkpoint_if_due();
+}
+
+/* What follows a slow marker, whose counts hold at `now`, is charged to no region. */
+static void settle(struct thread *thread, struct region *outer, struct software_span span,
+                   int64_t now)
+{
+    STORE(outer->slow_markers, outer->slow_markers + 1);
+    STORE(outer->reading_ticks, outer->reading_ticks + span.last - span.first);
+    bool has_errands = now >= thread->next_errand;
+    if (likely(!has_errands && !thread->tree.did_setup &&
+               !software_wants_tripwire(&thread->counters.software)))
+        return;
+    STORE(thread->stepped_out_at, now);
+    if (has_errands)
+        run_errands(thread);
+    software_arm_if_wanted(&thread->counters.software);
+    pause_end_software(thread);
+}
+
+static NOINLINE void begin_slowly(struct thread *thread, const char *name)
+{
+    int saved_errno = errno;
+    struct counters *counters = &thread->counters;
+    struct tree *tree = &thread->tree;
+    struct region *outer = tree->current;
+    struct tally tally = counters_into(counters, outer->slots);
+    if (thread->open_gate != GATE_FAST)
+        hardware_charge(&counters->hardware, tally, clock_ticks());
+    /* Looking comes before the clock is read, and allocating after. */
+    struct tree_step step = tree_find(tree, name);
+    struct software_span span = software_charge(&counters->software, tally);
+    tree_begin(tree, &step, span.last - thread->paused_ticks);
+    settle(thread, outer, span, span.last);
+    errno = saved_errno;
+}
+
+static NOINLINE void end_slowly(struct thread *thread, const char *name)
+{
+    int saved_errno = errno;
+    struct counters *counters = &thread->counters;
+    struct tree *tree = &thread->tree;
+    struct software_span span =
+        software_charge(&counters->software, counters_into(counters, tree->current->slots));
+    tree_end(tree, name, span.first - thread->paused_ticks);
+    settle(thread, tree->current, span, span.first);
+    errno = saved_errno;
+}
+
+/*
+ * Hardware counters are read last in a begin and first in an end. A slow marker reads them twice
+ * and discards what lies between, so a region sees the same few instructions of every marker.
+ */
+
+NOINLINE void marker_begin_generally(const char *name)
+{
+    struct thread *thread = thread_self;
+    if (unlikely(!gate_is_open(thread->gate)) &&
+        !(thread = thread_admit((uintptr_t)__builtin_dwarf_cfa())))
+        return;
+    thread_hold(thread);
+    struct counters *counters = &thread->counters;
+    if (thread->open_gate == GATE_FAST) {
+        begin_slowly(thread, name);
+        thread_release(thread, GATE_FAST);
+        return;
+    }
+    uint64_t *row = thread->tree.current->slots;
+    struct region *region = tree_guess_begin(&thread->tree, name);
+    int64_t now = clock_ticks();
+    if (likely(region && marker_is_routine(thread, now))) {
+        tree_enter(&thread->tree, region, now - thread->paused_ticks);
+    } else {
+        begin_slowly(thread, name);
+        row = counters->discarded;
+        now = clock_ticks();
+    }
+    hardware_charge(&counters->hardware, counters_into(counters, row), now);
+    thread_release(thread, GATE_GENERAL);
+}
+
+NOINLINE void marker_end_generally(const char *name)
+{
+    struct thread *thread = thread_self;
+    if (unlikely(!gate_is_open(thread->gate)) &&
+        !(thread = thread_admit((uintptr_t)__builtin_dwarf_cfa())))
+        return;
+    thread_hold(thread);
+    struct counters *counters = &thread->counters;
+    if (thread->open_gate == GATE_FAST) {
+        end_slowly(thread, name);
+        thread_release(thread, GATE_FAST);
+        return;
+    }
+    int64_t now = clock_ticks();
+    hardware_charge(&counters->hardware, counters_into(counters, thread->tree.current->slots), now);
+    if (likely(marker_is_routine(thread, now) && tree_guess_end(&thread->tree, name))) {
+        tree_leave(&thread->tree, now - thread->paused_ticks);
+    } else {
+        end_slowly(thread, name);
+        hardware_charge(&counters->hardware, counters_into(counters, counters->discarded),
+                        clock_ticks());
+    }
+    thread_release(thread, GATE_GENERAL);
+}
+
+void region_begin(const char *name)
+{
+    if (unlikely(!marker_begin_fast(name)))
+        marker_begin_generally(name);
+}
+
+void region_end(const char *name)
+{
+    if (unlikely(!marker_end_fast(name)))
+        marker_end_generally(name);
+}

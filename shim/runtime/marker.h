@@ -1,0 +1,52 @@
+/* The markers, and their fast paths for other ways of entering a region. */
+#pragma once
+
+#include "base/clock.h"
+#include "runtime/thread.h"
+
+EXPORT void region_begin(const char *name);
+EXPORT void region_end(const char *name);
+
+/* What the markers do when the functions below decline. They preserve errno. */
+void marker_begin_generally(const char *name);
+void marker_end_generally(const char *name);
+
+/* The clock is read first, so a quiet tripwire means that no switch came before `now`. */
+ALWAYS_INLINE bool marker_is_routine(const struct thread *thread, int64_t now)
+{
+    SIGNAL_FENCE();
+    return likely(tripwire_is_quiet(&thread->counters.software.wire) && now < thread->next_errand);
+}
+
+/* These call nothing and use only general registers: about 45 instructions, and one clock read. */
+ALWAYS_INLINE bool marker_begin_fast(const char *name)
+{
+    struct thread *thread = thread_self;
+    if (unlikely(thread->gate != GATE_FAST))
+        return false;
+    thread_hold(thread);
+    struct region *region = tree_guess_begin(&thread->tree, name);
+    bool done = false;
+    if (likely(region)) {
+        int64_t now = clock_cpu_ticks();
+        done = marker_is_routine(thread, now);
+        if (likely(done))
+            tree_enter(&thread->tree, region, now - thread->paused_ticks);
+    }
+    thread_release(thread, GATE_FAST);
+    return done;
+}
+
+ALWAYS_INLINE bool marker_end_fast(const char *name)
+{
+    struct thread *thread = thread_self;
+    if (unlikely(thread->gate != GATE_FAST))
+        return false;
+    thread_hold(thread);
+    int64_t now = clock_cpu_ticks();
+    bool done = marker_is_routine(thread, now) && tree_guess_end(&thread->tree, name);
+    if (likely(done))
+        tree_leave(&thread->tree, now - thread->paused_ticks);
+    thread_release(thread, GATE_FAST);
+    return done;
+}

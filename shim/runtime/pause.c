@@ -1,0 +1,54 @@
+#include "runtime/pause.h"
+
+#include <errno.h>
+
+#include "base/clock.h"
+
+void pause_begin(struct thread *thread)
+{
+    struct counters *counters = &thread->counters;
+    struct tally tally = counters_into(counters, thread->tree.current->slots);
+    hardware_charge(&counters->hardware, tally, clock_ticks());
+    STORE(thread->stepped_out_at, software_charge(&counters->software, tally).first);
+}
+
+void pause_end_software(struct thread *thread)
+{
+    struct counters *counters = &thread->counters;
+    int64_t now =
+        software_charge(&counters->software, counters_into(counters, counters->discarded)).last;
+    STORE(thread->paused_ticks, thread->paused_ticks + now - thread->stepped_out_at);
+    STORE(thread->stepped_out_at, 0);
+    thread->tree.did_setup = false;
+}
+
+void pause_end(struct thread *thread)
+{
+    struct counters *counters = &thread->counters;
+    pause_end_software(thread);
+    hardware_charge(&counters->hardware, counters_into(counters, counters->discarded),
+                    clock_ticks());
+}
+
+struct thread *pause_self(void)
+{
+    struct thread *thread = thread_self;
+    if (!gate_is_open(thread->gate))
+        return NULL;
+    int saved_errno = errno;
+    thread->gate = UINTPTR_MAX; /* above every frame, so that no marker takes it for abandoned */
+    SIGNAL_FENCE();
+    pause_begin(thread);
+    errno = saved_errno;
+    return thread;
+}
+
+void resume_self(struct thread *thread)
+{
+    if (!thread)
+        return;
+    int saved_errno = errno;
+    pause_end(thread);
+    thread_release(thread, thread->open_gate);
+    errno = saved_errno;
+}
