@@ -1,0 +1,40 @@
+/* The flags of `run` and `check` that stand for the config's environment variables. */
+#pragma once
+
+#include <getopt.h>
+
+#include "config/plan.h"
+
+enum { OPTION_NAME = 512, OPTION_LABEL, OPTION_STRICT, FIRST_OWN_OPTION };
+
+#define CONFIG_SHORT_OPTIONS "c:e:o:"
+/* clang-format off */
+#define CONFIG_LONG_OPTIONS \
+    {"config", required_argument, NULL, 'c'}, \
+    {"events", required_argument, NULL, 'e'}, \
+    {"output", required_argument, NULL, 'o'}, \
+    {"name", required_argument, NULL, OPTION_NAME}, \
+    {"label", required_argument, NULL, OPTION_LABEL}, \
+    {"strict", no_argument, NULL, OPTION_STRICT}
+/* clang-format on */
+#define CONFIG_OPTIONS_HELP                                                    \
+    "  -c, --config FILE      read this config\n"                              \
+    "  -e, --events LIST      count these events; may be repeated\n"           \
+    "  -o, --output DIR       put results here (default: regionstat.out)\n"    \
+    "      --name RUN         name the run\n"                                  \
+    "      --label KEY=VALUE  add a column with this value; may be repeated\n" \
+    "      --strict           fail unless everything asked for can be counted\n"
+
+struct config_options {
+    struct arena arena;
+    char **environment; /* starts as the command's own */
+    const char **set_by_flags;
+    size_t flag_count;
+};
+
+/* Takes what getopt_long() returned. Says what is wrong and returns false for any other option. */
+bool config_options_take(struct config_options *options, int option, char *const argv[]);
+void config_options_set(struct config_options *options, const char *variable, const char *value);
+
+/* `cpu_model` may be NULL. */
+const struct plan *config_options_load(struct config_options *options, const char *cpu_model);

@@ -1,0 +1,100 @@
+#include "cli/launch/child.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/common.h"
+#include "base/say.h"
+
+enum { EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
+
+static const int passed_on[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
+                                SIGALRM, SIGXCPU, SIGABRT, SIGURG,  SIGWINCH};
+
+/* As this process was started, which is how each child starts. */
+static struct {
+    bool known;
+    sigset_t blocked;
+    sighandler_t on_child;
+} original;
+
+void child_exec(char *const argv[], char *const environment[])
+{
+    execvpe(argv[0], argv, environment);
+    int error = errno;
+    SAY("cannot run ", argv[0], ": ", text_of_errno(error));
+    _exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE);
+}
+
+static sigset_t block_signals(void)
+{
+    sigset_t awaited;
+    sigemptyset(&awaited);
+    sigaddset(&awaited, SIGCHLD);
+    for (size_t i = 0; i < COUNT_OF(passed_on); i++)
+        sigaddset(&awaited, passed_on[i]);
+    if (!original.known) {
+        sigprocmask(SIG_BLOCK, &awaited, &original.blocked);
+        original.on_child = signal(SIGCHLD, SIG_DFL);
+        original.known = true;
+    }
+    return awaited;
+}
+
+/* The terminal signals the whole group, except that a hang-up goes to the session's leader alone.
+ */
+static bool child_has_it_already(const siginfo_t *info, pid_t child)
+{
+    if (info->si_code == SI_KERNEL)
+        return info->si_signo != SIGALRM && (info->si_signo != SIGHUP || getsid(0) != getpid());
+    return info->si_pid == child;
+}
+
+struct child_ending child_run(char *const argv[], char *const environment[])
+{
+    sigset_t awaited = block_signals();
+    pid_t parent = getpid();
+    pid_t child = fork();
+    if (child < 0) {
+        SAY("cannot start ", argv[0], ": ", text_of_errno(errno));
+        exit(EXIT_NOT_STARTED);
+    }
+    if (child == 0) {
+        /* SIGKILL cannot be passed on by hand. */
+        if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() != parent)
+            (void)raise(SIGKILL);
+        (void)signal(SIGCHLD, original.on_child);
+        sigprocmask(SIG_SETMASK, &original.blocked, NULL);
+        child_exec(argv, environment);
+    }
+    struct child_ending ending = {0};
+    while (waitpid(child, &ending.status, WNOHANG) == 0) {
+        siginfo_t info;
+        int number = sigwaitinfo(&awaited, &info);
+        if (number < 0 || number == SIGCHLD)
+            continue;
+        ending.interrupted |= number == SIGINT || number == SIGTERM || number == SIGQUIT;
+        if (!child_has_it_already(&info, child))
+            kill(child, number);
+    }
+    return ending;
+}
+
+void child_imitate(struct child_ending ending)
+{
+    if (!WIFSIGNALED(ending.status))
+        exit(WEXITSTATUS(ending.status));
+    int number = WTERMSIG(ending.status);
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    prctl(PR_SET_DUMPABLE, 0); /* our core would overwrite the child's */
+    (void)signal(number, SIG_DFL);
+    (void)raise(number);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    exit(EXIT_SIGNAL_BASE + number);
+}

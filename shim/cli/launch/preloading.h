@@ -1,0 +1,10 @@
+/* Getting the shim into a program. */
+#pragma once
+
+#include "base/arena.h"
+
+/* The environment with the shim preloaded, or NULL after saying why there is none. */
+char **preloading_environment(struct arena *arena, char **environment);
+
+/* Why the dynamic linker will not load the shim into this command, or NULL. */
+const char *preloading_obstacle(struct arena *arena, const char *command);
