@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/environment.h"
-#include "base/say.h"
+#include "cli/commands.h"
 #include "results/run.h"
 
 void config_options_set(struct config_options *options, const char *variable, const char *value)
@@ -55,15 +55,9 @@ bool config_options_take(struct config_options *options, int option, char *const
         return take(options, "REGIONSTAT_LABELS", as_label_item(&options->arena, optarg), true);
     case OPTION_STRICT:
         return take(options, "REGIONSTAT_STRICT", "yes", false);
-    case ':':
-        SAY(argv[optind - 1], " needs a value");
+    default:
+        command_refuse_option(option, argv);
         return false;
-    default: {
-        const char letter[] = {'-', (char)optopt, '\0'};
-        SAY("unknown option '", optopt > 0 && optopt < OPTION_NAME ? letter : argv[optind - 1],
-            "'; see 'regionstat ", argv[0], " --help'");
-        return false;
-    }
     }
 }
 

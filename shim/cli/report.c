@@ -2,7 +2,6 @@
 #include "cli/report.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/say.h"
 #include "cli/commands.h"
@@ -12,7 +11,7 @@
 /* After a run, the program's own output should not scroll far away. */
 enum { REGIONS_AFTER_A_RUN = 100 };
 
-enum { OPTION_BY = FIRST_OWN_OPTION, OPTION_SPREAD, OPTION_OVER };
+enum { OPTION_BY = FIRST_OWN_OPTION, OPTION_VALUE, OPTION_OVER };
 enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON, FORMAT_HTML, FORMAT_FOLDED };
 
 static const char help[] =
@@ -24,9 +23,9 @@ static const char help[] =
     "      --by WHAT         keep each thread, process, rank or run apart; with 'run', an\n"
     "                        output directory means all of its runs\n"
     "      --format FORMAT   table (default), csv, json, html or folded\n"
-    "      --spread COLUMN   give the min, mean and max of this event instead of time\n"
-    "      --over WHAT       take them over threads or ranks (default: ranks, if any)\n" SHARED_HELP
-    "\n"
+    "      --value EVENT     use it instead of time for min, mean and max, and for folded stacks\n"
+    "      --over WHAT       take those over threads or ranks (default: ranks, if "
+    "any)\n" SHARED_HELP "\n"
     "Exits with 1 if a file had to be left out or there is nothing to show, and with 2 for a\n"
     "mistake in the command.\n"
     "\n"
@@ -37,15 +36,25 @@ static const char help[] =
     "  regionstat report --by run --format csv        a sweep, with its labels\n"
     "  regionstat report --format html > report.html  a flame graph and a heat map\n";
 
-static void print_as(enum format format, const struct view *view, const struct request *request,
-                     FILE *stream)
+/* Returns 0 or an errno. */
+static int print_as(enum format format, const struct view *view, const struct request *request,
+                    FILE *stream)
 {
-    const struct terminal terminal = terminal_for(stream, request->width, request->colour);
-    switch (format) {
-    default:
+    static void (*const printers[])(const struct view *, struct text *) = {
+        [FORMAT_CSV] = print_csv,
+        [FORMAT_JSON] = print_json,
+        [FORMAT_HTML] = print_html,
+        [FORMAT_FOLDED] = print_folded,
+    };
+    if (format == FORMAT_TABLE) {
+        const struct terminal terminal = terminal_for(stream, request->width, request->colour);
         print_table(view, &terminal);
-        break;
+        return terminal_flush(&terminal);
     }
+    char buffer[OUTPUT_BUFFER];
+    struct text out = text_to_file(buffer, sizeof(buffer), fileno(stream));
+    printers[format](view, &out);
+    return text_flush(&out);
 }
 
 static int report(struct request *request, const char *const paths[], size_t count,
@@ -55,18 +64,12 @@ static int report(struct request *request, const char *const paths[], size_t cou
     if (!profile)
         return EXIT_FAILURE;
     struct view view;
-    const char *mistake = view_build(&view, profile, &request->view);
-    if (profile->group_count == 0) {
-        if (!request_say_findings(&view.findings, FINDING_REMARK))
-            SAY("no result in ", paths[0], " has any rows");
-        return EXIT_FAILURE;
-    }
-    if (mistake || view.group_count == 0) {
-        SAY(mistake ? mistake : "no region passes the filters");
-        return mistake ? EXIT_USAGE : EXIT_FAILURE;
-    }
-    print_as(format, &view, request, stream);
-    bool written = request_flush(stream);
+    int status = request_view(request, &view, profile);
+    if (status != EXIT_SUCCESS)
+        return status;
+    findings_about_results(profile, &view.findings);
+    findings_about_values(profile, &view.findings);
+    bool written = request_was_written(print_as(format, &view, request, stream));
 
     /* These two formats have no place for what their reader has to know. */
     bool bare = format == FORMAT_CSV || format == FORMAT_FOLDED;
@@ -76,9 +79,10 @@ static int report(struct request *request, const char *const paths[], size_t cou
     return written && !failed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-int report_print_run(const char *run_directory, FILE *stream)
+int report_print_run(const char *run_directory, const char *invocation, FILE *stream)
 {
-    struct request request = {.merge.show_progress = true, .view.top = REGIONS_AFTER_A_RUN};
+    struct request request = {.merge = {.invocation = invocation, .show_progress = true},
+                              .view.top = REGIONS_AFTER_A_RUN};
     int status = report(&request, &run_directory, 1, FORMAT_TABLE, stream);
     arena_release(&request.arena);
     return status;
@@ -101,8 +105,8 @@ static bool take_option(struct request *request, int option, char *const argv[],
                                 STRINGS(level_names[OVER_THREADS], level_names[OVER_RANKS]));
         request->merge.over = (enum level)choice;
         request->merge.over_is_set = true;
-    } else if (option == OPTION_SPREAD) {
-        request->view.spread = optarg;
+    } else if (option == OPTION_VALUE) {
+        request->view.value = optarg;
     } else {
         return request_take_option(request, option, argv);
     }
@@ -113,12 +117,12 @@ int command_report(int argc, char *argv[])
 {
     static const struct option options[] = {
         {"by", required_argument, NULL, OPTION_BY},
-        {"spread", required_argument, NULL, OPTION_SPREAD},
+        {"value", required_argument, NULL, OPTION_VALUE},
         {"over", required_argument, NULL, OPTION_OVER},
         SHARED_OPTIONS,
         {0},
     };
-    struct request request = {.command = "report", .merge.show_progress = true};
+    struct request request = {.merge.show_progress = true};
     enum format format = FORMAT_TABLE;
     for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
         if (option == 'h')

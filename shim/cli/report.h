@@ -5,6 +5,7 @@
 
 /*
  * Prints the table for DIR/RUN with the runs that it launched, or for the repeats RUN.1, RUN.2, ...
- * Returns 0, or 1 after saying on stderr what could not be read.
+ * Only the processes of this `invocation` count; without any, it prints nothing. Returns 0, or 1
+ * after saying on stderr what could not be read.
  */
-int report_print_run(const char *run_directory, FILE *stream);
+int report_print_run(const char *run_directory, const char *invocation, FILE *stream);

@@ -1,12 +1,12 @@
 #include "cli/report_request.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/say.h"
 #include "base/spelling.h"
+#include "cli/commands.h"
 
 enum { LARGEST_COUNT = 1000000000 };
 
@@ -79,15 +79,9 @@ bool request_take_option(struct request *request, int option, char *const argv[]
         request->colour = (enum colour_choice)choice;
         return choice >= 0;
     }
-    case ':':
-        SAY(argv[optind - 1], " needs a value");
+    default:
+        command_refuse_option(option, argv);
         return false;
-    default: {
-        const char letter[] = {'-', (char)optopt, '\0'};
-        SAY("unknown option '", optopt > 0 && optopt < OPTION_FLAT ? letter : argv[optind - 1],
-            "'; see 'regionstat ", request->command, " --help'");
-        return false;
-    }
     }
 }
 
@@ -97,16 +91,30 @@ struct profile *request_load(struct request *request, const char *const paths[],
     for (size_t i = 0; i < count; i++) {
         const char *error =
             selection_add(&request->arena, &selection, paths[i], request->merge.by == BY_RUN);
-        if (error) {
+        if (error && !request->merge.invocation)
             SAY(error);
+        if (error)
             return NULL;
-        }
     }
     struct profile *profile = profile_merge(&request->arena, &selection, &request->merge);
-    if (profile->result_count > 0)
+    if (profile->group_count > 0)
         return profile;
-    SAY(paths[0], ": it holds no result");
+    struct findings findings = {0};
+    findings_about_results(profile, &findings);
+    request_say_findings(&findings, FINDING_REMARK);
+    if (findings.count == 0 && !request->merge.invocation)
+        SAY(paths[0],
+            profile->result_count > 0 ? ": no result has any rows" : ": it holds no result");
     return NULL;
+}
+
+int request_view(const struct request *request, struct view *view, struct profile *profile)
+{
+    const char *mistake = view_build(view, profile, &request->view);
+    if (!mistake && view->group_count > 0)
+        return EXIT_SUCCESS;
+    SAY(mistake ? mistake : "no region passes the filters");
+    return mistake ? EXIT_USAGE : EXIT_FAILURE;
 }
 
 bool request_say_findings(const struct findings *findings, enum severity least)
@@ -120,10 +128,9 @@ bool request_say_findings(const struct findings *findings, enum severity least)
     return failed;
 }
 
-bool request_flush(FILE *stream)
+bool request_was_written(int error)
 {
-    if (fflush(stream) == 0 && !ferror(stream))
-        return true;
-    SAY("cannot write the report: ", text_of_errno(errno));
-    return false;
+    if (error)
+        SAY("cannot write the report: ", text_of_errno(error));
+    return !error;
 }

@@ -6,9 +6,11 @@
 #include "cli/merge/view.h"
 #include "cli/print/grid.h"
 
+enum { OUTPUT_BUFFER = 64 << 10 };
+
 struct request {
     struct arena arena;
-    const char *command;
+
     struct merge_options merge;
     struct view_options view;
     size_t width;
@@ -71,9 +73,11 @@ int request_choose(struct request *request, const char *option, const char *word
 /* A number that may end in "%". */
 bool request_parse_percent(const char *text, double *percent);
 
-/* NULL after a message. */
+/* NULL after a message if there is no row at all. */
 struct profile *request_load(struct request *request, const char *const paths[], size_t count);
+/* Returns an exit status, after a message unless it is 0. */
+int request_view(const struct request *request, struct view *view, struct profile *profile);
 /* Says on stderr those that are at least so severe, and returns whether any is an error. */
 bool request_say_findings(const struct findings *findings, enum severity least);
-/* False after a message if not all was written. */
-bool request_flush(FILE *stream);
+/* Takes the errno of writing the output, and complains unless it is 0. */
+bool request_was_written(int error);

@@ -160,6 +160,6 @@ int command_run(int argc, char *argv[])
     struct child_ending ending = reruns_run(&job);
     (void)signal(SIGPIPE, SIG_IGN);
     if (reports)
-        report_print_run(job.run.directory, stderr);
+        report_print_run(job.run.directory, job.run.invocation, stderr);
     child_imitate(ending);
 }

@@ -84,12 +84,16 @@ void catalog_add_result(struct profile *profile, struct arena *scratch,
     struct info info = {0};
     if (files->ini && !info_read(scratch, files->ini, &info) && !files->csv && !files->named)
         return;
+    const char *invocation = info_text(&info, "result", "invocation");
+    if (profile->options.invocation && !text_equal(invocation, profile->options.invocation))
+        return;
     const char *state = info_text(&info, "result", "state");
     struct result *result = ARENA_PUSH(arena, profile->results, profile->result_count);
     *result = (struct result){
         .files = *files,
         .run = info_copy(arena, &info, "result", "run"),
         .repeat_of = info_copy(arena, &info, "result", "repeat_of"),
+        .invocation = info_copy(arena, &info, "result", "invocation"),
         .program = info_copy(arena, &info, "process", "program"),
         .host = info_copy(arena, &info, "process", "host"),
         .ended = info_copy(arena, &info, "result", "ended"),

@@ -11,7 +11,7 @@
 #include "cli/read/path.h"
 
 /* A heat map has time_ns, and as many events as fit into this number of values. */
-enum { SAMPLE_BUDGET = 4000000, FILES_PER_SCRATCH = 64 };
+enum { SAMPLE_BUDGET = 3000000, FILES_PER_SCRATCH = 64 };
 
 const char *const level_names[LEVEL_COUNT] = {"threads", "ranks", "repeats"};
 
@@ -32,7 +32,7 @@ static long whole_number(const struct column *column)
     return column->number >= 0 && column->number < LONG_MAX ? (long)column->number : -1;
 }
 
-static void begin_file(struct merge *merge, const struct row *row)
+static void begin_file(struct merge *merge, const struct record *row)
 {
     struct profile *profile = merge->profile;
     size_t *measures = arena_alloc(&merge->scratch, row->quantity_count * sizeof(*measures));
@@ -58,7 +58,7 @@ static struct process *last_process(const struct profile *profile)
     return &profile->processes[profile->process_count - 1];
 }
 
-static bool is_new_process(const struct merge *merge, const struct row *row)
+static bool is_new_process(const struct merge *merge, const struct record *row)
 {
     const struct column *const *fields = row->fields;
     return row->number == 0 || fields[FIELD_RUN]->changed || fields[FIELD_HOST]->changed ||
@@ -72,7 +72,7 @@ static const char *trial_of(const struct process *process)
     return process->result->files.first_run ? process->result->files.first_run : process->run;
 }
 
-static void begin_process(struct merge *merge, const struct row *row)
+static void begin_process(struct merge *merge, const struct record *row)
 {
     struct profile *profile = merge->profile;
     struct arena *arena = profile->arena;
@@ -123,7 +123,7 @@ static const char *group_key(struct merge *merge, const struct process *process)
     return arena_printf(scratch, "%zu %s%s", strlen(unit), unit, process->program);
 }
 
-static struct group *find_group(struct merge *merge, const struct row *row)
+static struct group *find_group(struct merge *merge, const struct record *row)
 {
     struct profile *profile = merge->profile;
     const char *key = group_key(merge, last_process(profile));
@@ -146,7 +146,7 @@ static struct group *find_group(struct merge *merge, const struct row *row)
     return group;
 }
 
-static void note_owner(struct merge *merge, const struct row *row)
+static void note_owner(struct merge *merge, const struct record *row)
 {
     long thread_index = whole_number(row->fields[FIELD_THREAD_INDEX]);
     bool new_process = is_new_process(merge, row);
@@ -164,7 +164,7 @@ static void note_owner(struct merge *merge, const struct row *row)
     }
 }
 
-static const char *add_row(void *context, const struct row *row)
+static const char *add_row(void *context, const struct record *row)
 {
     struct merge *merge = context;
     struct profile *profile = merge->profile;

@@ -51,6 +51,7 @@ struct result {
     const char *run;
     const char *trial;
     const char *repeat_of;
+    const char *invocation;
     const char *program;
     const char *host;
     const char *ended;
@@ -171,6 +172,7 @@ struct merge_options {
     bool over_is_set;
     bool keep_samples; /* each member's values at that level, for a heat map */
     bool show_progress;
+    const char *invocation; /* only the results of this `regionstat run`, unless NULL */
 };
 
 struct profile {

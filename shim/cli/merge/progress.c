@@ -1,35 +1,29 @@
 #include "cli/merge/progress.h"
 
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
-#define FIRST_DRAW_SECONDS 0.5
-#define REDRAW_SECONDS 0.1
-#define FULL_BAR "##############################"
+#include "base/clock.h"
 
-static double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
+#define FIRST_DRAW_NS (NS_PER_SECOND / 2)
+#define REDRAW_NS (NS_PER_SECOND / 10)
+#define FULL_BAR "##############################"
 
 struct progress progress_start(bool wanted)
 {
     return (struct progress){.enabled = wanted && isatty(STDERR_FILENO),
-                             .next_draw = seconds_now() + FIRST_DRAW_SECONDS};
+                             .next_draw = clock_ns(CLOCK_MONOTONIC) + FIRST_DRAW_NS};
 }
 
 void progress_update(struct progress *progress, const char *what, size_t done, size_t total)
 {
-    if (!progress->enabled || seconds_now() < progress->next_draw)
+    if (!progress->enabled || clock_ns(CLOCK_MONOTONIC) < progress->next_draw)
         return;
     size_t width = sizeof(FULL_BAR) - 1;
     fprintf(stderr, "\r%s [%-*.*s] %zu/%zu\033[K", what, (int)width, (int)(width * done / total),
             FULL_BAR, done, total);
     progress->drawn = true;
-    progress->next_draw = seconds_now() + REDRAW_SECONDS;
+    progress->next_draw = clock_ns(CLOCK_MONOTONIC) + REDRAW_NS;
 }
 
 void progress_end(struct progress *progress)

@@ -3,11 +3,12 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 struct progress {
     bool enabled;
     bool drawn;
-    double next_draw;
+    int64_t next_draw;
 };
 
 struct progress progress_start(bool wanted);

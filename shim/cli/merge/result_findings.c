@@ -1,12 +1,13 @@
-#include <errno.h>
+
 #include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <time.h>
+
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "cli/merge/findings.h"
 
@@ -27,13 +28,6 @@ static const char *file_of(const struct result *result)
     return result->files.csv ? result->files.csv : result->files.ini;
 }
 
-static double seconds_on(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 /* A process that began after the result did has only been given the same pid. */
 static bool is_alive(struct arena *arena, const struct result *result)
 {
@@ -46,7 +40,7 @@ static bool is_alive(struct arena *arena, const struct result *result)
         field = strchr(field + 1, ' ');
     if (!field)
         return false;
-    double began = seconds_on(CLOCK_REALTIME) - seconds_on(CLOCK_BOOTTIME) +
+    double began = (double)(clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME)) / NS_PER_SECOND +
                    strtod(field, NULL) / (double)sysconf(_SC_CLK_TCK);
     return began < result->start + 2;
 }
@@ -193,6 +187,27 @@ static struct missing_ranks find_missing_ranks(const struct profile *profile, si
     return whole_directory ? missing : (struct missing_ranks){0};
 }
 
+/* Each rank of a launch may have a `regionstat run` of its own, so one rank speaks for all. */
+static void find_shared_run(const struct profile *profile, struct findings *findings)
+{
+    const struct result *before = NULL;
+    for (size_t i = 0; i < profile->result_count; i++) {
+        const struct result *result = &profile->results[i];
+        if (!result->merged || !result->invocation || result->rank > 0)
+            continue;
+        if (before && result->run && text_equal(before->run, result->run) &&
+            !text_equal(before->invocation, result->invocation)) {
+            findings_add(
+                profile->arena, findings, FINDING_WARNING,
+                "Run %s holds the results of more than one 'regionstat run', and they are all "
+                "summed; --name keeps them apart.",
+                result->run);
+            return;
+        }
+        before = result;
+    }
+}
+
 /* Keeps the largest of one figure of [exact], and where it was seen. */
 struct worst {
     double share;
@@ -266,6 +281,7 @@ void findings_about_results(const struct profile *profile, struct findings *find
                          missing.count, MAX(missing.size, missing.count), missing.list);
     }
     find_fates(profile, findings);
+    find_shared_run(profile, findings);
     find_exact_agreement(profile, findings);
 }
 

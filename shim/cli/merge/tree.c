@@ -123,7 +123,7 @@ static void close_member(struct arena *arena, struct node *node, enum level leve
 }
 
 static void add_to_spread(struct arena *arena, struct node *node, enum level level,
-                          const struct row *row, const struct row_context *context)
+                          const struct record *row, const struct row_context *context)
 {
     struct member member = context->members[level];
     struct spread *spread = node->spreads[level];
@@ -162,7 +162,7 @@ static void add_to_tally(struct tally *tally, const struct quantity *quantity, d
     }
 }
 
-void tree_add_row(struct arena *arena, struct node *node, const struct row *row,
+void tree_add_row(struct arena *arena, struct node *node, const struct record *row,
                   const struct row_context *context)
 {
     if (node->tally_count < context->measure_count)

@@ -18,7 +18,7 @@ struct row_context {
     size_t sampled_measures;
 };
 
-void tree_add_row(struct arena *arena, struct node *node, const struct row *row,
+void tree_add_row(struct arena *arena, struct node *node, const struct record *row,
                   const struct row_context *context);
 /* After the last row. */
 void tree_finish(struct arena *arena, struct group *group, const struct row_context *context);

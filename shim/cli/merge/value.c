@@ -131,7 +131,7 @@ const char *member_name(const struct profile *profile, const struct group *group
     const char *rank = arena_printf(arena, "rank %ld", process->rank);
     if (level == OVER_RANKS)
         return rank;
-    if (group->process_count == 1)
+    if (group->process_count <= profile->repeats)
         return arena_printf(arena, "thread %u", member.thread_index);
     if (process->rank >= 0)
         return arena_printf(arena, "thread %u of %s", member.thread_index, rank);

@@ -217,12 +217,12 @@ static const char *choose_measures(struct view *view)
                 *ARENA_PUSH(profile->arena, view->measures, view->measure_count) = i;
         }
     }
-    struct selector spread = {.measure = MEASURE_TIME};
-    if (view->options->spread && !selector_parse(profile, view->options->spread, &spread))
-        return selector_complaint(profile, view->options->spread);
-    if (spread.self || profile->measures[spread.measure].kind == KIND_METRIC)
-        return "--spread takes time, calls or an event";
-    view->spread_measure = spread.measure;
+    struct selector value = {.measure = MEASURE_TIME};
+    if (view->options->value && !selector_parse(profile, view->options->value, &value))
+        return selector_complaint(profile, view->options->value);
+    if (value.self || profile->measures[value.measure].kind == KIND_METRIC)
+        return "--value takes time, calls or an event";
+    view->value_measure = value.measure;
     return error;
 }
 
@@ -243,8 +243,7 @@ const char *view_build(struct view *view, struct profile *profile,
                        const struct view_options *options)
 {
     *view = (struct view){.profile = profile, .options = options};
-    findings_about_results(profile, &view->findings);
-    findings_about_values(profile, &view->findings);
+
     struct order order;
     const char *error = choose_measures(view);
     if (error || (error = choose_order(view, &order)))

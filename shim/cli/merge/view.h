@@ -7,7 +7,7 @@
 /* A zeroed struct shows everything, longest time first. */
 struct view_options {
     const char *sort;     /* a column, "name" or "order" */
-    const char *spread;   /* the column that a table gives the spread of */
+    const char *value;    /* the column for spreads and folded stacks */
     const char *columns;  /* patterns, separated by commas, for the events and metrics to show */
     const char **regions; /* patterns for a name or a path */
     size_t region_count;
@@ -33,8 +33,8 @@ struct view {
     size_t group_count;
     size_t *measures; /* calls, time_ns, the events, the metrics */
     size_t measure_count;
-    size_t spread_measure;
-    struct findings findings;
+    size_t value_measure;
+    struct findings findings; /* for the caller to add */
 };
 
 /* Sorts the profile's trees. Returns NULL, or what is wrong with the options. */

@@ -3,10 +3,14 @@
 
 #include <stdio.h>
 
+#include "base/text.h"
 #include "cli/merge/view.h"
 #include "cli/print/grid.h"
 
+void print_csv(const struct view *view, struct text *out);
+void print_json(const struct view *view, struct text *out);
+void print_html(const struct view *view, struct text *out);
+void print_folded(const struct view *view, struct text *out);
 void print_table(const struct view *view, const struct terminal *terminal);
-/* One paragraph for each, after `lead`. */
-void print_findings(const struct findings *findings, const char *lead,
-                    const struct terminal *terminal);
+
+void print_findings(const struct findings *findings, const struct terminal *terminal);

@@ -1,5 +1,6 @@
 #include "cli/print/grid.h"
 
+#include <errno.h>
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,6 +35,11 @@ struct terminal terminal_for(FILE *stream, size_t width, enum colour_choice colo
     bool suits = is_terminal && !(no_colour && *no_colour) && !(term && strcmp(term, "dumb") == 0);
     return (struct terminal){stream, width ? MAX(width, LEAST_WIDTH) : DEFAULT_WIDTH,
                              colour == COLOUR_ALWAYS || (colour == COLOUR_AUTO && suits)};
+}
+
+int terminal_flush(const struct terminal *terminal)
+{
+    return fflush(terminal->stream) == 0 && !ferror(terminal->stream) ? 0 : errno;
 }
 
 /* Results are UTF-8 whatever the user's locale is. */

@@ -18,6 +18,8 @@ struct terminal {
 
 /* A `width` of 0 means the terminal's own, or 100 for any other stream. */
 struct terminal terminal_for(FILE *stream, size_t width, enum colour_choice colour);
+/* Returns 0, or the errno of a write that failed. */
+int terminal_flush(const struct terminal *terminal);
 /* Wraps `text`; its later lines are indented as far as `lead` reaches. */
 void terminal_paragraph(const struct terminal *terminal, enum style style, const char *lead,
                         const char *text);

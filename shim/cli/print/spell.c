@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/text.h"
-
 const char *spell_printable(struct arena *arena, const char *text)
 {
     const char *odd = text;
@@ -81,4 +79,13 @@ const char *spell_value(struct arena *arena, const struct measure *measure, stru
 const char *spell_measure(const struct measure *measure)
 {
     return strcmp(measure->name, "time_ns") == 0 ? "time" : measure->name;
+}
+
+const char *spell_change(struct arena *arena, double percent)
+{
+    if (isnan(percent) || isinf(percent))
+        return isnan(percent) ? "-" : "from 0";
+    if (percent == 0)
+        return "0%";
+    return arena_printf(arena, fabs(percent) < 0.01 ? "%+.1g%%" : "%+.2f%%", percent);
 }

@@ -15,5 +15,7 @@ const char *spell_plural(struct arena *arena, amount count, const char *one, con
 const char *spell_number(struct arena *arena, const struct measure *measure, amount number);
 /* The same, after ">" if it is partial and "~" if it is scaled. */
 const char *spell_value(struct arena *arena, const struct measure *measure, struct value value);
+/* "+2.50%" */
+const char *spell_change(struct arena *arena, double percent);
 /* A measure's name, but "time" for time_ns. */
 const char *spell_measure(const struct measure *measure);

@@ -146,16 +146,15 @@ static void add_range(const struct table *table, struct grid *grid, const struct
 {
     const struct profile *profile = table->profile;
     struct arena *arena = table->arena;
-    const struct measure *measure = &profile->measures[table->view->spread_measure];
-    struct range range = node_range(profile, node, level, table->view->spread_measure);
-    grid_add_row(grid, profile->options.flat ? 0 : node->depth, node->region, "");
+    const struct measure *measure = &profile->measures[table->view->value_measure];
+    struct range range = node_range(profile, node, level, table->view->value_measure);
     grid_add_cell(grid, STYLE_PLAIN,
                   spell_count(arena, (amount)range.count /
                                          (amount)(level == OVER_REPEATS ? 1 : profile->repeats)));
     grid_add_cell(grid, STYLE_PLAIN, spell_number(arena, measure, range.min));
     grid_add_cell(grid, STYLE_PLAIN, spell_number(arena, measure, range.mean));
     grid_add_cell(grid, STYLE_PLAIN, spell_number(arena, measure, range.max));
-    if (range.count < 2 || range.mean <= 0)
+    if (range.mean <= 0)
         return;
     enum style style = range.max >= LAGGING_RATIO * range.mean ? STYLE_YELLOW : STYLE_PLAIN;
     grid_add_cell(grid, style, arena_printf(arena, "%.2f", range.max / range.mean));
@@ -163,22 +162,39 @@ static void add_range(const struct table *table, struct grid *grid, const struct
         grid_add_cell(grid, style, member_name(profile, group, level, range.max_at));
 }
 
-static bool has_spread(const struct table *table, const struct view_group *shown, enum level level)
+static bool has_spread(const struct table *table, const struct node *node, enum level level)
 {
     size_t alone = level == OVER_REPEATS ? 1 : table->profile->repeats;
-    for (size_t i = 0; i < shown->count; i++) {
-        if (node_range(table->profile, shown->nodes[i], level, table->view->spread_measure).count >
-            alone)
-            return true;
+    return node_range(table->profile, node, level, table->view->value_measure).count > alone;
+}
+
+/* A region of one member has no row, unless its name is needed for those inside it. */
+static void add_ranges(const struct table *table, struct grid *grid, const struct view_group *shown,
+                       enum level level)
+{
+    bool *needed = arena_alloc(table->arena, shown->group->node_count * sizeof(*needed));
+    for (size_t i = shown->count; i-- > 0;) {
+        const struct node *node = shown->nodes[i];
+        needed[node->order] |= has_spread(table, node, level);
+        if (needed[node->order] && node->parent)
+            needed[node->parent->order] = true;
     }
-    return false;
+    if (needed[shown->group->root->order] && table->view->group_count > 1)
+        grid_add_heading(grid, view_group_title(table->profile, shown->group));
+    for (size_t i = 0; i < shown->count; i++) {
+        const struct node *node = shown->nodes[i];
+        if (needed[node->order])
+            grid_add_row(grid, table->profile->options.flat ? 0 : node->depth, node->region, "");
+        if (has_spread(table, node, level))
+            add_range(table, grid, shown->group, node, level);
+    }
 }
 
 static void print_spread(const struct table *table, const struct terminal *terminal,
                          enum level level)
 {
     const struct view *view = table->view;
-    const char *measure = spell_measure(&table->profile->measures[view->spread_measure]);
+    const char *measure = spell_measure(&table->profile->measures[view->value_measure]);
     struct grid grid = {.arena = table->arena,
                         .title =
                             arena_printf(table->arena, "%s per %.*s", measure,
@@ -187,26 +203,18 @@ static void print_spread(const struct table *table, const struct terminal *termi
     for (size_t i = 0; i < COUNT_OF(titles); i++)
         grid_add_column(&grid, titles[i]);
     grid_add_column(&grid, "max in")->left_aligned = true;
-    for (const struct view_group *shown = view->groups; shown < view->groups + view->group_count;
-         shown++) {
-        if (!has_spread(table, shown, level))
-            continue;
-        if (view->group_count > 1)
-            grid_add_heading(&grid, view_group_title(table->profile, shown->group));
-        for (size_t i = 0; i < shown->count; i++)
-            add_range(table, &grid, shown->group, shown->nodes[i], level);
-    }
+    for (size_t i = 0; i < view->group_count; i++)
+        add_ranges(table, &grid, &view->groups[i], level);
     if (grid.row_count > 0)
         grid_print(&grid, terminal);
 }
 
-void print_findings(const struct findings *findings, const char *lead,
-                    const struct terminal *terminal)
+void print_findings(const struct findings *findings, const struct terminal *terminal)
 {
     static const enum style styles[] = {STYLE_PLAIN, STYLE_YELLOW, STYLE_RED};
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->items[i];
-        terminal_paragraph(terminal, styles[finding->severity], lead, finding->text);
+        terminal_paragraph(terminal, styles[finding->severity], "- ", finding->text);
     }
 }
 
@@ -222,13 +230,13 @@ static void print_notes(const struct table *table, const struct terminal *termin
         if (!(table->on_some_rows & NOTE_BIT(note)))
             continue;
         bool everywhere = table->on_every_row & NOTE_BIT(note);
-        terminal_paragraph(
-            terminal, STYLE_PLAIN,
-            everywhere ? "- " : arena_printf(arena, "[%d] ", footnote_number(table, note)),
-            arena_printf(arena, "%s%s: %s.", note_texts[note].word,
-                         everywhere ? " (every row)" : "", note_texts[note].meaning));
+        terminal_paragraph(terminal, STYLE_PLAIN,
+                           everywhere ? "- "
+                                      : arena_printf(arena, "[%d] ", footnote_number(table, note)),
+                           arena_printf(arena, "%s%s: %s.", note_word(note),
+                                        everywhere ? " (every row)" : "", note_meanings[note]));
     }
-    print_findings(&table->view->findings, "- ", terminal);
+    print_findings(&table->view->findings, terminal);
     if (past_top > 0)
         terminal_paragraph(
             terminal, STYLE_PLAIN, "- ",

@@ -2,30 +2,30 @@
 
 #include <string.h>
 
-const struct note_text note_texts[NOTE_COUNT] = {
-    [NOTE_OPEN] = {"open", "still running when the result was written, and counted up to then"},
-    [NOTE_CHECKPOINT] = {"checkpoint", "from a result written while the process ran"},
-    [NOTE_UNCLOSED] = {"unclosed", "a call had no end marker, and ended with the region around it "
-                                   "or with its thread"},
-    [NOTE_OVERLAP] = {"overlap", "crossed with a region around it: totals run to its own end, "
-                                 "self values do not"},
-    [NOTE_LIMIT] = {"limit", "regions inside it were past a limit, and count as its own work"},
-    [NOTE_DROPPED] = {"dropped", "a signal handler's markers interrupted another marker, and "
-                                 "count as this region's own work"},
-    [NOTE_RUSAGE] = {"rusage", "perf counters were refused or lost, so page faults come from "
-                               "getrusage and include the kernel's"},
-    [NOTE_LOST] = {"lost", "a thread had no counter for some events: descriptors ran out, or the "
-                           "program closed them"},
-    [NOTE_INHERITED] = {"inherited", "open at fork; the child's row holds its own part alone"},
-    [NOTE_EARLY] = {"early", "ran before the shim's constructor, when events that need libpfm4 "
-                             "cannot be counted"},
-    [NOTE_UNMATCHED] = {"unmatched", "a pass of --exact never reached it in some thread, which "
-                                     "therefore lacks that pass's counts"},
-    [NOTE_DIFFERS] = {"differs", "the passes of --exact did different work here, so take care in "
-                                 "comparing one event with another"},
-    [NOTE_OVERHEAD] = {"overhead", "most of its time is the markers' own cost; mark a larger "
-                                   "piece of work"},
-    [NOTE_INCOMPLETE] = {"incomplete", "summed from a run that had results missing or unfinished"},
+const char *const note_meanings[NOTE_COUNT] = {
+    [NOTE_OPEN] = "still running when the result was written, and counted up to then",
+    [NOTE_CHECKPOINT] = "from a result written while the process ran",
+    [NOTE_UNCLOSED] = "a call had no end marker, and ended with the region around it "
+                      "or with its thread",
+    [NOTE_OVERLAP] = "crossed with a region around it: totals run to its own end, "
+                     "self values do not",
+    [NOTE_LIMIT] = "regions inside it were past a limit, and count as its own work",
+    [NOTE_DROPPED] = "a signal handler's markers interrupted another marker, and "
+                     "count as this region's own work",
+    [NOTE_RUSAGE] = "perf counters were refused or lost, so page faults come from "
+                    "getrusage and include the kernel's",
+    [NOTE_LOST] = "a thread had no counter for some events: descriptors ran out, or the "
+                  "program closed them",
+    [NOTE_INHERITED] = "open at fork; the child's row holds its own part alone",
+    [NOTE_EARLY] = "ran before the shim's constructor, when events that need libpfm4 "
+                   "cannot be counted",
+    [NOTE_UNMATCHED] = "a pass of --exact never reached it in some thread, which "
+                       "therefore lacks that pass's counts",
+    [NOTE_DIFFERS] = "the passes of --exact did different work here, so take care in "
+                     "comparing one event with another",
+    [NOTE_OVERHEAD] = "most of its time is the markers' own cost; mark a larger "
+                      "piece of work",
+    [NOTE_INCOMPLETE] = "summed from a run that had results missing or unfinished",
 };
 
 static bool has_word(const char *words, const char *prefix, const char *rest)
@@ -46,7 +46,7 @@ note_set notes_parse(const char *words)
 {
     note_set notes = 0;
     for (enum note note = 0; *words && note < NOTE_COUNT; note++) {
-        if (has_word(words, note_texts[note].word, ""))
+        if (has_word(words, note_word(note), ""))
             notes |= NOTE_BIT(note);
     }
     return notes;
@@ -57,7 +57,7 @@ const char *notes_spell(struct arena *arena, note_set notes)
     const char *words = "";
     for (enum note note = 0; note < NOTE_COUNT; note++) {
         if (notes & NOTE_BIT(note))
-            words = arena_printf(arena, "%s%s%s", words, *words ? " " : "", note_texts[note].word);
+            words = arena_printf(arena, "%s%s%s", words, *words ? " " : "", note_word(note));
     }
     return words;
 }

@@ -24,12 +24,12 @@ static const struct column absent = {.number = NAN, .text = ""};
 
 struct reader {
     struct arena *arena;
-    row_visitor *visit;
+    record_visitor *visit;
     void *context;
     struct column *columns;
     size_t column_count;
     bool past_header;
-    struct row row;
+    struct record row;
     size_t cells;        /* of this row, so far */
     size_t filled;       /* those that are not empty */
     bool repeats_header; /* as in files joined by cat */
@@ -184,7 +184,7 @@ static void claim_fields(struct reader *reader)
 
 static void claim_other_column(struct reader *reader, struct column *column)
 {
-    struct row *row = &reader->row;
+    struct record *row = &reader->row;
     if (strncasecmp(column->name, RESULT_LABEL_PREFIX, strlen(RESULT_LABEL_PREFIX)) == 0) {
         column->type = COLUMN_TEXT;
         *ARENA_PUSH(reader->arena, row->labels, row->label_count) = column;
@@ -337,8 +337,8 @@ static void finish(struct reader *reader, struct csv_parser *parser, long promis
                                      reader->row.number, promised_rows);
 }
 
-const char *rows_read(struct arena *arena, const char *path, long promised_rows, row_visitor *visit,
-                      void *context)
+const char *rows_read(struct arena *arena, const char *path, long promised_rows,
+                      record_visitor *visit, void *context)
 {
     int fd = file_open(path, O_RDONLY);
     if (fd < 0)

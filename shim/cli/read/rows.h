@@ -5,9 +5,7 @@
 #include <stddef.h>
 
 #include "base/arena.h"
-
-/* Exact for every 64-bit count, which a double is not. NaN stands for an empty cell. */
-typedef long double amount;
+#include "cli/read/amount.h"
 
 enum field {
     FIELD_RUN,
@@ -48,7 +46,7 @@ struct quantity {
     const struct column *coverage;
 };
 
-struct row {
+struct record {
     const struct column *fields[FIELD_COUNT];
     struct quantity *quantities;
     size_t quantity_count;
@@ -58,11 +56,11 @@ struct row {
 };
 
 /* Returns NULL to go on, or the cause for which the file is refused. */
-typedef const char *row_visitor(void *context, const struct row *row);
+typedef const char *record_visitor(void *context, const struct record *row);
 
 /*
  * Visits every row, and returns NULL or what is wrong with the file; the caller must then forget
  * the rows that it has seen. `promised_rows` is the .ini's count, or -1.
  */
-const char *rows_read(struct arena *arena, const char *path, long promised_rows, row_visitor *visit,
-                      void *context);
+const char *rows_read(struct arena *arena, const char *path, long promised_rows,
+                      record_visitor *visit, void *context);
