@@ -3,5 +3,9 @@
 
 enum { EXIT_USAGE = 2 };
 
+/* Says why getopt_long() returned ':' or '?'. */
+void command_refuse_option(int option, char *const argv[]);
+
 int command_run(int argc, char *argv[]);
 int command_report(int argc, char *argv[]);
+int command_diff(int argc, char *argv[]);

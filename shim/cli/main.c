@@ -15,6 +15,7 @@ static const struct {
 } commands[] = {
     {"run", command_run, "run a program under the shim, then print its report"},
     {"report", command_report, "sum results into a table, CSV, JSON, HTML or folded stacks"},
+    {"diff", command_diff, "compare two runs, and fail past a limit"},
 };
 
 static void print_usage(FILE *stream)
