@@ -8,8 +8,7 @@
 
 #include "base/environment.h"
 #include "base/say.h"
-__attribute__((weak)) int exact_merge(const struct plan *plan, const char *const pass_directories[],
-                                      size_t pass_count, const struct run *run);
+#include "cli/exact.h"
 
 struct progress {
     const struct job *job;
