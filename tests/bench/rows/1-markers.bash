@@ -33,6 +33,10 @@ row_depth() {
 
 row_cores() {
     beside_plain_pair 'pair on every CPU at once' 1 1.1 papi_high cores
+    # CPUs that share a core, or are busy, slow the bare clock too.
+    local ours=${best[shim]}
+    measure clock env cores
+    compare '' ns "$ours" 'two clock reads' "${best[clock]}"
 }
 
 # added_to_disturbance WORK WORKLOAD
