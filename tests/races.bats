@@ -3,7 +3,7 @@
 
 load helpers
 
-ROUNDS=${STRESS_ROUNDS:-90}
+ROUNDS=${STRESS_ROUNDS:-180}
 
 # race PROGRAM [signals]: a hang fails by the time limit, and the shim must have nothing to say.
 race() {
@@ -62,4 +62,17 @@ assert_handler_ran() {
     race race_fork signals
     assert_forks_kept_apart
     assert_handler_ran
+}
+
+@test "race: ThreadSanitizer finds none between the trees and the writer" {
+    local tsan=$BUILD/tsan rounds=$((20 + ROUNDS / 20))
+    [[ -e $tsan/libregionstat.so ]] || skip "needs make thread-sanitized"
+    # ThreadSanitizer has a fixed memory layout, and cannot run the shim's sigaltstack while it starts.
+    setarch -R true || skip "address randomisation cannot be turned off here"
+    TSAN_OPTIONS=use_sigaltstack=0 run timeout -s KILL 300 setarch -R \
+        env LD_PRELOAD="$tsan/libregionstat.so" "$tsan/tests/programs/race_writer" $rounds
+    refute_contains "$output" ThreadSanitizer
+    assert_equal "$status" 0
+    assert_between "$(query "SELECT count(DISTINCT thread_index) FROM rows WHERE path = '/left open'")" \
+        $((rounds - 3)) $((rounds + 3))
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # A real Slurm cluster of one node, and the job scripts under scripts/jobs.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2030,SC2031
 
 load helpers
 load batch/node

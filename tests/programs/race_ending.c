@@ -49,12 +49,11 @@ static void map_tallies(void)
         err(1, "mmap");
 }
 
-static pthread_t start(void *(*routine)(void *), void *argument)
+static void start(void *(*routine)(void *), void *argument)
 {
     pthread_t thread;
     if (pthread_create(&thread, NULL, routine, argument) != 0)
         errx(1, "cannot start a thread");
-    return thread;
 }
 
 static void *mark_for_ever(void *argument)
@@ -82,10 +81,12 @@ static void *mark_once(void *unused)
     return unused;
 }
 
+/* The kernel refuses new threads while an exec is under way. */
 static void *start_threads_for_ever(void *unused)
 {
-    for (;;)
-        pthread_join(start(mark_once, NULL), NULL);
+    for (pthread_t thread;;)
+        if (pthread_create(&thread, NULL, mark_once, NULL) == 0)
+            pthread_join(thread, NULL);
     return unused;
 }
 

@@ -7,7 +7,7 @@
 #define SLURM_STEP "SLURM_JOB_ID=88", "SLURM_STEP_ID=2", "SLURM_PROCID=1", "SLURM_NTASKS=3"
 #define OPEN_MPI(key)                                      \
     "OMPI_COMM_WORLD_SIZE=8", "PMIX_NAMESPACE=1826291713", \
-        "OMPI_MCA_orte_precondition_transports=" key
+        ("OMPI_MCA_orte_precondition_transports=" key)
 
 static struct arena arena;
 
