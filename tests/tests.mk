@@ -1,6 +1,7 @@
 # The programs that the Bats suites drive, and the unit tests.
 
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
+TEST_PROGRAMS += $(BUILD)/tests/programs/libearly.so
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
@@ -14,7 +15,11 @@ sanitized-unit-tests:
 
 $(BUILD)/tests/programs/%: tests/programs/%.c $(wildcard tests/programs/*.h include/*.h)
 	@mkdir -p $(@D)
-	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $<
+	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -pthread -Wl,-z,now -o $@ $<
+
+$(BUILD)/tests/programs/lib%.so: tests/libraries/%.c $(wildcard tests/programs/*.h include/*.h)
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -pthread -fPIC -shared -Wl,-z,now -o $@ $<
 
 $(BUILD)/tests/unit/%: tests/unit/%.c $(wildcard tests/unit/*.h) $(CORE)
 	@mkdir -p $(@D)

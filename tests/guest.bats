@@ -1,0 +1,221 @@
+#!/usr/bin/env bats
+# The program must not notice the shim.
+# shellcheck disable=SC2154 # `run --separate-stderr` sets $stderr and $stderr_lines
+
+load helpers
+
+# Some row of this path has about 100 faults.
+counted() {
+    assert_between "$(cell "$1" page-faults)" 100 110
+}
+
+@test "the shim exports only the markers and names of libc's, and needs only libc" {
+    names() { nm -D --defined-only "$1" | awk '{ sub(/@.*/, "", $3); print $3 }' | sort -u; }
+    run -0 comm -23 <(names "$SHIM") <(names "$(cc -print-file-name=libc.so.6)")
+    assert_equal "$(grep -v -E '^(GOMP|__kmpc|ompt)_' <<<"$output" | paste -sd' ')" "region_begin region_end"
+    LD_DEBUG=files run -0 shimmed "$PROGRAMS/steps"
+    refute_contains "$output" libpfm
+}
+
+@test "a library's constructor and destructor, and a thread that it starts, are measured" {
+    EARLY_THREAD=1 LD_PRELOAD="$SHIM $PROGRAMS/libearly.so" "$PROGRAMS/steps" +main -main
+    counted /constructor
+    counted "/early thread"
+    counted /destructor
+    assert_equal "$(query "SELECT count(*), max(notes) FROM rows WHERE path = '/'")" "2|"
+}
+
+@test "after a marker that came too early for libpfm4, the main thread counts everything" {
+    need_perf
+    REGIONSTAT_EVENTS=page-faults,perf::PERF_COUNT_SW_PAGE_FAULTS_MIN \
+        LD_PRELOAD="$SHIM $PROGRAMS/libearly.so" "$PROGRAMS/steps" +main touch=100 -main
+    counted /constructor
+    assert_equal "$(cell /constructor notes)" early
+    assert_equal "$(cell /constructor perf::PERF_COUNT_SW_PAGE_FAULTS_MIN)" ""
+    assert_between "$(cell /main perf::PERF_COUNT_SW_PAGE_FAULTS_MIN)" 100 110
+    assert_equal "$(query "SELECT count(*) FROM rows WHERE path = '/'")" 1
+}
+
+@test "jemalloc with its background thread may be preloaded on either side" {
+    local jemalloc preload
+    jemalloc=$(cc -print-file-name=libjemalloc.so.2)
+    [[ -f $jemalloc ]] || skip "jemalloc is not installed"
+    for preload in "$SHIM $jemalloc" "$jemalloc $SHIM"; do
+        rm -rf regionstat.out
+        timeout 20 env MALLOC_CONF=background_thread:true "LD_PRELOAD=$preload" \
+            REGIONSTAT_EVENTS=page-faults,perf::PERF_COUNT_SW_PAGE_FAULTS_MIN \
+            "$PROGRAMS/steps" threads=2 [ +work touch=100 -work ] wait_ms=50
+        counted /work
+    done
+}
+
+@test "programs built with AddressSanitizer and ThreadSanitizer run under regionstat run" {
+    local sanitizer
+    for sanitizer in address thread; do
+        cc -D_GNU_SOURCE -I"$ROOT/include" -fsanitize=$sanitizer -pthread -o sanitized \
+            "$ROOT/tests/programs/steps.c" 2>/dev/null || skip "no runtime for -fsanitize=$sanitizer"
+        setarch -R ./sanitized || skip "-fsanitize=$sanitizer does not run here"
+        rm -rf regionstat.out
+        run -0 setarch -R "$REGIONSTAT" run -q -- ./sanitized +a threads=4 [ +work -work ] -a
+        assert_equal "$output" ""
+        assert_equal "$(query "SELECT count(*) FROM rows WHERE path = '/work'")" 4
+    done
+}
+
+@test "threads from C11 and from libc itself have rows, and errno is untouched" {
+    shimmed "$PROGRAMS/guest_threads" c11
+    shimmed "$PROGRAMS/guest_threads" from_libc
+    counted /c11
+    counted /timer
+}
+
+@test "std::thread and OpenMP threads have rows" {
+    need_command c++
+    c++ -fopenmp -pthread -I"$ROOT/include" -x c++ -o threads - <<'CPP'
+#include <regionstat.h>
+#include <thread>
+struct Static { ~Static() { REGION_SCOPE("static destructor"); } } object;
+int main() {
+    std::thread([] { REGION_SCOPE("std"); }).join();
+#pragma omp parallel num_threads(3)
+    { REGION_SCOPE("omp"); }
+}
+CPP
+    shimmed ./threads
+    assert_equal "$(query 'SELECT region, count(*) FROM rows GROUP BY region' | paste -sd' ')" \
+        "(thread)|4 omp|3 static destructor|1 std|1"
+}
+
+@test "threads that end inside a region keep their values and rows; no marker cancels" {
+    shimmed "$PROGRAMS/guest_threads" endings
+    assert_equal "$(query "SELECT region FROM rows WHERE notes = 'unclosed'" | paste -sd' ')" \
+        "returns exits cancelled"
+}
+
+@test "main may leave by pthread_exit, and exit handlers still count" {
+    shimmed "$PROGRAMS/guest_threads" main_leaves_first
+    counted /main
+    counted /atexit
+    assert_equal "$(query "SELECT count(*) FROM rows WHERE path = '/'")" 1
+}
+
+@test "the smallest stack is enough to mark, to be warned and to exit on" {
+    run -0 shimmed "$PROGRAMS/guest_threads" small_stack
+    counted /small
+}
+
+@test "markers work in a TLS destructor and in the program's malloc" {
+    shimmed "$PROGRAMS/guest_threads" tls_destructor
+    counted /destructor
+    REGIONSTAT_EVENTS=perf::PERF_COUNT_SW_PAGE_FAULTS_MIN shimmed "$PROGRAMS/guest_malloc"
+    assert_equal "$(query "SELECT sum(calls) FROM rows WHERE path = '/mine'")" 200
+}
+
+@test "markers in a signal handler leave the interrupted ones right" {
+    run -0 shimmed "$PROGRAMS/guest_signals" marks_in_handler
+    assert_equal "$(cell /loop calls)" "$output"
+    assert_between "$(query "SELECT sum(calls) FROM rows WHERE region = 'handler'")" 1 1001
+    assert_contains "$(query 'SELECT notes FROM rows')" dropped
+    counted /after
+}
+
+@test "a handler that jumps out of a marker does not end the measuring" {
+    run -0 shimmed "$PROGRAMS/guest_signals" jumps_out_of_markers
+    assert_between "$(query "SELECT \"page-faults\" FROM rows WHERE region = 'after'")" 100 110
+    assert_between "$(cell / time_ns)" 1e8 6e10
+}
+
+@test "the program finds SIG_DFL and no alternate stack" {
+    shimmed "$PROGRAMS/guest_signals" finds_defaults
+    need_command python3
+    shimmed python3 -c 'import signal; assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL'
+}
+
+@test "when the program closes our descriptors, counts go on" {
+    shimmed "$PROGRAMS/guest_descriptors" closes
+    assert_between "$(cell /across page-faults)" 1000 1010
+    counted /after
+    assert_between "$(cell /after context-switches)" 98 130
+}
+
+@test "files that take our descriptors' numbers are never read, written or closed" {
+    ulimit -Sn 2048 || skip "the descriptor limit is below 2048"
+    shimmed "$PROGRAMS/guest_descriptors" replaces
+    counted /after
+    cmp data <(head -c 4096 /dev/zero)
+}
+
+@test "results are written when the program has used up its descriptors" {
+    need_perf
+    (ulimit -n 64 && shimmed "$PROGRAMS/guest_descriptors" fills_the_table)
+    counted /after
+}
+
+@test "with 256 descriptors and 100 threads, the program opens 200 files, from the usual number" {
+    export THREADS=100 FILES=200
+    run -0 bash -c 'ulimit -n 256; "$0" alive; LD_PRELOAD=$1 "$0" alive' "$PROGRAMS/guest_threads" "$SHIM"
+    assert_equal "${lines[1]}" "${lines[0]}"
+    assert_equal "$(query "SELECT count(*) FROM rows WHERE path = '/alive'
+        AND \"page-faults\" BETWEEN 100 AND 110")" 100
+}
+
+@test "under a low soft limit, every thread still gets its perf counters" {
+    need_perf
+    (($(ulimit -Hn) >= 1024)) || skip "the hard descriptor limit is low too"
+    (ulimit -Sn 256 && THREADS=300 FILES=200 shimmed "$PROGRAMS/guest_threads" alive)
+    assert_equal "$(query "SELECT count(*) FROM rows WHERE path = '/alive' AND notes IS NULL")" 300
+}
+
+@test "2,000 live threads are all counted without any locked memory" {
+    (ulimit -l 0 && THREADS=2000 FILES=1 as_nobody shimmed "$PROGRAMS/guest_threads" alive)
+    assert_equal "$(query "SELECT count(*) FROM rows WHERE path = '/alive'
+        AND \"page-faults\" BETWEEN 100 AND 110")" 2000
+}
+
+@test "40,000 threads in turn are never merged, and keep no descriptor" {
+    shimmed "$PROGRAMS/guest_threads" in_turn
+    assert_equal "$(query "SELECT count(DISTINCT thread_index), max(calls) FROM rows WHERE depth = 1")" \
+        "40000|1"
+}
+
+@test "bash and dash run pipelines and substitutions as usual" {
+    # shellcheck disable=SC2016
+    local shell script='x=$(echo a b | tr " " "\n" | sort -r); echo $x; (exit 3) || exit $?'
+    for shell in bash dash; do
+        need_command $shell
+        rm -rf regionstat.out
+        run -3 shimmed $shell -c "$script"
+        assert_equal "$output" "b a"
+        assert_equal "$(query "SELECT count(DISTINCT run), sum(program = 'sort' AND thread_index = 0) FROM rows")" "1|1"
+        run -1 grep -l 'state = started' regionstat.out/*/*.ini
+    done
+}
+
+@test "a data file that took stderr's number is untouched" {
+    run -0 shimmed "$PROGRAMS/guest_descriptors" reuses_stderr
+    assert_equal "$output$(<data)" ""
+}
+
+@test "the shim's own writes raise no SIGPIPE and no SIGXFSZ" {
+    mkfifo pipe
+    exec 7<>pipe 8>pipe 7<&-
+    shimmed "$PROGRAMS/steps" -stray 2>&8
+    run -0 bash -c 'ulimit -f 0; LD_PRELOAD=$1 TMPDIR=$PWD "$0" +a -a' "$PROGRAMS/steps" "$SHIM"
+    assert_contains "$output" "the results are lost"
+}
+
+@test "a set-user-id program reads and writes nothing that the environment names" {
+    need_root
+    cp "$SHIM" .
+    cc -D_GNU_SOURCE -I"$ROOT/include" -pthread -o privileged "$ROOT/tests/programs/steps.c" \
+        -Wl,--no-as-needed "$PWD/libregionstat.so"
+    echo 'secret line' >secret.ini
+    REGIONSTAT_CONFIG=secret.ini run -0 as_nobody ./privileged +a -a
+    assert_contains "$output" secret.ini
+    rm -r regionstat.out
+    cp "$(command -v id)" . && chmod u+s privileged id
+    [[ $(as_nobody ./id -u) == 0 ]] || skip "this file system ignores set-user-id"
+    REGIONSTAT_CONFIG=secret.ini run -0 as_nobody ./privileged +a -a
+    assert_equal "$output" ""
+    [[ ! -e regionstat.out ]]
+}
