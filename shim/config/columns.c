@@ -5,8 +5,9 @@
 #include "events/derived.h"
 #include "events/kernel_events.h"
 #include "events/name_list.h"
+#include "events/presets.h"
 
-enum { MAX_DEFINITIONS = 1024, MAX_LISTED_NAMES = 4096 };
+enum { MAX_DEFINITIONS = 1024, MAX_LISTED_NAMES = 1024 };
 
 static bool is_fixed_column(const char *name)
 {
@@ -22,15 +23,6 @@ static bool is_fixed_column(const char *name)
            word_ends_with(name, ".coverage");
 }
 
-static const struct definition *user_definition(const struct catalog *catalog, const char *name)
-{
-    for (size_t i = 0; i < catalog->definition_count; i++) {
-        if (same_word(name, catalog->definitions[i].name))
-            return &catalog->definitions[i];
-    }
-    return NULL;
-}
-
 void columns_define(struct loader *loader, const struct setting *setting, enum definition_kind kind)
 {
     struct catalog *catalog = &loader->catalog;
@@ -38,7 +30,7 @@ void columns_define(struct loader *loader, const struct setting *setting, enum d
     const char *origin = setting->origin;
     if (!loader_check_name(loader, origin, name))
         return;
-    const struct definition *earlier = user_definition(catalog, name);
+    const struct definition *earlier = catalog_user_definition(catalog, name);
     struct named_event builtin;
     if (is_fixed_column(name) || kernel_event_resolve(catalog, name, &builtin))
         loader_mistake(loader, origin, "'%s' would collide with another column; rename it", name);
@@ -181,9 +173,22 @@ static void add_metric(struct loader *loader, const char *origin, struct definit
         *ARENA_PUSH(loader->arena, plan->metrics, plan->metric_count) = metric;
 }
 
-static void add_list(struct loader *loader, const char *origin, const char *list, size_t *listed);
+static void add_name(struct loader *loader, const char *origin, const char *name);
 
-static void add_name(struct loader *loader, const char *origin, const char *name, size_t *listed)
+static void add_set(struct loader *loader, const char *origin, const struct definition *set)
+{
+    const char **members = NULL;
+    size_t count = set_members(&loader->catalog, set, &members);
+    for (size_t i = 0; i < count; i++)
+        add_name(loader, origin, members[i]);
+    if (count == 0) {
+        /* One empty column, without the '@', carries the reason. */
+        struct named_event absent = preset_undefined(&loader->catalog, set->name + 1);
+        add_event(loader, origin, &absent);
+    }
+}
+
+static void add_name(struct loader *loader, const char *origin, const char *name)
 {
     struct named_event event = catalog_resolve(&loader->catalog, name);
     if (event.verdict != EVENT_MISTAKEN) {
@@ -194,22 +199,22 @@ static void add_name(struct loader *loader, const char *origin, const char *name
     if (definition && definition->origin)
         return; /* check_definitions() adds it, or names the line of its mistake */
     if (definition && definition->kind == DEFINES_SET)
-        add_list(loader, origin, definition->text, listed);
+        add_set(loader, origin, definition);
     else if (definition && definition->kind != DEFINES_EVENT)
         add_metric(loader, origin, definition);
     else
         loader_mistake(loader, origin, "%s", event.problem);
 }
 
-static void add_list(struct loader *loader, const char *origin, const char *list, size_t *listed)
+static void add_list(struct loader *loader, const struct setting *list, size_t *listed)
 {
+    const char *rest = list->value;
     for (const char *name;
-         !loader_gave_up(loader) && (name = list_next_event(loader->arena, &list));) {
-        if (++*listed > MAX_LISTED_NAMES) {
-            loader_mistake(loader, origin, "over %d names are listed", MAX_LISTED_NAMES);
-            return;
-        }
-        add_name(loader, origin, name, listed);
+         !loader_gave_up(loader) && (name = list_next_event(loader->arena, &rest));) {
+        if (++*listed <= MAX_LISTED_NAMES)
+            add_name(loader, list->origin, name);
+        else if (*listed == MAX_LISTED_NAMES + 1)
+            loader_mistake(loader, list->origin, "over %d names are listed", MAX_LISTED_NAMES);
     }
 }
 
@@ -246,7 +251,7 @@ void columns_build(struct loader *loader)
 {
     size_t listed = 0;
     for (size_t i = 0; i < loader->event_list_count; i++)
-        add_list(loader, loader->event_lists[i].origin, loader->event_lists[i].value, &listed);
+        add_list(loader, &loader->event_lists[i], &listed);
     if (listed == 0)
         add_defaults(loader);
     check_definitions(loader);

@@ -1,6 +1,16 @@
 #include "events/catalog.h"
 
+#include <string.h>
+
+#include "events/core_checks.h"
+#include "events/cpu_model.h"
+#include "events/derived.h"
 #include "events/kernel_events.h"
+#include "events/modes.h"
+#include "events/native_events.h"
+#include "events/presets.h"
+#include "events/sysfs_events.h"
+#include "events/tracepoints.h"
 
 struct named_event event_mistaken(struct catalog *catalog, const char *format, ...)
 {
@@ -30,7 +40,7 @@ struct named_event event_encoded(struct catalog *catalog, const struct basic_eve
         .name = basic->name, .about = about, .parts = part, .part_count = 1};
 }
 
-struct definition *catalog_find_definition(struct catalog *catalog, const char *name)
+struct definition *catalog_user_definition(const struct catalog *catalog, const char *name)
 {
     for (size_t i = 0; i < catalog->definition_count; i++) {
         if (same_word(name, catalog->definitions[i].name))
@@ -39,15 +49,134 @@ struct definition *catalog_find_definition(struct catalog *catalog, const char *
     return NULL;
 }
 
-struct named_event catalog_resolve(struct catalog *catalog, const char *name)
+struct definition *catalog_find_definition(struct catalog *catalog, const char *name)
+{
+    struct definition *definition = catalog_user_definition(catalog, name);
+    return definition ? definition : preset_find(catalog, name);
+}
+
+static struct named_event resolve_definition(struct catalog *catalog, struct definition *definition)
+{
+    if (definition->kind != DEFINES_EVENT)
+        return event_mistaken(catalog, "'%s' is a %s, where only an event will do",
+                              definition->name, definition->kind == DEFINES_SET ? "set" : "metric");
+    if (definition->text)
+        return derived_event_resolve(catalog, definition);
+    struct named_event event = preset_undefined(catalog, definition->name);
+    event.about = definition->about;
+    return event;
+}
+
+static void offer_names(struct spelling *spelling, const char *const names[], size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        spelling_offer(spelling, names[i]);
+}
+
+/* Among the names that need no library. */
+static struct spelling nearest_name(struct catalog *catalog, const char *name)
+{
+    struct spelling spelling = {.typed = name};
+    for (size_t i = 0; i < catalog->definition_count; i++)
+        spelling_offer(&spelling, catalog->definitions[i].name);
+    const char **names = NULL;
+    size_t count = kernel_event_names(catalog->arena, &names);
+    offer_names(&spelling, names, count);
+    count = preset_names(catalog, &names);
+    offer_names(&spelling, names, count);
+    count = pmu_event_names(catalog, &names);
+    offer_names(&spelling, names, count);
+    if (strchr(name, ':')) {
+        count = tracepoint_names(catalog, &names);
+        offer_names(&spelling, names, count);
+    }
+    return spelling;
+}
+
+/* perf's modifiers for sampling and scheduling, as in cycles:pp. Returns NULL for other names. */
+static const char *foreign_modifier(struct catalog *catalog, const char *name)
+{
+    size_t length = strcspn(name, ":");
+    const char *head = arena_strndup(catalog->arena, name, length);
+    struct named_event event;
+    bool known = kernel_event_resolve(catalog, head, &event) ||
+                 raw_event_resolve(catalog, head, &event) || catalog_find_definition(catalog, head);
+    return known && name[length] ? name + length + 1 : NULL;
+}
+
+/* `native` is NULL for a name that libpfm4 could not have. */
+static struct named_event unknown_event(struct catalog *catalog, const char *name,
+                                        const struct native_name *native)
+{
+    struct arena *arena = catalog->arena;
+    const char *modifier = foreign_modifier(catalog, name);
+    if (modifier)
+        return event_mistaken(catalog, "'%s' can take the modifiers u, k and h, not '%s'", name,
+                              modifier);
+    if (strpbrk(name, "{}"))
+        return event_mistaken(catalog, "drop the braces in '%s': events are grouped for you", name);
+    struct spelling spelling = nearest_name(catalog, name);
+    const char *no_library = native ? libpfm_open(catalog)->problem : NULL;
+    if (no_library && (catalog->wanted_library || !spelling.nearest))
+        return event_unavailable(catalog, native->canonical, "%s", no_library);
+    struct named_event event;
+    if (native && !no_library && native_event_advice(catalog, native, &spelling, &event))
+        return event;
+    if (spelling.nearest)
+        return event_mistaken(catalog, "unknown event '%s'%s", name,
+                              spelling_hint(arena, &spelling));
+    bool like_tracepoint = strchr(name, ':') && !name[strspn(name, LOWER_CASE DIGITS "_-:")];
+    const char *refusal = like_tracepoint ? tracepoints_refusal(catalog) : NULL;
+    if (refusal) {
+        event = event_unavailable(catalog, name, "%s", refusal);
+        event.software = true;
+        return event;
+    }
+    const char *limitation = native ? catalog_cpu(catalog).limitation : NULL;
+    return event_mistaken(catalog, "unknown event '%s'; %s", name,
+                          limitation ? limitation : "'regionstat list' shows the names");
+}
+
+/* In an order that reads no file and loads no library before a name needs it. */
+static struct named_event resolve_without_modes(struct catalog *catalog, const char *name)
 {
     struct named_event event;
-    if (kernel_event_resolve(catalog, name, &event) || raw_event_resolve(catalog, name, &event))
+    struct definition *definition = catalog_user_definition(catalog, name);
+    if (definition)
+        return resolve_definition(catalog, definition);
+    const char *unprefixed = word_after(name, "perf::") ? word_after(name, "perf::") : name;
+    if (kernel_event_resolve(catalog, unprefixed, &event) ||
+        raw_event_resolve(catalog, name, &event) || tracepoint_resolve(catalog, name, &event))
         return event;
-    return event_mistaken(catalog, "unknown event %s", word_quoted(catalog->arena, name));
+    if (strchr(name, '/'))
+        return pmu_event_resolve(catalog, name);
+    definition = preset_find(catalog, name);
+    if (definition && (definition->text || !core_alias_resolve(catalog, name, &event)))
+        return resolve_definition(catalog, definition);
+    struct native_name native;
+    bool may_be_native = native_name_parse(catalog->arena, name, &native);
+    if (may_be_native && !definition && native_event_resolve(catalog, &native, &event)) {
+        core_check_implemented(catalog, &event);
+        return event;
+    }
+    if (core_alias_resolve(catalog, name, &event))
+        return event;
+    return unknown_event(catalog, name, may_be_native ? &native : NULL);
+}
+
+struct named_event catalog_resolve(struct catalog *catalog, const char *name)
+{
+    if (strnlen(name, MAX_NAME_LENGTH + 1) > MAX_NAME_LENGTH)
+        return event_mistaken(catalog, "the name %s is over %d bytes long",
+                              word_quoted(catalog->arena, name), MAX_NAME_LENGTH);
+    char *bare = arena_strdup(catalog->arena, name);
+    unsigned modes = modes_take(bare);
+    struct named_event event = resolve_without_modes(catalog, bare);
+    core_check_topdown(catalog, &event);
+    return modes_apply(catalog, event, modes);
 }
 
 void catalog_close(struct catalog *catalog)
 {
-    catalog->libpfm = NULL;
+    libpfm_close(catalog);
 }

@@ -31,7 +31,8 @@ struct named_event {
     const char *formula; /* what it is defined as, or NULL */
     struct event_part *parts;
     size_t part_count;
-    bool software; /* for an event without parts: it would take no hardware counter */
+    bool software;  /* for an event without parts: it would take no hardware counter */
+    bool undefined; /* it is, or needs, a preset that this CPU has no definition of */
 };
 
 enum definition_kind { DEFINES_EVENT, DEFINES_METRIC, DEFINES_RATIO, DEFINES_SET };
@@ -66,6 +67,7 @@ struct catalog {
 
 struct named_event catalog_resolve(struct catalog *catalog, const char *name);
 
+struct definition *catalog_user_definition(const struct catalog *catalog, const char *name);
 /* The user's definition of a name, else the preset, else NULL. */
 struct definition *catalog_find_definition(struct catalog *catalog, const char *name);
 

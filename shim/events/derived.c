@@ -3,8 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "events/core_checks.h"
 #include "events/core_pmus.h"
 #include "events/formula.h"
+#include "events/name_list.h"
+#include "events/presets.h"
 
 enum { LARGEST_FACTOR = 1000000, LONGEST_METRIC = 16384 };
 
@@ -96,6 +99,7 @@ struct sum {
     struct catalog *catalog;
     struct named_event *terms;
     size_t term_count;
+    bool preset;
 };
 
 static size_t find_term(void *context, const char *text, size_t *variable, const char **error)
@@ -104,6 +108,9 @@ static size_t find_term(void *context, const char *text, size_t *variable, const
     struct operand operand;
     size_t length = find_operand(sum->catalog, text, false, &operand, error);
     if (length > 0) {
+        /* A user's raw code is taken at its word; a preset's has to be there. */
+        if (sum->preset)
+            core_check_implemented(sum->catalog, &operand.event);
         *variable = sum->term_count;
         *ARENA_PUSH(sum->catalog->arena, sum->terms, sum->term_count) = operand.event;
     }
@@ -154,18 +161,21 @@ static struct named_event add_up(const struct sum *sum, const struct formula *fo
     }
     if (missing) {
         event.verdict = EVENT_UNAVAILABLE;
-        event.problem = arena_printf(catalog->arena, "its part %s is missing: %s", missing->name,
-                                     missing->problem);
+        event.problem = sum->term_count == 1 || missing->undefined
+                            ? missing->problem
+                            : arena_printf(catalog->arena, "its part %s is missing: %s",
+                                           missing->name, missing->problem);
+        event.undefined = missing->undefined;
         event.part_count = 0;
     }
-    if (sum->term_count == 1)
+    if (sum->term_count == 1 && event.part_count == 1 && event.parts[0].factor == 1)
         event.about = sum->terms[0].about;
     return event;
 }
 
 static struct named_event resolve_sum(struct catalog *catalog, const struct definition *definition)
 {
-    struct sum sum = {.catalog = catalog};
+    struct sum sum = {.catalog = catalog, .preset = !definition->origin};
     const char *error = NULL;
     const struct formula *formula =
         formula_parse(catalog->arena, definition->text, find_term, &sum, &error);
@@ -251,9 +261,8 @@ static const char *expand(struct expansion *expansion, struct definition *defini
     struct catalog *catalog = expansion->catalog;
     if (!definition->text) {
         /* A preset metric that this CPU lacks stands for an absent count. */
-        const char *name = arena_printf(catalog->arena, "%s.events", definition->name);
-        struct named_event absent = event_unavailable(
-            catalog, name, "the metric %s is not defined for this CPU", definition->name);
+        struct named_event absent =
+            preset_undefined(catalog, arena_printf(catalog->arena, "%s.events", definition->name));
         add_event(expansion, &absent);
         return NULL;
     }
@@ -279,4 +288,28 @@ struct expanded_metric metric_expand(struct catalog *catalog, struct definition 
         return (struct expanded_metric){.mistake = mistake};
     expansion.metric.text = text_string(&expansion.text);
     return expansion.metric;
+}
+
+static bool is_defined(struct catalog *catalog, const char *name)
+{
+    struct definition *definition = catalog_find_definition(catalog, name);
+    if (!definition || definition->kind == DEFINES_EVENT)
+        return !catalog_resolve(catalog, name).undefined;
+    struct expanded_metric metric = metric_expand(catalog, definition);
+    for (size_t i = 0; i < metric.event_count; i++) {
+        if (metric.events[i].undefined)
+            return false;
+    }
+    return true;
+}
+
+size_t set_members(struct catalog *catalog, const struct definition *set, const char ***names)
+{
+    size_t count = 0;
+    const char *rest = set->text ? set->text : "";
+    for (const char *name; (name = list_next_event(catalog->arena, &rest));) {
+        if (is_defined(catalog, name))
+            *ARENA_PUSH(catalog->arena, *names, count) = name;
+    }
+    return count;
 }

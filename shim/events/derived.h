@@ -15,3 +15,6 @@ struct expanded_metric {
 };
 
 struct expanded_metric metric_expand(struct catalog *catalog, struct definition *definition);
+
+/* Gives the events and metrics of a set that this CPU has a definition of. */
+size_t set_members(struct catalog *catalog, const struct definition *set, const char ***names);

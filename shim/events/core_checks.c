@@ -1,0 +1,86 @@
+#include "events/core_checks.h"
+
+#include <linux/perf_event.h>
+#include <stdlib.h>
+
+#include "events/core_pmus.h"
+#include "events/cpu_model.h"
+
+enum { SLOTS = 0x0400, FIRST_METRIC = 0x8000, LAST_METRIC = 0x8700, ARM_COMMON_EVENTS = 0x40 };
+
+static bool is_core_code(const struct basic_event *basic, const struct event_encoding *encoding)
+{
+    return basic->source == SOURCE_HARDWARE && encoding->type != PERF_TYPE_HARDWARE &&
+           encoding->type != PERF_TYPE_HW_CACHE;
+}
+
+static void withdraw(struct catalog *catalog, struct named_event *event, const char *problem)
+{
+    struct named_event absent = event_unavailable(catalog, event->name, "%s", problem);
+    absent.about = event->about;
+    absent.formula = event->formula;
+    *event = absent;
+}
+
+void core_check_topdown(struct catalog *catalog, struct named_event *event)
+{
+    if (event->part_count != 1)
+        return;
+    struct basic_event *basic = &event->parts[0].basic;
+    bool lacking = false;
+    for (size_t i = 0; i < basic->encoding_count; i++) {
+        struct event_encoding *encoding = &basic->encodings[i];
+        uint64_t config = encoding->config;
+        bool metric = config >= FIRST_METRIC && config <= LAST_METRIC && (config & 0xff) == 0;
+        if (!is_core_code(basic, encoding) || (!metric && config != SLOTS))
+            continue;
+        const char *pmu = core_pmus(catalog)->each[encoding->core_type].name;
+        bool intel = cpu_vendor(catalog) == VENDOR_INTEL;
+        if (pmu ? !pmu_read(catalog, pmu, "events/slots") : !intel) {
+            lacking |= intel;
+            continue;
+        }
+        basic->is_slots = !metric;
+        basic->needs_slots = encoding->needs_slots = metric;
+    }
+    if (lacking && !basic->is_slots && !basic->needs_slots)
+        withdraw(catalog, event,
+                 "the kernel offers no top-down counters here: they need Ice Lake or later, and "
+                 "most hypervisors hide them");
+}
+
+/* The kernel lists just the common events that the core says it has. */
+static bool is_implemented(struct catalog *catalog, const char *pmu, uint64_t code)
+{
+    const char **names = NULL;
+    size_t count = pmu_list(catalog, pmu, "events", &names);
+    for (size_t i = 0; i < count; i++) {
+        const char *terms =
+            pmu_read(catalog, pmu, arena_printf(catalog->arena, "events/%s", names[i]));
+        const char *value = terms ? word_after(terms, "event=") : NULL;
+        if (value && strtoull(value, NULL, 0) == code)
+            return true;
+    }
+    return count == 0;
+}
+
+void core_check_implemented(struct catalog *catalog, struct named_event *event)
+{
+    if (event->part_count != 1)
+        return;
+    struct basic_event basic = event->parts[0].basic;
+    size_t kept = 0;
+    for (size_t i = 0; i < basic.encoding_count; i++) {
+        const struct event_encoding *encoding = &basic.encodings[i];
+        const char *pmu = is_core_code(&basic, encoding) && encoding->config < ARM_COMMON_EVENTS
+                              ? core_pmus(catalog)->each[encoding->core_type].name
+                              : NULL;
+        if (!pmu || !word_after(pmu, "armv") || is_implemented(catalog, pmu, encoding->config))
+            basic.encodings[kept++] = *encoding;
+    }
+    basic.encoding_count = kept;
+    if (kept == 0)
+        withdraw(catalog, event, "this Arm core does not implement the event");
+    else
+        event->parts[0].basic = basic;
+}

@@ -1,0 +1,210 @@
+#include "events/native_events.h"
+
+#include <string.h>
+
+#include "events/core_pmus.h"
+#include "events/kernel_events.h"
+
+static char *in_upper_case(char *word)
+{
+    for (char *at = word; *at; at++)
+        *at = upper_case(*at);
+    return word;
+}
+
+/* Unit masks go in upper case and modifiers in lower, whichever CPU this is. */
+static const char *canonical_qualifier(struct arena *arena, const char *typed, bool first)
+{
+    static const char long_forms[][2][7] = {{"cmask", "c"},      {"inv", "i"}, {"edge", "e"},
+                                            {"mg", "mg"},        {"mh", "mh"}, {"intx", "intx"},
+                                            {"intxcp", "intxcp"}};
+    for (size_t i = 0; i < COUNT_OF(long_forms); i++) {
+        const char *rest = word_after(typed, long_forms[i][0]);
+        if (rest && (!*rest || *rest == '='))
+            return word_in_lower_case(arena, arena_printf(arena, "%s%s", long_forms[i][1], rest));
+    }
+    /* Intel's metric files write c1, i1 and e1. */
+    if (strchr("cie", *typed) && typed[1] && !typed[1 + strspn(typed + 1, DIGITS)])
+        return arena_printf(arena, "%c=%s", *typed, typed + 1);
+    /* One letter may be a unit mask, as in L2_LINES_IN:E. */
+    if (!typed[1] && first)
+        return typed;
+    if (!typed[1] || strchr(typed, '=') || word_after(typed, "0x"))
+        return word_in_lower_case(arena, typed);
+    return in_upper_case(arena_strdup(arena, typed));
+}
+
+bool native_name_parse(struct arena *arena, const char *typed, struct native_name *name)
+{
+    *name = (struct native_name){0};
+    char *rest = arena_strdup(arena, typed);
+    char *colons = strstr(rest, "::");
+    if (colons) {
+        *colons = '\0';
+        name->pmu = word_in_lower_case(arena, rest);
+        rest = colons + 2;
+    }
+    if (typed[strspn(typed, WORD_CHARACTERS ":.=")])
+        return false;
+    name->bare = name->event = in_upper_case(strsep(&rest, ":."));
+    while (rest) {
+        const char *qualifier = strsep(&rest, ":.");
+        if (!*qualifier || name->qualifier_count == MAX_QUALIFIERS)
+            return false;
+        qualifier = canonical_qualifier(arena, qualifier, name->qualifier_count == 0);
+        name->qualifiers[name->qualifier_count++] = qualifier;
+        name->bare = arena_printf(arena, "%s:%s", name->bare, qualifier);
+    }
+    name->canonical = name->pmu ? arena_printf(arena, "%s::%s", name->pmu, name->bare) : name->bare;
+    return *name->event;
+}
+
+/* The descriptions of the unit masks that were named, or else the event's. */
+static const char *describe(struct catalog *catalog, const struct native_name *name,
+                            const struct libpfm_event *event)
+{
+    struct libpfm_attribute *attributes = NULL;
+    size_t count = name->qualifier_count ? libpfm_attributes(catalog, event, &attributes) : 0;
+    const char *about = "";
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < name->qualifier_count && attributes[i].is_unit_mask; j++) {
+            if (same_word(attributes[i].name, name->qualifiers[j]))
+                about = arena_printf(catalog->arena, "%s%s%s", about, *about ? "; " : "",
+                                     attributes[i].about);
+        }
+    }
+    return *about ? about : arena_strdup(catalog->arena, event->about);
+}
+
+static const char *encode(struct catalog *catalog, const struct libpfm_model *model,
+                          const struct native_name *name, struct perf_event_attr *attr)
+{
+    const char *error = libpfm_encode(catalog, model, name->bare, attr);
+    /* Intel's INST_RETIRED.ANY is the fixed-counter twin of ANY_P, and the kernel picks either. */
+    if (error && name->qualifier_count == 1 &&
+        !libpfm_encode(catalog, model, arena_printf(catalog->arena, "%s_P", name->bare), attr))
+        return NULL;
+    return error;
+}
+
+static bool names_virtual_mode(const struct native_name *name)
+{
+    return strstr(name->bare, ":mg") || strstr(name->bare, ":mh");
+}
+
+/* Returns false if the encoding is for none of the core types, or for one that is taken. */
+static bool add_encoding(struct catalog *catalog, const struct native_name *name,
+                         const struct perf_event_attr *attr, struct basic_event *basic)
+{
+    const struct core_pmus *cores = core_pmus(catalog);
+    size_t core = 0;
+    while (cores->count > 1 && core < cores->count && cores->each[core].type != attr->type)
+        core++;
+    size_t count = basic->encoding_count;
+    if (core == cores->count || (count > 0 && basic->encodings[count - 1].core_type >= core))
+        return false;
+    struct event_encoding encoding = user_mode_encoding(cores->each[core].type, attr->config, core);
+    encoding.config1 = attr->config1;
+    encoding.config2 = attr->config2;
+    encoding.exclude_guest = names_virtual_mode(name) && attr->exclude_guest;
+    encoding.exclude_host = names_virtual_mode(name) && attr->exclude_host;
+    basic->encodings[basic->encoding_count++] = encoding;
+    return true;
+}
+
+/* PERF_COUNT_HW_CPU_CYCLES and the like are the kernel's own events under other names. */
+static bool generic_resolve(struct catalog *catalog, struct libpfm_model *model,
+                            const struct native_name *name, struct named_event *event)
+{
+    struct perf_event_attr attr;
+    if (!libpfm_find(catalog, model, name->event) || encode(catalog, model, name, &attr))
+        return false;
+    const char **names = NULL;
+    size_t count = kernel_event_names(catalog->arena, &names);
+    for (size_t i = 0; i < count; i++) {
+        kernel_event_resolve(catalog, names[i], event);
+        const struct event_encoding *encoding = &event->parts[0].basic.encodings[0];
+        if (encoding->type == attr.type && (uint32_t)encoding->config == attr.config)
+            return true;
+    }
+    return false;
+}
+
+static bool is_asked_for(const struct libpfm_model *model, const struct native_name *name)
+{
+    return model->here && (!name->pmu || same_word(name->pmu, model->name));
+}
+
+/* The CPU's own table comes first: round 0 is that one, and the others follow in their order. */
+static struct libpfm_model *model_in_turn(struct libpfm *libpfm, size_t round)
+{
+    struct libpfm_model *model = round == 0 ? libpfm->cpu : &libpfm->models[round - 1];
+    return round > 0 && model == libpfm->cpu ? NULL : model;
+}
+
+bool native_event_resolve(struct catalog *catalog, const struct native_name *name,
+                          struct named_event *event)
+{
+    struct libpfm *libpfm = libpfm_open(catalog);
+    struct basic_event basic = {.name = name->canonical, .source = SOURCE_HARDWARE};
+    const struct libpfm_event *found = NULL;
+    const char *error = NULL;
+    const char *about = NULL;
+    for (size_t round = 0; round <= libpfm->model_count; round++) {
+        struct libpfm_model *model = model_in_turn(libpfm, round);
+        if (!model || !is_asked_for(model, name))
+            continue;
+        if (model->kind == LIBPFM_GENERIC &&
+            (name->pmu || word_after(name->event, "PERF_COUNT_")) &&
+            generic_resolve(catalog, model, name, event))
+            return true;
+        const struct libpfm_event *entry =
+            model->kind == LIBPFM_CORE ? libpfm_find(catalog, model, name->event) : NULL;
+        if (!entry)
+            continue;
+        struct perf_event_attr attr;
+        const char *refusal = encode(catalog, model, name, &attr);
+        if (!found) {
+            found = entry;
+            error = refusal;
+        }
+        if (!refusal && add_encoding(catalog, name, &attr, &basic) && !about)
+            about = describe(catalog, name, entry);
+    }
+    if (basic.encoding_count > 0)
+        *event = event_encoded(catalog, &basic, about);
+    else if (error)
+        *event = native_qualifier_advice(catalog, name, found, error);
+    else if (found)
+        *event = event_unavailable(catalog, name->canonical,
+                                   "libpfm4 does not say which kind of core has it; write it as "
+                                   "PMU/event=.../");
+    return found;
+}
+
+size_t native_event_names(struct catalog *catalog, const char ***names)
+{
+    struct arena *arena = catalog->arena;
+    const struct libpfm *libpfm = libpfm_open(catalog);
+    size_t count = 0;
+    for (size_t i = 0; i < libpfm->model_count; i++) {
+        struct libpfm_model *model = &libpfm->models[i];
+        size_t event_count =
+            model->here && model->kind == LIBPFM_CORE ? libpfm_events(catalog, model) : 0;
+        const char *prefix = model == libpfm->cpu ? "" : arena_printf(arena, "%s::", model->name);
+        for (const struct libpfm_event *event = model->events; event_count--; event++) {
+            struct libpfm_attribute *attributes = NULL;
+            size_t attribute_count = libpfm_attributes(catalog, event, &attributes);
+            size_t before = count;
+            for (size_t j = 0; j < attribute_count; j++) {
+                if (attributes[j].is_unit_mask)
+                    *ARENA_PUSH(arena, *names, count) =
+                        arena_printf(arena, "%s%s:%s", prefix, event->name, attributes[j].name);
+            }
+            if (count == before)
+                *ARENA_PUSH(arena, *names, count) =
+                    arena_printf(arena, "%s%s", prefix, event->name);
+        }
+    }
+    return count;
+}
