@@ -9,3 +9,5 @@ void command_refuse_option(int option, char *const argv[]);
 int command_run(int argc, char *argv[]);
 int command_report(int argc, char *argv[]);
 int command_diff(int argc, char *argv[]);
+int command_list(int argc, char *argv[]);
+int command_explain(int argc, char *argv[]);

@@ -16,6 +16,8 @@ static const struct {
     {"run", command_run, "run a program under the shim, then print its report"},
     {"report", command_report, "sum results into a table, CSV, JSON, HTML or folded stacks"},
     {"diff", command_diff, "compare two runs, and fail past a limit"},
+    {"list", command_list, "list events, presets and sets, and whether each counts here"},
+    {"explain", command_explain, "say what an event counts, and how it is encoded"},
 };
 
 static void print_usage(FILE *stream)

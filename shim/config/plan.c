@@ -30,12 +30,19 @@ void loader_mistake(struct loader *loader, const char *origin, const char *forma
         *ARENA_PUSH(loader->arena, plan->mistakes, plan->mistake_count) = line;
 }
 
+/* Letters beyond ASCII start at U+00C0; before that come controls and signs. */
+static size_t name_character_length(const char *text)
+{
+    if ((unsigned char)*text >= 0xc3)
+        return text_character_length(text);
+    return *text && strchr(WORD_CHARACTERS ".-", *text);
+}
+
 bool loader_check_name(struct loader *loader, const char *origin, const char *name)
 {
     size_t length = 0;
-    while ((unsigned char)name[length] >= 0x80 ||
-           (name[length] && strchr(WORD_CHARACTERS ".-", name[length])))
-        length++;
+    for (size_t step; (step = name_character_length(name + length)) > 0;)
+        length += step;
     if (!name[length] && !strchr(DIGITS ".-", *name) && length <= LONGEST_CHOSEN_NAME)
         return true;
     loader_mistake(loader, origin,
@@ -61,6 +68,8 @@ const struct plan *plan_load(struct arena *arena, const struct plan_request *req
     for (size_t i = 0; i < loader.setting_count; i++)
         loader.settings[i].key->apply(&loader, &loader.settings[i]);
     columns_build(&loader);
+    plan->definitions = loader.catalog.definitions;
+    plan->definition_count = loader.catalog.definition_count;
     plan->provisional = loader.catalog.wanted_library;
     catalog_close(&loader.catalog);
     errno = saved_errno;

@@ -54,6 +54,8 @@ struct plan {
     size_t metric_count;
     struct plan_label *labels;
     size_t label_count;
+    struct definition *definitions; /* [events] and [metrics], for `explain` */
+    size_t definition_count;
     const char **programs; /* glob patterns; none means every program */
     size_t program_count;
 

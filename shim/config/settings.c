@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/ini_file.h"
 #include "config/loader.h"
@@ -13,14 +14,12 @@ enum { MAX_SETTINGS = 4096, LONGEST_FORMULA = 16384 };
 /* The value of REGIONSTAT_<name>, or NULL if it is unset or empty. */
 static const char *variable_value(const struct plan_request *request, const char *name)
 {
-    for (char *const *entry = request->environment; name && entry && *entry; entry++) {
-        if (**entry != *PREFIX || strncmp(*entry, PREFIX, strlen(PREFIX)) != 0)
-            continue;
-        const char *rest = word_after(*entry + strlen(PREFIX), name);
-        if (rest && *rest == '=')
-            return rest[1] ? rest + 1 : NULL;
-    }
-    return NULL;
+    if (!name)
+        return NULL;
+    char buffer[64];
+    struct text variable = TEXT_IN(buffer);
+    TEXT_ADD(&variable, PREFIX, name);
+    return environment_get(request->environment, text_string(&variable));
 }
 
 static const char *variable_origin(struct loader *loader, const char *name, const char *flag)

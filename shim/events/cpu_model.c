@@ -27,8 +27,9 @@ static const char *host_model(void)
         return NULL;
     unsigned family = (version >> 8 & 0xf) + (version >> 20 & 0xff);
     unsigned series = version >> 16 & 0xf; /* the model's upper digit */
-    if (family == 0x19 && (series == 1 || series >= 6))
+    if (family == 0x19 && (series == 1 || series == 3 || series >= 6))
         return "amd64_fam19h_zen4";
+    /* Zen 6 shares the family, and the width. */
     return family == 0x1a ? "amd64_fam1ah_zen5" : NULL;
 }
 #else
@@ -90,7 +91,7 @@ static const char *unknown_model(struct catalog *catalog, const struct libpfm *l
     }
     for (size_t i = 0; i < libpfm->model_count; i++) {
         const struct libpfm_model *model = &libpfm->models[i];
-        if (model->kind != LIBPFM_CORE)
+        if (!model->is_cpu)
             continue;
         /* "skylake" or "zen3" is a better lead than any near spelling. */
         if (strlen(spelling.typed) > 3 && !(spelling.nearest && spelling.distance == 0) &&
@@ -116,7 +117,7 @@ struct cpu_model catalog_cpu(struct catalog *catalog)
     if (mistake)
         return (struct cpu_model){.mistake = mistake};
     const char *name = model_name(catalog);
-    const char *description = name ? name : "this CPU";
+    const char *description = catalog->cpu_model ? name : "this CPU";
     const char *cause =
         libpfm->problem
             ? "libpfm4 cannot be loaded"

@@ -81,15 +81,16 @@ static void list_models(struct catalog *catalog, struct libpfm *libpfm)
             .name = arena_strdup(arena, info.name),
             .description = arena_strdup(arena, info.desc),
             .kind = kind,
+            /* Intel's architectural table is there beside the model's, and for unknown ones. */
+            .is_cpu = kind == LIBPFM_CORE && !same_word(info.name, "ix86arch"),
             .here = chosen ? same_word(info.name, catalog->cpu_model) : info.is_present,
             .general_counters = info.num_cntrs,
             .fixed_counters = info.num_fixed_cntrs,
             .first_event = info.first_event};
     }
-    /* Intel's architectural table is there beside the model's own, and for unknown models too. */
     for (size_t i = 0; i < libpfm->model_count && !libpfm->cpu; i++) {
         struct libpfm_model *model = &libpfm->models[i];
-        if (model->here && model->kind == LIBPFM_CORE && !same_word(model->name, "ix86arch"))
+        if (model->here && model->is_cpu)
             libpfm->cpu = model;
     }
 }

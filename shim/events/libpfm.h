@@ -26,7 +26,8 @@ struct libpfm_model {
     const char *name;
     const char *description;
     enum libpfm_kind kind;
-    bool here; /* part of the catalog's CPU */
+    bool is_cpu; /* a core's own table, which --cpu can name */
+    bool here;   /* part of the catalog's CPU */
     int general_counters;
     int fixed_counters;
     int first_event;

@@ -184,13 +184,15 @@ static bool prefix_advice(struct catalog *catalog, const struct native_name *nam
         return true;
     }
     struct named_event bare = catalog_resolve(catalog, name->bare);
-    if (bare.verdict == EVENT_ENCODED)
-        *event =
-            event_unavailable(catalog, name->canonical,
-                              "libpfm4 does not list it under %s:: on this CPU (%s); write %s, "
-                              "which works here",
-                              name->pmu, catalog_cpu(catalog).description, bare.name);
-    return bare.verdict == EVENT_ENCODED;
+    if (bare.verdict != EVENT_ENCODED)
+        return false;
+    const char *cause =
+        same_word(name->pmu, "ix86arch")
+            ? "ix86arch:: holds only what a machine's CPUID lists, which differs between CPUs"
+            : arena_printf(catalog->arena, "%s:: is another table than this CPU's", name->pmu);
+    *event = event_unavailable(catalog, name->canonical, "%s; write %s, which works on %s", cause,
+                               bare.name, catalog_cpu(catalog).description);
+    return true;
 }
 
 static bool looks_uncore(const char *event)

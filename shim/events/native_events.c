@@ -5,6 +5,8 @@
 #include "events/core_pmus.h"
 #include "events/kernel_events.h"
 
+enum { TOPDOWN_CODE = 0xa4, FIXED_METRIC_BIT = 0x8000 };
+
 static char *in_upper_case(char *word)
 {
     for (char *at = word; *at; at++)
@@ -59,10 +61,43 @@ bool native_name_parse(struct arena *arena, const char *typed, struct native_nam
     return *name->event;
 }
 
+/* Intel's names for its fixed counters, which some of libpfm4's tables have only under others. */
+static const char *fixed_counter_twin(const struct native_name *name)
+{
+    static const char twins[][2][26] = {{"INST_RETIRED:ANY", "INSTRUCTIONS_RETIRED"},
+                                        {"CPU_CLK_UNHALTED:THREAD", "UNHALTED_CORE_CYCLES"},
+                                        {"CPU_CLK_UNHALTED:REF", "UNHALTED_REFERENCE_CYCLES"},
+                                        {"CPU_CLK_UNHALTED:REF_TSC", "UNHALTED_REFERENCE_CYCLES"}};
+    for (size_t i = 0; i < COUNT_OF(twins); i++) {
+        if (same_word(name->bare, twins[i][0]))
+            return twins[i][1];
+    }
+    return NULL;
+}
+
+/* Some descriptions only say "alias for OTHER", where OTHER is an event or a sister unit mask. */
+static const char *follow_alias(struct catalog *catalog, const char *event, const char *about)
+{
+    static const char phrase[] = "lias for ";
+    const char *other = strstr(about, phrase);
+    if (!other || catalog->depth >= MAX_DEFINITION_DEPTH)
+        return about;
+    other += strlen(phrase);
+    catalog->depth++;
+    const char *found =
+        catalog_resolve(catalog,
+                        event ? arena_printf(catalog->arena, "%s:%s", event, other) : other)
+            .about;
+    catalog->depth--;
+    return found ? found : about;
+}
+
 /* The descriptions of the unit masks that were named, or else the event's. */
 static const char *describe(struct catalog *catalog, const struct native_name *name,
                             const struct libpfm_event *event)
 {
+    if (fixed_counter_twin(name))
+        return catalog_resolve(catalog, fixed_counter_twin(name)).about;
     struct libpfm_attribute *attributes = NULL;
     size_t count = name->qualifier_count ? libpfm_attributes(catalog, event, &attributes) : 0;
     const char *about = "";
@@ -70,20 +105,23 @@ static const char *describe(struct catalog *catalog, const struct native_name *n
         for (size_t j = 0; j < name->qualifier_count && attributes[i].is_unit_mask; j++) {
             if (same_word(attributes[i].name, name->qualifiers[j]))
                 about = arena_printf(catalog->arena, "%s%s%s", about, *about ? "; " : "",
-                                     attributes[i].about);
+                                     follow_alias(catalog, event->name, attributes[i].about));
         }
     }
-    return *about ? about : arena_strdup(catalog->arena, event->about);
+    return *about ? about : arena_strdup(catalog->arena, follow_alias(catalog, NULL, event->about));
 }
 
 static const char *encode(struct catalog *catalog, const struct libpfm_model *model,
                           const struct native_name *name, struct perf_event_attr *attr)
 {
-    const char *error = libpfm_encode(catalog, model, name->bare, attr);
-    /* Intel's INST_RETIRED.ANY is the fixed-counter twin of ANY_P, and the kernel picks either. */
-    if (error && name->qualifier_count == 1 &&
-        !libpfm_encode(catalog, model, arena_printf(catalog->arena, "%s_P", name->bare), attr))
+    const char *twin = fixed_counter_twin(name);
+    if (twin && !libpfm_encode(catalog, model, twin, attr))
         return NULL;
+    const char *error = libpfm_encode(catalog, model, name->bare, attr);
+    /* libpfm4 4.13 leaves out the event code of these, so BAD_SPEC_SLOTS would count all slots. */
+    if (!error && same_word(name->event, "TOPDOWN") && strstr(name->bare, "_SLOTS") &&
+        (attr->config & (FIXED_METRIC_BIT | 0xff)) == 0)
+        attr->config |= TOPDOWN_CODE;
     return error;
 }
 

@@ -128,7 +128,7 @@ struct named_event pmu_event_resolve(struct catalog *catalog, const char *name)
     name = without_blanks(catalog->arena, name);
     size_t length = strspn(name, WORD_CHARACTERS "-");
     const char *closing = length > 0 && name[length] == '/' ? strchr(name + length + 1, '/') : NULL;
-    if (!closing || closing[1])
+    if (!closing || closing[1] || name[strspn(name, WORD_CHARACTERS "-/=,.")])
         return event_mistaken(catalog, "expected PMU/TERMS/ and perhaps u or k, not '%s'", name);
     const char *pmu = arena_strndup(catalog->arena, name, length);
     const char *terms = arena_strndup(catalog->arena, name + length + 1, strlen(name) - length - 2);
