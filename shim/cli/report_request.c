@@ -91,10 +91,12 @@ struct profile *request_load(struct request *request, const char *const paths[],
     for (size_t i = 0; i < count; i++) {
         const char *error =
             selection_add(&request->arena, &selection, paths[i], request->merge.by == BY_RUN);
-        if (error && !request->merge.invocation)
+        if (request->merge.invocation) {
+            selection_add_repeats(&request->arena, &selection, paths[i]);
+        } else if (error) {
             SAY(error);
-        if (error)
             return NULL;
+        }
     }
     struct profile *profile = profile_merge(&request->arena, &selection, &request->merge);
     if (profile->group_count > 0)

@@ -109,15 +109,9 @@ enum gate_outcome gate_test(const struct gate *gate, const struct comparison *co
         worst = MAX(worst, outcome);
         tested++;
     }
-    /* A program that left no rows on either side has no pairing, and yet was not measured. */
     for (enum side side = OLD; !cause && worst != GATE_UNDECIDED && side < SIDES; side++) {
-        const struct profile *profile = comparison->sides[side];
-        for (size_t i = 0; !cause && i < profile->result_count; i++) {
-            const char *program = profile->results[i].program;
-            if (!profile->results[i].merged && program && strcmp(gate->path, "/") == 0 &&
-                view_selects_program(filter, program))
-                cause = findings_gap(profile, program);
-        }
+        if (strcmp(gate->path, "/") == 0)
+            cause = view_lost_program(comparison->sides[side], filter);
     }
     if (!cause && tested > 0)
         return worst;

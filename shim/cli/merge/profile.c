@@ -58,13 +58,22 @@ static struct process *last_process(const struct profile *profile)
     return &profile->processes[profile->process_count - 1];
 }
 
+static bool has_become_other_than(const struct column *column, const char *text)
+{
+    return column->changed && strcmp(column->text, text) != 0;
+}
+
 static bool is_new_process(const struct merge *merge, const struct record *row)
 {
+    if (row->number == 0)
+        return true;
     const struct column *const *fields = row->fields;
-    return row->number == 0 || fields[FIELD_RUN]->changed || fields[FIELD_HOST]->changed ||
-           fields[FIELD_PROGRAM]->changed ||
-           whole_number(fields[FIELD_PID]) != last_process(merge->profile)->pid ||
-           whole_number(fields[FIELD_RANK]) != last_process(merge->profile)->rank;
+    const struct process *process = last_process(merge->profile);
+    return has_become_other_than(fields[FIELD_RUN], process->run) ||
+           has_become_other_than(fields[FIELD_HOST], process->host) ||
+           has_become_other_than(fields[FIELD_PROGRAM], process->program) ||
+           whole_number(fields[FIELD_PID]) != process->pid ||
+           whole_number(fields[FIELD_RANK]) != process->rank;
 }
 
 static const char *trial_of(const struct process *process)

@@ -227,8 +227,8 @@ static const char *describe_worst(struct arena *arena, const char *what, struct 
 {
     if (worst.share == 0)
         return arena_printf(arena, "%s were the same in each", what);
-    return arena_printf(arena, "%s differed by at most %.*g%%%s%s", what, worst.share < 0.1 ? 2 : 3,
-                        100 * worst.share, worst.path ? ", in " : "", worst.path ? worst.path : "");
+    return arena_printf(arena, "%s differed by at most %.3g%%%s%s", what, 100 * worst.share,
+                        worst.path ? ", in " : "", worst.path ? worst.path : "");
 }
 
 static void find_exact_agreement(const struct profile *profile, struct findings *findings)
@@ -254,7 +254,10 @@ static void find_exact_agreement(const struct profile *profile, struct findings 
         "Counted in %ld passes of --exact; times are the first pass's. The %s; %s.%s", passes,
         describe_worst(arena, "calls", calls),
         common_event && common.share >= 0
-            ? describe_worst(arena, arena_printf(arena, "the counts of %s", common_event), common)
+            ? describe_worst(
+                  arena,
+                  arena_printf(arena, "in regions with 1%% or more of the %s, those", common_event),
+                  common)
             : "no hardware event was common to them all",
         unmatched ? arena_printf(arena, " Rows that some pass lacked: %ld.", unmatched) : "");
 }

@@ -46,6 +46,17 @@ bool view_selects_program(const struct view_options *options, const char *progra
     return options->program_count == 0;
 }
 
+const char *view_lost_program(const struct profile *profile, const struct view_options *options)
+{
+    const char *gap = NULL;
+    for (size_t i = 0; !gap && i < profile->result_count; i++) {
+        const struct result *result = &profile->results[i];
+        if (!result->merged && result->program && view_selects_program(options, result->program))
+            gap = findings_gap(profile, result->program);
+    }
+    return gap;
+}
+
 static bool selects_region(const struct view_options *options, const struct node *node)
 {
     for (size_t i = 0; i < options->region_count; i++) {
@@ -297,11 +308,14 @@ const char *view_title(const struct profile *profile)
     struct arena *arena = profile->arena;
     const char *names = "";
     size_t runs = 0;
-    for (size_t i = 0; profile->repeats > 1 && i < profile->result_count; i++) {
-        if (profile->results[i].repeat_of)
-            return arena_printf(arena, "run %s, mean of %zu repeats", profile->results[i].repeat_of,
-                                profile->repeats);
-    }
+    const char *repeated = NULL;
+    for (size_t i = 0; !repeated && i < profile->result_count; i++)
+        repeated = profile->results[i].repeat_of;
+    if (repeated && profile->repeats > 1)
+        return arena_printf(arena, "run %s, mean of %zu repeats", repeated, profile->repeats);
+    if (repeated && profile->options.by == BY_TRIAL &&
+        !text_equal(profile->results[0].trial, profile->results[profile->result_count - 1].trial))
+        return arena_printf(arena, "the repeats of run %s", repeated);
     const char *last = NULL;
     for (size_t i = 0; i < profile->process_count + profile->result_count; i++) {
         const char *run = i < profile->process_count ? profile->processes[i].run : NULL;

@@ -42,6 +42,8 @@ const char *view_build(struct view *view, struct profile *profile,
                        const struct view_options *options);
 
 bool view_selects_program(const struct view_options *options, const char *program);
+/* Why some selected process has no rows, or NULL: the whole is then more than the roots' sum. */
+const char *view_lost_program(const struct profile *profile, const struct view_options *options);
 /* "app", or as --by asks: "app, rank 3". */
 const char *view_group_title(const struct profile *profile, const struct group *group);
 /* The run's name, or how many there are. */

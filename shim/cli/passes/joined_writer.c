@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/file.h"
 #include "base/say.h"
@@ -17,10 +18,13 @@
 /* The common event is said to differ past both of these; less is the jitter of any program. */
 #define NOTABLE_SHARE 0.01
 #define NOTABLE_COUNT 1000
+/* The .ini gives the largest difference among rows with this share of the largest count. */
+#define WEIGHTY_SHARE 0.01
 
 struct difference {
     double share; /* of the largest value; negative if no row has two */
     const char *path;
+    amount least_weight; /* a row with a smaller value is not considered */
 };
 
 struct writing {
@@ -37,8 +41,8 @@ static double note_difference(struct difference *worst, const struct bounds *bou
     if (bounds->passes < 2)
         return 0;
     double share = bounds->most > 0 ? (double)((bounds->most - bounds->least) / bounds->most) : 0;
-    if (share > worst->share)
-        *worst = (struct difference){share, share > 0 ? path : NULL};
+    if (share > worst->share && bounds->most >= worst->least_weight)
+        *worst = (struct difference){share, share > 0 ? path : NULL, worst->least_weight};
     return share;
 }
 
@@ -116,6 +120,7 @@ static void add_row(struct writing *writing, const struct csv_writer *writer,
 static int64_t write_rows(void *context, struct arena *scratch, struct text *out)
 {
     struct writing *writing = context;
+    writing->unmatched_rows = 0; /* a full disk makes for a second attempt */
     struct csv_writer writer;
     if (!csv_begin(&writer, scratch, out, writing->subject))
         return -ENOMEM;
@@ -190,6 +195,9 @@ bool joined_write(struct joined *joined, struct subject subject, const struct in
     if (joined->row_count > 0)
         qsort(joined->rows, joined->row_count, sizeof(struct joined_row *), compare_rows);
     struct writing writing = {joined, &subject, .calls.share = -1, .common.share = -1};
+    for (size_t i = 0; i < joined->row_count; i++)
+        writing.common.least_weight =
+            MAX(writing.common.least_weight, WEIGHTY_SHARE * joined->rows[i]->common.most);
     const char *ended = ending ? info_text(ending, "result", "ended") : NULL;
     const struct result_request request = {
         .subject = &subject,

@@ -156,16 +156,19 @@ void print_csv(const struct view *view, struct text *out)
     put_line(&sheet, view->groups[0].group, view->groups[0].nodes[0], 0);
     sheet.is_header = false;
     const char *program = NULL;
-    note_set more = 0;
+    bool has_gap = false;
+    bool lacks_program = view_lost_program(view->profile, view->options);
     for (const struct view_group *shown = view->groups; shown < view->groups + view->group_count;
          shown++) {
         if (!text_equal(program, shown->group->process.program)) {
             program = shown->group->process.program;
-            more = findings_gap(view->profile, program) ? NOTE_BIT(NOTE_INCOMPLETE) : 0;
+            has_gap = findings_gap(view->profile, program);
         }
         for (size_t i = 0; i < shown->count; i++) {
-            if (shown->nodes[i]->rows > 0)
-                put_line(&sheet, shown->group, shown->nodes[i], more);
+            const struct node *node = shown->nodes[i];
+            bool incomplete = has_gap || (lacks_program && !node->parent);
+            if (node->rows > 0)
+                put_line(&sheet, shown->group, node, incomplete ? NOTE_BIT(NOTE_INCOMPLETE) : 0);
         }
     }
 }

@@ -270,13 +270,28 @@ static size_t columns_width(const struct grid *grid, size_t first, size_t end)
     return width;
 }
 
-static size_t block_end(const struct grid *grid, size_t first, size_t room)
+static size_t fullest_block_end(const struct grid *grid, size_t first, size_t room)
 {
     size_t end = first + 1;
     while (end < grid->column_count && columns_width(grid, first, end + 1) <= room)
         end++;
+    return end;
+}
+
+static size_t block_count(const struct grid *grid, size_t first, size_t room)
+{
+    size_t count = 0;
+    for (; first < grid->column_count; first = fullest_block_end(grid, first, room))
+        count++;
+    return count;
+}
+
+static size_t block_end(const struct grid *grid, size_t first, size_t room)
+{
+    size_t end = fullest_block_end(grid, first, room);
     for (size_t better = end; end < grid->column_count && better > first; better--) {
-        if (grid->columns[better].breaks_well)
+        if (grid->columns[better].breaks_well &&
+            block_count(grid, better, room) == block_count(grid, end, room))
             return better;
     }
     return end;

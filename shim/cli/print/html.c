@@ -3,11 +3,11 @@
 
 #include "cli/print/formats.h"
 
-#define EMBED(symbol, file)                                                            \
-    __asm__(".pushsection .rodata\n" #symbol ": .incbin \"shim/cli/print/" file "\"\n" \
-            ".byte 0\n.popsection");                                                   \
-    extern const char symbol[] __attribute__((visibility("hidden")))
+#define EMBED(symbol, file)                                                     \
+    __asm__(".pushsection .rodata\n" #symbol ": .incbin \"shim/cli/print/" file \
+            "\"\n.byte 0\n.popsection")
 
+__attribute__((visibility("hidden"))) extern const char page_html[], page_css[], page_js[];
 EMBED(page_html, "page.html");
 EMBED(page_css, "page.css");
 EMBED(page_js, "page.js");

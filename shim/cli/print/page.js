@@ -7,6 +7,7 @@ const report = JSON.parse(byId("report").textContent);
 const ROWS_AT_A_TIME = 300;
 const FRAME_HEIGHT = 23;
 const NARROWEST_FRAME = 0.001;
+const NARROWEST_LABEL = 0.025;
 const HEAT_HEIGHT = 170;
 const RAMP = [[254, 240, 200], [252, 178, 92], [229, 84, 58]];
 const NO_VALUE = "#c5cad3";
@@ -115,14 +116,16 @@ function fillSelect(id, titles, onchange) {
 function colourings() {
   const choices = [{
     title: "self share",
-    of: (region, width) => selfShare(region, width),
+    of: selfShare,
     describe: percent,
+    floor: 0,
   }];
   if (state.hasSpread) {
     choices.push({
       title: `max/mean over ${report.over}`,
       of: imbalance,
       describe: (ratio) => ratio.toFixed(2),
+      floor: 1,
     });
   }
   for (const measure of state.measures.filter((each) => each.kind === "metric")) {
@@ -145,7 +148,7 @@ function layOutFrames(width) {
   while (pending.length > 0) {
     const frame = pending.pop();
     frames.push(frame);
-    const children = frame.region.children.toSorted((a, b) => size(b) - size(a));
+    const children = [...frame.region.children].sort((a, b) => size(b) - size(a));
     const inside = children.reduce((sum, child) => sum + size(child), 0);
     const whole = Math.max(totalOf(frame.region, width), inside);
     let left = frame.left;
@@ -163,7 +166,7 @@ function drawFlame() {
   const colouring = state.colourings[byId("colour").selectedIndex];
   const frames = layOutFrames(width);
   const numbers = frames.map((frame) => colouring.of(frame.region, width));
-  const colourOf = drawScale(byId("flame-scale"), numbers, colouring.describe);
+  const colourOf = drawScale(byId("flame-scale"), [colouring.floor, ...numbers], colouring.describe);
   const boxes = document.createDocumentFragment();
   let deepest = 0;
   frames.forEach(({region, left, share, above}, i) => {
@@ -171,10 +174,11 @@ function drawFlame() {
     const colour = numbers[i] === null ? "\u2013" : colouring.describe(numbers[i]);
     const box = make("button", {
       className: above ? "above" : region === state.chosen ? "chosen" : "",
+      ariaLabel: region.region,
       onclick: () => choose(region, region),
       onmousemove: (event) => showTip(event, `${pathOf(region)}\n${titleOf(width)}: ` +
         `${spellValue(region, width)} (${whole})\n${colouring.title}: ${colour}`),
-    }, region.region.slice(0, 300));
+    }, share < NARROWEST_LABEL ? "" : region.region.slice(0, 300));
     boxes.append(styled(box, {
       left: `${100 * left}%`,
       width: `${100 * share}%`,

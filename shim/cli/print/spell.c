@@ -47,8 +47,7 @@ const char *spell_time(struct arena *arena, amount nanoseconds)
     for (; fabs(time) >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
         time /= 1000;
     if (unit == 0 || fabs(time) >= 99.95)
-        return arena_printf(arena, "%s %s", spell_count(arena, (double)(long long)(time + 0.5)),
-                            units[unit]);
+        return arena_printf(arena, "%s %s", spell_count(arena, round(time)), units[unit]);
     return arena_printf(arena, "%.*f %s", fabs(time) < 9.995 ? 2 : 1, time, units[unit]);
 }
 
@@ -65,7 +64,7 @@ const char *spell_number(struct arena *arena, const struct measure *measure, amo
         return spell_count(arena, number);
     if (number != 0 && fabsl(number) < 0.01L)
         return arena_printf(arena, "%.3Lg", number);
-    return arena_printf(arena, "%.3Lf", number);
+    return arena_printf(arena, "%.*Lf", fabsl(number) < 100 ? 3 : 1, number);
 }
 
 const char *spell_value(struct arena *arena, const struct measure *measure, struct value value)

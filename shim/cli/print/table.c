@@ -127,11 +127,15 @@ static void print_totals(const struct table *table, const struct terminal *termi
     grid_add_column(&grid, table->sums_threads ? "summed time" : "time");
     grid_add_column(&grid, "self");
     grid_add_column(&grid, "self%");
-    for (size_t i = 0; i < table->measure_count; i++)
-        grid_add_column(
-            &grid,
-            arena_printf(table->arena, "%s%s", table->profile->measures[table->measures[i]].name,
-                         shows_self(table, table->measures[i]) ? RESULT_SELF_SUFFIX : ""));
+    bool after_hardware = false;
+    for (size_t i = 0; i < table->measure_count; i++) {
+        const struct measure *measure = &table->profile->measures[table->measures[i]];
+        const char *title =
+            arena_printf(table->arena, "%s%s", measure->name,
+                         shows_self(table, table->measures[i]) ? RESULT_SELF_SUFFIX : "");
+        grid_add_column(&grid, title)->breaks_well = measure->hardware && !after_hardware;
+        after_hardware |= measure->hardware;
+    }
     for (size_t i = 0; i < table->view->group_count; i++) {
         const struct view_group *shown = &table->view->groups[i];
         grid_add_heading(&grid, group_heading(table, shown->group));

@@ -15,11 +15,11 @@
 #include "cli/read/info.h"
 
 /* A run is known by its first few .ini files, as a directory may hold many runs of many ranks. */
-enum { SAMPLED_INIS = 8, EXTENSION_LENGTH = 4, LONGEST_ANCESTRY = 64 };
+enum { SAMPLED_INIS = 8, RUNS_PER_SCRATCH = 64, EXTENSION_LENGTH = 4, LONGEST_ANCESTRY = 64 };
 
 struct run {
     const char *directory;
-    const char *entry; /* the directory's own name */
+
     const char *name;
     const char *parent_name;
     const char *repeat_of;
@@ -29,6 +29,7 @@ struct run {
 };
 
 struct runs {
+    const char *directory;
     struct run *items;
     size_t count;
 };
@@ -67,21 +68,20 @@ static void learn_from_ini(struct arena *arena, struct run *run, const struct in
 }
 
 /* False if the directory holds no result. */
-static bool describe_run(struct arena *arena, const char *directory, struct run *run)
+static bool describe_run(struct arena *arena, struct arena *scratch, const char *directory,
+                         struct run *run)
 {
-    *run = (struct run){.directory = directory, .entry = basename(resolved(arena, directory))};
-    run->name = run->entry;
+    *run = (struct run){.directory = directory, .name = basename(directory)};
     DIR *listing = opendir(directory);
     if (!listing)
         return false;
-    struct arena scratch = {0};
     bool has_csv = false;
     const struct dirent *entry;
     for (size_t sampled = 0; sampled < SAMPLED_INIS && (entry = readdir(listing));) {
         struct info info;
         has_csv |= is_result_name(entry->d_name, ".csv");
-        if (is_result_name(entry->d_name, ".ini") &&
-            info_read(&scratch, joined(&scratch, directory, entry->d_name), &info)) {
+        if (is_result_name(entry->d_name, ".ini") && entry->d_type != DT_FIFO &&
+            info_read(scratch, joined(scratch, directory, entry->d_name), &info)) {
             learn_from_ini(arena, run, &info);
             sampled++;
         }
@@ -90,7 +90,6 @@ static bool describe_run(struct arena *arena, const char *directory, struct run 
     if (run->start == 0 && fstat(dirfd(listing), &status) == 0)
         run->start = (double)status.st_mtim.tv_sec + 1e-9 * (double)status.st_mtim.tv_nsec;
     closedir(listing);
-    arena_release(&scratch);
     return run->has_ini || has_csv;
 }
 
@@ -101,14 +100,19 @@ static int compare_run_names(const void *left, const void *right)
 
 static struct runs list_runs(struct arena *arena, const char *directory)
 {
-    struct runs runs = {0};
+    struct runs runs = {.directory = directory};
     const char **names;
     ssize_t count = file_list_directory(arena, directory, &names);
+    struct arena scratch = {0};
     for (ssize_t i = 0; i < count; i++) {
+        if (i % RUNS_PER_SCRATCH == 0)
+            arena_release(&scratch);
         struct run run;
-        if (names[i][0] != '.' && describe_run(arena, joined(arena, directory, names[i]), &run))
+        if (names[i][0] != '.' &&
+            describe_run(arena, &scratch, joined(arena, directory, names[i]), &run))
             *ARENA_PUSH(arena, runs.items, runs.count) = run;
     }
+    arena_release(&scratch);
     if (runs.count > 0)
         qsort(runs.items, runs.count, sizeof(struct run), compare_run_names);
     for (size_t i = 0; i < runs.count; i++) {
@@ -245,11 +249,28 @@ static const char *parent_directory(struct arena *arena, const char *path)
     return name == path ? "." : arena_strndup(arena, path, MAX((size_t)(name - path) - 1, 1));
 }
 
+/* Kept, as a shell's wildcard would otherwise list the directory once for each run in it. */
+static const struct runs *siblings_of(struct arena *arena, struct selection *selection,
+                                      const char *path)
+{
+    const char *parent = parent_directory(arena, path);
+    if (!selection->siblings || strcmp(selection->siblings->directory, parent) != 0) {
+        selection->siblings = arena_alloc(arena, sizeof(*selection->siblings));
+        *selection->siblings = list_runs(arena, parent);
+    }
+    return selection->siblings;
+}
+
+void selection_add_repeats(struct arena *arena, struct selection *selection, const char *path)
+{
+    add_repeats(arena, selection, siblings_of(arena, selection, path), basename(path));
+}
+
 static void add_from_directory(struct arena *arena, struct selection *selection, const char *path,
                                bool every_run)
 {
     struct run run;
-    bool has_results = describe_run(arena, path, &run);
+    bool has_results = describe_run(arena, arena, path, &run);
     struct runs inside = run.has_ini ? (struct runs){0} : list_runs(arena, path);
     if (inside.count > 0 && every_run) {
         for (size_t i = 0; i < inside.count; i++)
@@ -260,10 +281,8 @@ static void add_from_directory(struct arena *arena, struct selection *selection,
         add_directory(arena, selection, path, NULL);
     }
     /* A run that was copied or renamed has left its launches behind. */
-    if (inside.count == 0 && strcmp(run.name, run.entry) == 0) {
-        struct runs siblings = list_runs(arena, parent_directory(arena, path));
-        add_launches(arena, selection, &siblings, run.name);
-    }
+    if (inside.count == 0 && strcmp(run.name, basename(resolved(arena, path))) == 0)
+        add_launches(arena, selection, siblings_of(arena, selection, path), run.name);
 }
 
 const char *selection_add(struct arena *arena, struct selection *selection, const char *path,
@@ -282,10 +301,9 @@ const char *selection_add(struct arena *arena, struct selection *selection, cons
     else if (!error)
         add_file(arena, selection, path);
     if (selection->count == before) {
-        struct runs siblings = list_runs(arena, parent_directory(arena, path));
-        add_repeats(arena, selection, &siblings, basename(path));
+        selection_add_repeats(arena, selection, path);
         if (error) /* `programs` may have left the launcher itself unmeasured */
-            add_launches(arena, selection, &siblings, basename(path));
+            add_launches(arena, selection, siblings_of(arena, selection, path), basename(path));
     }
     if (selection->count > before)
         return NULL;

@@ -19,7 +19,8 @@ struct result_files {
 struct selection {
     struct result_files *files;
     size_t count;
-    const char *remark; /* which run an output directory was taken to mean, or NULL */
+    const char *remark;    /* which run an output directory was taken to mean, or NULL */
+    struct runs *siblings; /* of the last run that was added */
 };
 
 /*
@@ -28,3 +29,5 @@ struct selection {
  */
 const char *selection_add(struct arena *arena, struct selection *selection, const char *path,
                           bool every_run);
+/* Adds the repeats of DIR/RUN, whether or not that is a run as well. */
+void selection_add_repeats(struct arena *arena, struct selection *selection, const char *path);

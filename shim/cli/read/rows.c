@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "base/spelling.h"
 #include "base/text.h"
+#include "cli/read/notes.h"
 #include "results/format.h"
 
 enum { BLOCK_SIZE = 64 << 10, MAX_COLUMNS = 4096, LONGEST_CELL = 64 << 20, SAFE_DIGITS = 18 };
@@ -111,7 +112,7 @@ static void take_cell(void *cell, size_t length, void *context)
     struct reader *reader = context;
     const char *text = cell;
     size_t index = reader->cells++;
-    reader->filled += length > 0;
+    reader->filled += length > 0 && (index > 0 || text[strspn(text, BLANKS)]);
     if (unlikely(!reader->past_header)) {
         take_title(reader, text, length);
         return;
@@ -313,17 +314,22 @@ static void parse_blocks(struct reader *reader, struct csv_parser *parser, int f
     }
 }
 
-/* A last line with no line end may be whole or cut: only the .ini's row count can tell. */
+static bool ends_with_whole_notes(const struct reader *reader)
+{
+    const struct column *notes = reader->row.fields[FIELD_NOTES];
+    const char *space = strrchr(notes->text, ' ');
+    return notes == &reader->columns[reader->column_count - 1] &&
+           (notes->length == 0 || notes_parse(space ? space + 1 : notes->text));
+}
+
+/* A last line may lack its line end only if no number in it can have lost digits. */
 static void finish(struct reader *reader, struct csv_parser *parser, long promised_rows)
 {
-    bool mid_row = reader->past_header && reader->filled > 0;
-    bool vouched_for = mid_row && (long)reader->row.number + 1 == promised_rows &&
-                       reader->cells + 1 == reader->column_count &&
-                       reader->row.fields[FIELD_NOTES] == &reader->columns[reader->cells];
-    size_t whole_rows = reader->row.number;
     bool had_header = reader->past_header;
+    bool mid_row = reader->filled > 0;
+    size_t whole_rows = reader->row.number;
     bool failed = csv_fini(parser, take_cell, end_line, reader) != 0;
-    if (had_header && (failed || reader->error || (mid_row && !vouched_for)))
+    if (had_header && (failed || reader->error || (mid_row && !ends_with_whole_notes(reader))))
         reader->error =
             arena_printf(reader->arena, "it is cut short: row %zu has no line end", whole_rows + 1);
     else if (!had_header && (reader->past_header || failed))
