@@ -12,8 +12,12 @@ bool counters_init(struct counters *counters, struct arena *arena, const struct 
         return false;
     struct group_member *members = (struct group_member *)(groups + schedule->group_count);
     for (size_t i = 0; i < schedule->group_count; i++) {
-        groups[i] = (struct group){.spec = &schedule->groups[i], .members = members};
-        members += schedule->groups[i].size;
+        const struct schedule_group *spec = &schedule->groups[i];
+        groups[i] = (struct group){.spec = spec,
+                                   .members = members,
+                                   .members_end = members + spec->size,
+                                   .first_slot = spec->first_slot};
+        members += spec->size;
     }
     *counters = (struct counters){
         .software = {.schedule = schedule, .groups = groups},
@@ -22,6 +26,7 @@ bool counters_init(struct counters *counters, struct arena *arena, const struct 
         .counted = (uint64_t *)members,
         .discarded = (uint64_t *)members + schedule->slot_count,
     };
+    counters->hardware.discarded = counters->discarded;
     return true;
 }
 

@@ -50,8 +50,8 @@ bool group_open(struct group *group, const uint64_t counted[])
     if (group_open_events(spec, false, fds) < 0)
         return false;
     if (spec->hardware) {
-        STORE(group->running_base, counted[spec->first_slot + GROUP_RUNNING_NS]);
-        STORE(group->missed_base, counted[spec->first_slot + GROUP_MISSED_NS]);
+        STORE(group->running_base, counted[group->first_slot + GROUP_RUNNING_NS]);
+        STORE(group->missed_base, counted[group->first_slot + GROUP_MISSED_NS]);
     }
     bool adopted = true;
     for (size_t i = 0; i < spec->size; i++) {
@@ -70,31 +70,25 @@ bool group_is_open(const struct group *group)
     return LOAD(group->members[0].descriptor.id) != 0;
 }
 
-bool group_read(const struct group *group, struct tally tally, uint64_t *enabled_ns)
+bool group_read(const struct group *group, struct tally tally, struct group_reading *reading)
 {
-    const struct schedule_group *spec = group->spec;
     const struct descriptor *leader = &group->members[0].descriptor;
-    struct group_reading reading;
-    if (!descriptor_is_ours(leader) || !group_read_events(LOAD(leader->fd), spec->size, &reading)) {
-        tally_add(tally, spec->first_slot + GROUP_LOST, 1);
-        return false;
-    }
-    for (size_t i = 0; i < spec->size; i++)
-        tally_advance(tally, spec->members[i].slot,
-                      LOAD(group->members[i].base) + reading.values[i]);
-    if (spec->hardware) {
-        tally_advance(tally, spec->first_slot + GROUP_RUNNING_NS,
-                      LOAD(group->running_base) + reading.running_ns);
-        tally_advance(tally, spec->first_slot + GROUP_MISSED_NS,
-                      LOAD(group->missed_base) + reading.enabled_ns - reading.running_ns);
-    }
-    *enabled_ns = reading.enabled_ns;
-    return true;
+    if (descriptor_is_ours(leader) && group_read_events(LOAD(leader->fd), group->spec->size, reading))
+        return true;
+    tally_add(tally, group->first_slot + GROUP_LOST, 1);
+    return false;
+}
+
+void group_take_counts(const struct group *group, struct tally tally,
+                       const struct group_reading *reading)
+{
+    for (size_t i = 0; i < group->spec->size; i++)
+        tally_advance(tally, group->spec->members[i].slot,
+                      LOAD(group->members[i].base) + reading->values[i]);
 }
 
 static void group_unmap(struct group *group)
 {
-    group->mode = GROUP_POLLED;
     for (size_t i = 0; i < group->spec->size; i++) {
         if (group->members[i].page)
             perf_unmap(group->members[i].page, 1);
@@ -115,6 +109,10 @@ bool group_map(struct group *group)
     }
     for (size_t i = 1; i < group->spec->size; i++)
         descriptor_close(&group->members[i].descriptor);
+    /* A page that is mapped after a read() has an offset that is wrong until the event restarts. */
+    perf_control(group->members[0].descriptor.fd, PERF_EVENT_IOC_DISABLE, 0);
+    group->lock = LOAD(group->members[0].page->lock);
+    perf_control(group->members[0].descriptor.fd, PERF_EVENT_IOC_ENABLE, 0);
     return true;
 }
 

@@ -25,28 +25,20 @@ ALWAYS_INLINE void tally_advance(struct tally tally, size_t slot, uint64_t total
 }
 
 struct group_member {
-    /* For user-space reads, and valid while the page's lock is `lock`. */
-    const struct perf_event_mmap_page *page;
-    uint32_t lock;
-    uint32_t counter;
-    uint64_t bias; /* added to the hardware counter, gives the slot's total within `mask` */
-    uint64_t mask;
+    const struct perf_event_mmap_page *page; /* NULL unless mapped */
     size_t slot;
-
     uint64_t base; /* the slot's total when the event was opened */
     struct descriptor descriptor;
-};
-
-enum group_mode {
-    GROUP_POLLED, /* only read() knows */
-    GROUP_LIVE,   /* on the PMU, and readable from user space */
-    GROUP_PARKED, /* waiting for its turn */
 };
 
 struct group {
     const struct schedule_group *spec;
     struct group_member *members;
-    enum group_mode mode;
+    struct group_member *members_end;
+    size_t first_slot;
+    uint32_t lock; /* of the leader's page, when the times were last read */
+    bool live;     /* the last marker read it from the registers */
+    /* Added to the kernel's times, these give the slots' totals. */
     uint64_t running_base;
     uint64_t missed_base;
 };
@@ -69,8 +61,10 @@ bool group_read_events(int leader_fd, size_t size, struct group_reading *reading
 /* Counting goes on from `counted`. */
 bool group_open(struct group *group, const uint64_t counted[]);
 bool group_is_open(const struct group *group);
-/* Changes nothing in the group, so any thread may call it. Marks the row if the group is gone. */
-bool group_read(const struct group *group, struct tally tally, uint64_t *enabled_ns);
+/* These change nothing in the group, so any thread may call them. The first marks a loss. */
+bool group_read(const struct group *group, struct tally tally, struct group_reading *reading);
+void group_take_counts(const struct group *group, struct tally tally,
+                       const struct group_reading *reading);
 /* Maps every member's page, after which only the leader keeps a descriptor. */
 bool group_map(struct group *group);
 void group_close(struct group *group);

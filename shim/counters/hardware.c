@@ -19,31 +19,25 @@ void hardware_open(struct hardware *hardware, const uint64_t counted[])
         group_open(group, counted);
 }
 
-/* The kernel writes the page on this thread's own CPU, so only the compiler needs a barrier. */
-static bool member_follow_page(struct group_member *member)
+/*
+ * Declines if the event is not on the PMU. The kernel writes the page on this thread's own CPU, so
+ * only the compiler needs barriers.
+ */
+ALWAYS_INLINE bool page_read_count(const struct perf_event_mmap_page *page, uint64_t *count)
 {
-    const struct perf_event_mmap_page *page = member->page;
-    member->lock = LOAD(page->lock);
-    SIGNAL_FENCE();
-    uint32_t index = LOAD(page->index);
-    member->counter = index - 1;
-    member->bias = member->base + (uint64_t)LOAD(page->offset);
-    member->mask = UINT64_MAX >> ((64 - LOAD(page->pmc_width)) & 63);
-    return page->cap_user_rdpmc && index != 0;
-}
-
-ALWAYS_INLINE bool member_is_untouched(const struct group_member *member)
-{
-    SIGNAL_FENCE();
-    return LOAD(member->page->lock) == member->lock;
-}
-
-static void group_follow_pages(struct group *group)
-{
-    size_t live = 0;
-    for (size_t i = 0; i < group->spec->size; i++)
-        live += member_follow_page(&group->members[i]);
-    group->mode = live == group->spec->size ? GROUP_LIVE : live ? GROUP_POLLED : GROUP_PARKED;
+    uint32_t lock;
+    do {
+        lock = LOAD(page->lock);
+        SIGNAL_FENCE();
+        uint32_t index = LOAD(page->index);
+        if (unlikely(index == 0))
+            return false;
+        unsigned unused_bits = -(unsigned)LOAD(page->pmc_width) & 63;
+        int64_t signed_value = (int64_t)(pmu_register_read(index - 1) << unused_bits) >> unused_bits;
+        *count = (uint64_t)LOAD(page->offset) + (uint64_t)signed_value;
+        SIGNAL_FENCE();
+    } while (unlikely(LOAD(page->lock) != lock));
+    return true;
 }
 
 static int64_t ticks_to_read(const struct group *group, bool from_user_space)
@@ -54,7 +48,7 @@ static int64_t ticks_to_read(const struct group *group, bool from_user_space)
         struct group_reading reading;
         const struct descriptor *leader = &group->members[0].descriptor;
         for (size_t i = 0; from_user_space && i < group->spec->size; i++)
-            pmu_register_read(group->members[0].counter);
+            page_read_count(group->members[0].page, &reading.values[i]);
         if (!from_user_space && descriptor_is_ours(leader))
             group_read_events(leader->fd, group->spec->size, &reading);
         int64_t ticks = clock_ticks() - start;
@@ -74,8 +68,8 @@ static bool user_reads_pay(struct hardware *hardware)
         leader->page = perf_map(leader->descriptor.fd, 1);
         if (!leader->page)
             continue;
-        pay =
-            member_follow_page(leader) && ticks_to_read(group, true) <= ticks_to_read(group, false);
+        pay = leader->page->cap_user_rdpmc && leader->page->index != 0 &&
+              ticks_to_read(group, true) <= ticks_to_read(group, false);
         perf_unmap(leader->page, 1);
         leader->page = NULL;
     }
@@ -94,63 +88,106 @@ void hardware_map(struct hardware *hardware)
         hardware->mapped |= !group->spec->needs_read && group_map(group);
 }
 
-static NOINLINE void charge_by_read(struct hardware *hardware, struct group *group,
-                                    struct tally tally)
+static void take_times(const struct group *group, struct tally tally,
+                       const struct group_reading *reading)
+{
+    tally_advance(tally, group->first_slot + GROUP_RUNNING_NS,
+                  LOAD(group->running_base) + reading->running_ns);
+    tally_advance(tally, group->first_slot + GROUP_MISSED_NS,
+                  LOAD(group->missed_base) + reading->enabled_ns - reading->running_ns);
+}
+
+/* The times go to `tally`, and the counts to `counts`. */
+static NOINLINE void charge_by_read(struct group *group, struct tally tally, uint64_t counts[])
 {
     int saved_errno = errno;
-    /* The locks first: whatever the kernel does from here on brings the next marker back. */
-    bool mapped = group->members[0].page != NULL;
-    if (mapped)
-        group_follow_pages(group);
-    uint64_t enabled_ns;
-    if (!group_read(group, tally, &enabled_ns) && group_is_open(group)) {
-        group_close(group); /* the program closed our descriptor */
+    struct group_reading reading;
+    if (group_read(group, tally, &reading)) {
+        group_take_counts(group, (struct tally){tally.counted, counts}, &reading);
+        take_times(group, tally, &reading);
+        /* If following the clock overshot, later intervals are not to pay for it. */
+        const uint64_t *totals = tally.counted + group->first_slot;
+        STORE(group->running_base, totals[GROUP_RUNNING_NS] - reading.running_ns);
+        STORE(group->missed_base, totals[GROUP_MISSED_NS] - (reading.enabled_ns - reading.running_ns));
+    } else if (group_is_open(group)) { /* the program closed our descriptor */
+        bool mapped = group->members[0].page != NULL;
+        group_close(group);
         if (permission_to_open() && group_open(group, tally.counted) && mapped)
             group_map(group);
-    }
-    if (mapped) {
-        hardware->ns_per_tick_32 = (uint64_t)(clock_ns_per_tick() * 0x1p32);
-        hardware->charged_at = clock_ticks();
     }
     errno = saved_errno;
 }
 
-/* Counts are taken within the counter's width, so a wrap is no jump. */
+static NOINLINE void catch_up_with_kernel(struct hardware *hardware, struct tally tally)
+{
+    for (struct group *group = hardware->groups; group != hardware->end; group++) {
+        const struct perf_event_mmap_page *page = group->members[0].page;
+        if (!page || LOAD(page->lock) == group->lock)
+            continue;
+        /* The lock first: whatever the kernel does from here on brings a later marker back. */
+        group->lock = LOAD(page->lock);
+        charge_by_read(group, tally, group->live ? hardware->discarded : tally.row);
+    }
+    hardware->ns_per_tick_32 = (uint64_t)(clock_ns_per_tick() * 0x1p32);
+    hardware->charged_at = clock_ticks();
+}
+
 ALWAYS_INLINE bool charge_from_registers(const struct group *group, struct tally tally)
 {
-    const struct group_member *end = group->members + group->spec->size;
-    for (const struct group_member *member = group->members; member != end; member++) {
-        uint64_t raw = pmu_register_read(member->counter);
-        if (unlikely(!member_is_untouched(member)))
+    const struct group_member *member = group->members;
+    do {
+        uint64_t count;
+        if (unlikely(!page_read_count(member->page, &count)))
             return false;
-        tally_add(tally, member->slot,
-                  (raw + member->bias - tally.counted[member->slot]) & member->mask);
-    }
+        tally_add(tally, member->slot, member->base + count - tally.counted[member->slot]);
+    } while (++member != group->members_end);
     return true;
+}
+
+/* Returns whether the kernel has moved a mapped group, whose times are then still to be taken. */
+ALWAYS_INLINE bool charge_groups(struct hardware *hardware, struct tally tally, uint64_t elapsed_ns)
+{
+    bool moved = false;
+    for (struct group *group = hardware->groups; group != hardware->end; group++) {
+        const struct perf_event_mmap_page *page = group->members[0].page;
+        if (unlikely(!page)) {
+            charge_by_read(group, tally, tally.row);
+            continue;
+        }
+        group->live = charge_from_registers(group, tally);
+        if (likely(LOAD(page->lock) == group->lock))
+            tally_add(tally, group->first_slot + (group->live ? GROUP_RUNNING_NS : GROUP_MISSED_NS),
+                      elapsed_ns);
+        else
+            moved = true;
+    }
+    return moved;
 }
 
 void hardware_charge(struct hardware *hardware, struct tally tally, int64_t now)
 {
-    /* At least 1 ns, so that a coarse clock cannot make a parked group look counted. */
     uint64_t ticks = (uint64_t)MAX(now - hardware->charged_at, 0);
+    /* At least 1 ns, so that a coarse clock cannot make a waiting group look counted. */
     uint64_t elapsed_ns = (uint64_t)((__uint128_t)ticks * hardware->ns_per_tick_32 >> 32) | 1;
     hardware->charged_at = now;
-    for (struct group *group = hardware->groups; group != hardware->end; group++) {
-        size_t slots = group->spec->first_slot;
-        if (likely(group->mode == GROUP_LIVE && charge_from_registers(group, tally)))
-            tally_add(tally, slots + GROUP_RUNNING_NS, elapsed_ns);
-        else if (group->mode == GROUP_PARKED && member_is_untouched(group->members))
-            tally_add(tally, slots + GROUP_MISSED_NS, elapsed_ns);
-        else
-            charge_by_read(hardware, group, tally);
+    /* The second round discards the catching up. It is the same code, so a region cannot tell. */
+    for (bool caught_up = false; unlikely(charge_groups(hardware, tally, elapsed_ns)) && !caught_up;
+         caught_up = true) {
+        catch_up_with_kernel(hardware, tally);
+        tally.row = hardware->discarded;
+        elapsed_ns = 0;
     }
 }
 
 void hardware_peek(const struct hardware *hardware, struct tally tally)
 {
-    uint64_t enabled_ns;
-    for (const struct group *group = hardware->groups; group != hardware->end; group++)
-        group_read(group, tally, &enabled_ns);
+    for (const struct group *group = hardware->groups; group != hardware->end; group++) {
+        struct group_reading reading;
+        if (group_read(group, tally, &reading)) {
+            group_take_counts(group, tally, &reading);
+            take_times(group, tally, &reading);
+        }
+    }
 }
 
 void hardware_run_only(struct hardware *hardware, size_t turn)

@@ -1,7 +1,7 @@
 /*
- * One thread's hardware groups. While a mapped page's lock stands still, the kernel has not touched
- * that event, so its count follows the hardware counter and its times follow the clock. Once the
- * lock has moved, read() says what happened.
+ * One thread's hardware groups. Counts come from the registers where that is allowed. While the
+ * lock of a group's page stands still, the group has not left or joined the PMU, so its times follow
+ * the clock; once the lock has moved, read() gives them.
  */
 #pragma once
 
@@ -12,6 +12,7 @@ struct hardware {
     struct group *end;
     int64_t charged_at;      /* in ticks */
     uint64_t ns_per_tick_32; /* scaled by 2^32 */
+    uint64_t *discarded;
     bool mapped;
 };
 

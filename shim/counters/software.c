@@ -32,10 +32,14 @@ void software_open(struct software *software, const uint64_t counted[])
 static bool read_groups(const struct software *software, struct tally tally, int64_t *cpu_ns)
 {
     bool read = false;
-    uint64_t enabled_ns = 0;
-    for (size_t i = software->schedule->software_group_count; i > 0; i--)
-        read = group_read(&software->groups[i - 1], tally, &enabled_ns);
-    *cpu_ns = (int64_t)enabled_ns;
+    for (size_t i = software->schedule->software_group_count; i > 0; i--) {
+        struct group_reading reading;
+        read = group_read(&software->groups[i - 1], tally, &reading);
+        if (read) {
+            group_take_counts(&software->groups[i - 1], tally, &reading);
+            *cpu_ns = (int64_t)reading.enabled_ns;
+        }
+    }
     return read;
 }
 
@@ -61,7 +65,7 @@ static int64_t read_everything(struct software *software, struct tally tally)
     bool switched = usage.switches != tally.counted[SLOT_SWITCHES];
     tally_advance(tally, SLOT_SWITCHES, usage.switches);
 
-    int64_t cpu_ns;
+    int64_t cpu_ns = 0;
     bool read = read_groups(software, tally, &cpu_ns);
     if (!read)
         take_rusage_faults(software, tally, usage);
@@ -130,7 +134,7 @@ int64_t software_peek(const struct software *software, pid_t tid, struct tally t
 {
     if (!software->schedule->counts_software)
         return clock_ticks();
-    int64_t cpu_ns;
+    int64_t cpu_ns = 0;
     bool read = read_groups(software, tally, &cpu_ns);
     if (!read)
         cpu_ns = usage_cpu_ns(tid) - LOAD(software->cpu_origin_ns);
