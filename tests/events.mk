@@ -1,2 +1,25 @@
 # The assembler embeds the presets, so the compiler does not know that they are a dependency.
 $(BUILD)/obj/shim/events/presets.o: $(wildcard config/presets/*.ini)
+
+# `make fuzz` runs libFuzzer on each parser; findings are left in $(BUILD)/fuzz.
+FUZZ_SECONDS ?= 60
+FUZZERS := event formula config
+FUZZ_CFLAGS = $(SANITIZE) -fsanitize=fuzzer-no-link -fno-inline
+
+.PHONY: fuzz $(FUZZERS:%=fuzz-%) fuzzers
+
+fuzz: $(FUZZERS:%=fuzz-%)
+
+fuzzers:
+	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(FUZZ_CFLAGS)' $(FUZZERS:%=$(BUILD)/fuzz/fuzz-%)
+
+$(FUZZERS:%=fuzz-%): fuzz-%: fuzzers
+	mkdir -p $(BUILD)/fuzz/corpus-$*
+	$(BUILD)/fuzz/fuzz-$* -max_total_time=$(FUZZ_SECONDS) -timeout=20 -max_len=2048 -verbosity=0 \
+		-print_final_stats=1 -dict=tests/fuzz/words.dict -artifact_prefix=$(BUILD)/fuzz/ \
+		$(BUILD)/fuzz/corpus-$* $(if $(filter config,$*),config)
+
+# checked_arena.c replaces two of the arena's functions, which is why nothing is inlined.
+$(BUILD)/fuzz-%: tests/fuzz/%.c tests/fuzz/checked_arena.c $(wildcard tests/fuzz/*.h) $(CORE)
+	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) -fsanitize=fuzzer -o $@ $(filter %.c,$^) $(CORE) $(INIH) \
+		-lpfm -Wl,--allow-multiple-definition

@@ -9,18 +9,23 @@
 
 enum { MAX_DEFINITIONS = 1024, MAX_LISTED_NAMES = 1024 };
 
+/* In a result, or in the CSV of a report. */
 static bool is_fixed_column(const char *name)
 {
     static const char columns[][13] = {"run",          "host",  "rank",    "pid",    "program",
                                        "thread_index", "tid",   "thread",  "region", "path",
                                        "depth",        "calls", "time_ns", "min_ns", "max_ns",
-                                       "overhead_ns",  "notes"};
+                                       "overhead_ns",  "notes", "threads"};
+    static const char endings[][10] = {".self", ".coverage", ".min", ".mean", ".max", ".max_at"};
     for (size_t i = 0; i < COUNT_OF(columns); i++) {
         if (same_word(name, columns[i]))
             return true;
     }
-    return word_after(name, "label.") || word_ends_with(name, ".self") ||
-           word_ends_with(name, ".coverage");
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        if (word_ends_with(name, endings[i]))
+            return true;
+    }
+    return word_after(name, "label.");
 }
 
 void columns_define(struct loader *loader, const struct setting *setting, enum definition_kind kind)

@@ -79,6 +79,10 @@ static struct spelling nearest_name(struct catalog *catalog, const char *name)
     struct spelling spelling = {.typed = name};
     for (size_t i = 0; i < catalog->definition_count; i++)
         spelling_offer(&spelling, catalog->definitions[i].name);
+    if (catalog->depth > 0) { /* in a formula */
+        spelling_offer(&spelling, "calls");
+        spelling_offer(&spelling, "time_ns");
+    }
     const char **names = NULL;
     size_t count = kernel_event_names(catalog->arena, &names);
     offer_names(&spelling, names, count);
@@ -173,6 +177,7 @@ struct named_event catalog_resolve(struct catalog *catalog, const char *name)
     unsigned modes = modes_take(bare);
     struct named_event event = resolve_without_modes(catalog, bare);
     core_check_topdown(catalog, &event);
+    core_check_coverage(catalog, &event);
     return modes_apply(catalog, event, modes);
 }
 

@@ -2,6 +2,7 @@
 
 #include <linux/perf_event.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "events/core_pmus.h"
 #include "events/cpu_model.h"
@@ -83,4 +84,22 @@ void core_check_implemented(struct catalog *catalog, struct named_event *event)
         withdraw(catalog, event, "this Arm core does not implement the event");
     else
         event->parts[0].basic = basic;
+}
+
+void core_check_coverage(struct catalog *catalog, struct named_event *event)
+{
+    for (size_t i = 0; i < event->part_count; i++) {
+        const struct basic_event *basic = &event->parts[i].basic;
+        if (!is_core_code(basic, &basic->encodings[0]) ||
+            basic->encoding_count == core_pmus(catalog)->count)
+            continue;
+        const char *caveat =
+            arena_printf(catalog->arena, "%s counts on some kinds of core only, such as %s",
+                         basic->name, core_pmus(catalog)->each[basic->encodings[0].core_type].name);
+        if (!event->caveat)
+            event->caveat = caveat;
+        else if (!strstr(event->caveat, caveat))
+            event->caveat = arena_printf(catalog->arena, "%s; %s", event->caveat, caveat);
+        return;
+    }
 }

@@ -131,6 +131,16 @@ static bool add_part(struct arena *arena, struct named_event *event, const struc
     return llabs(factor) <= LARGEST_FACTOR && event->part_count <= MAX_EVENT_PARTS;
 }
 
+static void drop_cancelled_parts(struct named_event *event)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < event->part_count; i++) {
+        if (event->parts[i].factor != 0)
+            event->parts[kept++] = event->parts[i];
+    }
+    event->part_count = kept;
+}
+
 static struct named_event add_up(const struct sum *sum, const struct formula *formula,
                                  const struct definition *definition)
 {
@@ -159,6 +169,9 @@ static struct named_event add_up(const struct sum *sum, const struct formula *fo
                                       definition->name, MAX_EVENT_PARTS, LARGEST_FACTOR);
         }
     }
+    drop_cancelled_parts(&event);
+    if (!missing && event.part_count == 0)
+        return event_mistaken(catalog, "the parts of '%s' cancel out", definition->name);
     if (missing) {
         event.verdict = EVENT_UNAVAILABLE;
         event.problem = sum->term_count == 1 || missing->undefined

@@ -130,24 +130,27 @@ static bool names_virtual_mode(const struct native_name *name)
     return strstr(name->bare, ":mg") || strstr(name->bare, ":mh");
 }
 
-/* Returns false if the encoding is for none of the core types, or for one that is taken. */
-static bool add_encoding(struct catalog *catalog, const struct native_name *name,
-                         const struct perf_event_attr *attr, struct basic_event *basic)
+/* Adds it for the core types that the table is for. Returns false if they have one already. */
+static bool add_encodings(struct catalog *catalog, const struct libpfm_model *model,
+                          const struct native_name *name, const struct perf_event_attr *attr,
+                          struct basic_event *basic)
 {
     const struct core_pmus *cores = core_pmus(catalog);
-    size_t core = 0;
-    while (cores->count > 1 && core < cores->count && cores->each[core].type != attr->type)
-        core++;
-    size_t count = basic->encoding_count;
-    if (core == cores->count || (count > 0 && basic->encodings[count - 1].core_type >= core))
-        return false;
-    struct event_encoding encoding = user_mode_encoding(cores->each[core].type, attr->config, core);
-    encoding.config1 = attr->config1;
-    encoding.config2 = attr->config2;
-    encoding.exclude_guest = names_virtual_mode(name) && attr->exclude_guest;
-    encoding.exclude_host = names_virtual_mode(name) && attr->exclude_host;
-    basic->encodings[basic->encoding_count++] = encoding;
-    return true;
+    size_t before = basic->encoding_count;
+    for (size_t core = before ? basic->encodings[before - 1].core_type + 1U : 0;
+         core < cores->count; core++) {
+        /* Architectural events are on every kind of core. */
+        if (cores->count > 1 && model->is_cpu && cores->each[core].type != attr->type)
+            continue;
+        struct event_encoding encoding =
+            user_mode_encoding(cores->each[core].type, attr->config, core);
+        encoding.config1 = attr->config1;
+        encoding.config2 = attr->config2;
+        encoding.exclude_guest = names_virtual_mode(name) && attr->exclude_guest;
+        encoding.exclude_host = names_virtual_mode(name) && attr->exclude_host;
+        basic->encodings[basic->encoding_count++] = encoding;
+    }
+    return basic->encoding_count > before;
 }
 
 /* PERF_COUNT_HW_CPU_CYCLES and the like are the kernel's own events under other names. */
@@ -206,7 +209,7 @@ bool native_event_resolve(struct catalog *catalog, const struct native_name *nam
             found = entry;
             error = refusal;
         }
-        if (!refusal && add_encoding(catalog, name, &attr, &basic) && !about)
+        if (!refusal && add_encodings(catalog, model, name, &attr, &basic) && !about)
             about = describe(catalog, name, entry);
     }
     if (basic.encoding_count > 0)

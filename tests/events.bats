@@ -1,0 +1,102 @@
+#!/usr/bin/env bats
+# Each kind of event name, counted through the shim.
+
+load helpers
+
+result_info() {
+    cat regionstat.out/*/*.ini
+}
+
+loaded_libraries() {
+    LD_DEBUG=files shimmed /bin/true 2>&1
+}
+
+@test "events: libpfm4 is loaded only for a name that needs it" {
+    refute_contains "$(loaded_libraries)" libpfm
+    refute_contains "$(REGIONSTAT_EVENTS='cs,LLC-loads:k,r412e,cpu/event=0x2e/,PAPI_TOT_INS,@branch' loaded_libraries)" libpfm
+    assert_contains "$(REGIONSTAT_EVENTS=LLC_MISSES loaded_libraries)" libpfm
+}
+
+@test "events: the user's LIBPFM_ variables neither make noise nor change" {
+    LIBPFM_VERBOSE=1 LIBPFM_DEBUG=1 LIBPFM_DEBUG_STDOUT=1 REGIONSTAT_EVENTS=PERF_COUNT_SW_TASK_CLOCK \
+        run shimmed printenv LIBPFM_VERBOSE
+    assert_equal "$output" 1
+    assert_between "$(cell / task-clock)" 1 1e9
+}
+
+@test "events: without libpfm4, a native name is empty with the remedy" {
+    : >libpfm.so.4
+    LD_LIBRARY_PATH=$PWD REGIONSTAT_EVENTS=LLC_MISSES,task-clock run -0 shimmed /bin/true
+    assert_contains "$output" "install libpfm4"
+    assert_equal "$(cell / LLC_MISSES)" ""
+    assert_between "$(cell / task-clock)" 1 1e9
+}
+
+@test "events: on a CPU that libpfm4 does not know, the message says what still works" {
+    [[ $(uname -m) == x86_64 ]] || skip "needs libpfm4's x86 tables"
+    LIBPFM_FORCE_PMU=perf_raw run -1 "$REGIONSTAT" explain PAPI_L2_DCM
+    assert_contains "$(xargs -d '\n' <<<"$output" | tr -s ' ')" \
+        "libpfm4 does not know this CPU; generic, raw (rNNNN) and sysfs (cpu/.../) events still work"
+    LIBPFM_FORCE_PMU=perf_raw "$REGIONSTAT" explain cycles r412e cpu/event=0x2e/ PAPI_TOT_INS
+}
+
+@test "events: a result records a preset's parts and its caveat" {
+    [[ $(uname -m) == x86_64 ]] || skip "needs libpfm4's x86 tables"
+    LIBPFM_FORCE_PMU=nhm REGIONSTAT_EVENTS=PAPI_L2_DCM shimmed /bin/true
+    assert_contains "$(result_info)" "name = PAPI_L2_DCM"
+    assert_contains "$(result_info)" "caveat = leaves out the L2 prefetchers"
+}
+
+@test "events: another CPU's event is empty with a reason, and so is a metric of it" {
+    [[ $(uname -m) == x86_64 ]] || skip "needs libpfm4's x86 tables"
+    printf '[metrics]\nper_call = RS_UOPS_DISPATCHED / calls\n' >job.ini
+    run -0 "$REGIONSTAT" run -c job.ini -- true
+    assert_contains "$(result_info)" "Intel Core 2"
+    assert_equal "$(cell / RS_UOPS_DISPATCHED)$(cell / per_call)" ""
+}
+
+@test "events: an uncore or energy event is refused, as no thread owns it" {
+    for event in power/energy-pkg/ uncore_imc/cas_count_read/ UNC_M_CAS_COUNT.RD; do
+        run -125 "$REGIONSTAT" run -e "$event" -- true
+        assert_contains "$output" "no thread or region owns its count"
+    done
+}
+
+@test "events: msr/tsc/ ticks while the thread runs, and not while it sleeps" {
+    need_perf
+    perf stat -e msr/tsc/ true &>/dev/null || skip "msr/tsc/ cannot be counted here"
+    REGIONSTAT_EVENTS=msr/tsc/,task-clock shimmed bash -c 'for ((i = 0; i < 50000; i++)); do :; done; read -rt 0.3 <> <(:); :'
+    # Between 0.8 and 6 GHz.
+    assert_between "$(query 'SELECT 1.0 * max("msr/tsc/") / max("task-clock") FROM rows')" 0.8 6
+}
+
+@test "events: a tracepoint counts each system call" {
+    need_perf
+    [[ -r /sys/kernel/tracing/events/syscalls/sys_enter_write/id ]] ||
+        skip "tracefs is not mounted, or not readable; the emulated PMU's test covers this"
+    REGIONSTAT_EVENTS=syscalls:sys_enter_write shimmed dd if=/dev/zero of=/dev/null bs=1 count=500 status=none
+    assert_equal "$(cell / syscalls:sys_enter_write)" 500
+}
+
+@test "events: presets, native names and tracepoints on the emulated arm64 PMU" {
+    [[ -x $BUILD/arm64/regionstat ]] && "$ROOT/scripts/pmu-vm" sysroot &>/dev/null ||
+        skip "needs scripts/pmu-vm and make arm64"
+    cp "$BUILD"/arm64/{regionstat,libregionstat.so} .
+    PMU_VM_ICOUNT=shift=1,sleep=off "$ROOT/scripts/pmu-vm" run . sh -c '
+        mount -t tracefs nodev /sys/kernel/tracing
+        ./regionstat list >listed
+        ./regionstat run -e PAPI_TOT_INS,INST_RETIRED,cpu/inst_retired/,ipc,PAPI_L1_DCM,L1D_CACHE_REFILL \
+            -e syscalls:sys_enter_getppid -- perf bench syscall basic -l 100000'
+    local instructions
+    instructions=$(cell / PAPI_TOT_INS)
+    assert_between "$instructions" 1e6 1e9
+    assert_between "$(cell / INST_RETIRED)" $((instructions - 1000)) $((instructions + 1000))
+    assert_equal "$(cell / cpu/inst_retired/)" "$(cell / INST_RETIRED)"
+    assert_between "$(cell / ipc)" 0.499 0.501
+    assert_equal "$(cell / syscalls:sys_enter_getppid)" 100000
+    # QEMU would take these codes, and read 0.
+    assert_equal "$(cell / PAPI_L1_DCM)$(cell / L1D_CACHE_REFILL)" ""
+    assert_contains "$(result_info)" "this Arm core does not implement the event"
+    grep -Eq '^  INST_RETIRED +counts ' listed
+    grep -Eq '^  L1D_CACHE_REFILL +no ' listed
+}
