@@ -64,6 +64,7 @@ for path in sys.argv[1:]:
 
 @test "every command in the manual's page on reports works" {
     cp "$PROGRAMS/reported" app
+    # shellcheck disable=SC2016
     sed -n '/^```sh$/,/^```$/{/^```/!p}' "$ROOT/docs/reports.md" >commands
     assert_between "$(grep -c ^regionstat commands)" 10 100
     PATH=$BUILD:$PATH bash -e commands </dev/null

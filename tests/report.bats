@@ -148,7 +148,7 @@ teardown() {
     assert_equal "$(summed 'calls, hits' "program = 'app' AND path = '/'" out/r)" '1|200'
     regionstat report --value hits out
     assert_contains "$text" 'run r, mean of 3 repeats'
-    assert_contains "$text" 'solve 3 100 200 300 1.50 r.3'
+    assert_contains "$text" 'solve 3 100 200 300 1.50 repeat 3'
 }
 
 @test "run prints only its own processes, and report warns of a shared run" {

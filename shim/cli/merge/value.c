@@ -126,8 +126,11 @@ const char *member_name(const struct profile *profile, const struct group *group
 {
     struct arena *arena = profile->arena;
     const struct process *process = &profile->processes[member.process];
-    if (level == OVER_REPEATS)
-        return process->result->trial ? process->result->trial : process->run;
+    if (level == OVER_REPEATS) {
+        const char *trial = process->result->trial ? process->result->trial : process->run;
+        const char *number = strrchr(trial, '.');
+        return number ? arena_printf(arena, "repeat %s", number + 1) : trial;
+    }
     const char *rank = arena_printf(arena, "rank %ld", process->rank);
     if (level == OVER_RANKS)
         return rank;
