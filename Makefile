@@ -4,8 +4,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 PROJECT_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Ishim -Iinclude $(WARNINGS) $(if $(WERROR),-Werror)
-PRODUCT_CFLAGS := $(PROJECT_CFLAGS) -fPIC -fvisibility=hidden -fno-plt -ffunction-sections \
-	-fdata-sections
+PRODUCT_CFLAGS := $(PROJECT_CFLAGS) -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
 
 # A static inih saves every process from loading one more library.
 INIH := $(if $(filter /%,$(shell $(CC) $(CFLAGS) -print-file-name=libinih.a)),-l:libinih.a,-linih)

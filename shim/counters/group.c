@@ -73,7 +73,8 @@ bool group_is_open(const struct group *group)
 bool group_read(const struct group *group, struct tally tally, struct group_reading *reading)
 {
     const struct descriptor *leader = &group->members[0].descriptor;
-    if (descriptor_is_ours(leader) && group_read_events(LOAD(leader->fd), group->spec->size, reading))
+    if (descriptor_is_ours(leader) &&
+        group_read_events(LOAD(leader->fd), group->spec->size, reading))
         return true;
     tally_add(tally, group->first_slot + GROUP_LOST, 1);
     return false;
@@ -87,7 +88,7 @@ void group_take_counts(const struct group *group, struct tally tally,
                       LOAD(group->members[i].base) + reading->values[i]);
 }
 
-static void group_unmap(struct group *group)
+void group_unmap(struct group *group)
 {
     for (size_t i = 0; i < group->spec->size; i++) {
         if (group->members[i].page)
@@ -96,13 +97,19 @@ static void group_unmap(struct group *group)
     }
 }
 
+bool group_map_member(struct group_member *member)
+{
+    if (descriptor_is_ours(&member->descriptor))
+        member->page = perf_map(member->descriptor.fd, 1);
+    if (member->page)
+        member->unused_bits = (64U - member->page->pmc_width) % 64;
+    return member->page && member->page->cap_user_rdpmc;
+}
+
 bool group_map(struct group *group)
 {
     for (size_t i = 0; i < group->spec->size; i++) {
-        struct group_member *member = &group->members[i];
-        if (descriptor_is_ours(&member->descriptor))
-            member->page = perf_map(member->descriptor.fd, 1);
-        if (!member->page) {
+        if (!group_map_member(&group->members[i])) {
             group_unmap(group);
             return false;
         }

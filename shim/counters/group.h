@@ -14,8 +14,10 @@ struct tally {
 
 ALWAYS_INLINE void tally_add(struct tally tally, size_t slot, uint64_t amount)
 {
-    STORE(tally.counted[slot], tally.counted[slot] + amount);
-    STORE(tally.row[slot], tally.row[slot] + amount);
+    uint64_t counted = tally.counted[slot] + amount;
+    uint64_t charged = tally.row[slot] + amount;
+    STORE(tally.counted[slot], counted);
+    STORE(tally.row[slot], charged);
 }
 
 ALWAYS_INLINE void tally_advance(struct tally tally, size_t slot, uint64_t total)
@@ -26,6 +28,7 @@ ALWAYS_INLINE void tally_advance(struct tally tally, size_t slot, uint64_t total
 
 struct group_member {
     const struct perf_event_mmap_page *page; /* NULL unless mapped */
+    size_t unused_bits;                      /* above the hardware counter's width */
     size_t slot;
     uint64_t base; /* the slot's total when the event was opened */
     struct descriptor descriptor;
@@ -37,7 +40,8 @@ struct group {
     struct group_member *members_end;
     size_t first_slot;
     uint32_t lock; /* of the leader's page, when the times were last read */
-    bool live;     /* the last marker read it from the registers */
+    bool moved;    /* a marker has seen that lock move */
+    bool live;     /* and that marker read the counts from the registers */
     /* Added to the kernel's times, these give the slots' totals. */
     uint64_t running_base;
     uint64_t missed_base;
@@ -67,4 +71,7 @@ void group_take_counts(const struct group *group, struct tally tally,
                        const struct group_reading *reading);
 /* Maps every member's page, after which only the leader keeps a descriptor. */
 bool group_map(struct group *group);
+/* Returns whether the member may be read from user space. */
+bool group_map_member(struct group_member *member);
+void group_unmap(struct group *group);
 void group_close(struct group *group);

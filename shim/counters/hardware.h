@@ -1,7 +1,7 @@
 /*
  * One thread's hardware groups. Counts come from the registers where that is allowed. While the
- * lock of a group's page stands still, the group has not left or joined the PMU, so its times follow
- * the clock; once the lock has moved, read() gives them.
+ * lock of a group's page stands still, the group has not left or joined the PMU, so its times
+ * follow the clock; once the lock has moved, read() gives them.
  */
 #pragma once
 
@@ -12,6 +12,7 @@ struct hardware {
     struct group *end;
     int64_t charged_at;      /* in ticks */
     uint64_t ns_per_tick_32; /* scaled by 2^32 */
+    int64_t caught_up_at;
     uint64_t *discarded;
     bool mapped;
 };
@@ -20,6 +21,8 @@ void hardware_open(struct hardware *hardware, const uint64_t counted[]);
 /* Turns on user-space reads, where they are allowed and cheaper. Worth it once a thread marks. */
 void hardware_map(struct hardware *hardware);
 void hardware_charge(struct hardware *hardware, struct tally tally, int64_t now);
+/* For the groups that the registers did not settle: those not mapped, and those that moved. */
+void hardware_charge_the_rest(struct hardware *hardware, struct tally tally);
 /* From another thread: what has not been charged yet. */
 void hardware_peek(const struct hardware *hardware, struct tally tally);
 /* Stops every group but those of one turn, or with EVERY_TURN starts them all again. */

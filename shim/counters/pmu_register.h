@@ -32,7 +32,7 @@ ALWAYS_INLINE uint64_t pmu_register_read(uint32_t counter)
 
 ALWAYS_INLINE uint64_t pmu_register_read(uint32_t counter)
 {
-    uint64_t value = 0;
+    uint64_t value;
     switch (counter) {
         PMU_EVENT_CASES(0, 1, 2, 3, 4)
         PMU_EVENT_CASES(5, 6, 7, 8, 9)
@@ -44,7 +44,7 @@ ALWAYS_INLINE uint64_t pmu_register_read(uint32_t counter)
         PMU_CASE(31, "pmccntr_el0")
         PMU_CASE(32, "s3_3_c9_c4_0") /* PMICNTR_EL0, which older assemblers do not name */
     default:
-        break;
+        __builtin_unreachable(); /* the architecture has no more */
     }
     return value;
 }

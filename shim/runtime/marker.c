@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "counters/user_read.h"
 #include "runtime/calibration.h"
 #include "runtime/checkpoint.h"
 #include "runtime/pause.h"
@@ -68,66 +69,116 @@ static NOINLINE void end_slowly(struct thread *thread, const char *name)
  * and discards what lies between, so a region sees the same few instructions of every marker.
  */
 
-NOINLINE void marker_begin_generally(const char *name)
+static NOINLINE void finish_the_rest(struct thread *thread, uint64_t row[])
+{
+    hardware_charge_the_rest(&thread->counters.hardware, counters_into(&thread->counters, row));
+    thread_release(thread, thread->open_gate);
+}
+
+static NOINLINE void finish_with_hardware(struct thread *thread, uint64_t row[], int64_t now)
+{
+    struct counters *counters = &thread->counters;
+    if (likely(hardware_charge_registers(&counters->hardware, counters_into(counters, row), now)))
+        thread_release(thread, thread->open_gate);
+    else
+        finish_the_rest(thread, row);
+}
+
+static void finish_slowly(struct thread *thread)
+{
+    if (thread->counters.hardware.groups == thread->counters.hardware.end)
+        thread_release(thread, thread->open_gate);
+    else
+        finish_with_hardware(thread, thread->counters.discarded, clock_ticks());
+}
+
+ALWAYS_INLINE struct thread *admitted_thread(void)
 {
     struct thread *thread = thread_self;
-    if (unlikely(!gate_is_open(thread->gate)) &&
-        !(thread = thread_admit((uintptr_t)__builtin_dwarf_cfa())))
+    if (unlikely(!gate_is_open(thread->gate)))
+        thread = thread_admit((uintptr_t)__builtin_dwarf_cfa());
+    if (thread)
+        thread_hold(thread);
+    return thread;
+}
+
+NOINLINE void marker_begin_generally(const char *name)
+{
+    struct thread *thread = admitted_thread();
+    if (!thread)
         return;
-    thread_hold(thread);
-    struct counters *counters = &thread->counters;
-    if (thread->open_gate == GATE_FAST) {
-        begin_slowly(thread, name);
-        thread_release(thread, GATE_FAST);
-        return;
-    }
-    uint64_t *row = thread->tree.current->slots;
-    struct region *region = tree_guess_begin(&thread->tree, name);
-    int64_t now = clock_ticks();
-    if (likely(region && marker_is_routine(thread, now))) {
-        tree_enter(&thread->tree, region, now - thread->paused_ticks);
-    } else {
-        begin_slowly(thread, name);
-        row = counters->discarded;
-        now = clock_ticks();
-    }
-    hardware_charge(&counters->hardware, counters_into(counters, row), now);
-    thread_release(thread, GATE_GENERAL);
+    begin_slowly(thread, name);
+    finish_slowly(thread);
 }
 
 NOINLINE void marker_end_generally(const char *name)
 {
-    struct thread *thread = thread_self;
-    if (unlikely(!gate_is_open(thread->gate)) &&
-        !(thread = thread_admit((uintptr_t)__builtin_dwarf_cfa())))
+    struct thread *thread = admitted_thread();
+    if (!thread)
         return;
+    if (thread->open_gate != GATE_FAST)
+        hardware_charge(&thread->counters.hardware,
+                        counters_into(&thread->counters, thread->tree.current->slots),
+                        clock_ticks());
+    end_slowly(thread, name);
+    finish_slowly(thread);
+}
+
+static NOINLINE void begin_with_hardware(const char *name, struct thread *thread)
+{
     thread_hold(thread);
-    struct counters *counters = &thread->counters;
-    if (thread->open_gate == GATE_FAST) {
-        end_slowly(thread, name);
-        thread_release(thread, GATE_FAST);
-        return;
+    uint64_t *row = thread->tree.current->slots;
+    int64_t now;
+    if (likely(marker_try_enter(thread, name, &now))) {
+        finish_with_hardware(thread, row, now);
+    } else {
+        thread_release(thread, GATE_HARDWARE);
+        marker_begin_generally(name);
     }
-    int64_t now = clock_ticks();
-    hardware_charge(&counters->hardware, counters_into(counters, thread->tree.current->slots), now);
-    if (likely(marker_is_routine(thread, now) && tree_guess_end(&thread->tree, name))) {
-        tree_leave(&thread->tree, now - thread->paused_ticks);
+}
+
+static NOINLINE void end_the_rest(const char *name, struct thread *thread, int64_t now,
+                                  bool settled)
+{
+    struct counters *counters = &thread->counters;
+    if (!settled)
+        hardware_charge_the_rest(&counters->hardware,
+                                 counters_into(counters, thread->tree.current->slots));
+    if (!settled && marker_try_leave(thread, name, now)) {
+        thread_release(thread, GATE_HARDWARE);
     } else {
         end_slowly(thread, name);
-        hardware_charge(&counters->hardware, counters_into(counters, counters->discarded),
-                        clock_ticks());
+        finish_slowly(thread);
     }
-    thread_release(thread, GATE_GENERAL);
+}
+
+static NOINLINE void end_with_hardware(const char *name, struct thread *thread)
+{
+    thread_hold(thread);
+    struct counters *counters = &thread->counters;
+    int64_t now = clock_cpu_ticks();
+    bool settled = hardware_charge_registers(
+        &counters->hardware, counters_into(counters, thread->tree.current->slots), now);
+    if (likely(settled && marker_try_leave(thread, name, now)))
+        thread_release(thread, GATE_HARDWARE);
+    else
+        end_the_rest(name, thread, now, settled);
 }
 
 void region_begin(const char *name)
 {
-    if (unlikely(!marker_begin_fast(name)))
+    struct thread *thread = thread_self;
+    if (unlikely(thread->gate == GATE_HARDWARE))
+        begin_with_hardware(name, thread);
+    else if (unlikely(!marker_begin_fast(name)))
         marker_begin_generally(name);
 }
 
 void region_end(const char *name)
 {
-    if (unlikely(!marker_end_fast(name)))
+    struct thread *thread = thread_self;
+    if (unlikely(thread->gate == GATE_HARDWARE))
+        end_with_hardware(name, thread);
+    else if (unlikely(!marker_end_fast(name)))
         marker_end_generally(name);
 }

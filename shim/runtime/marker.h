@@ -18,21 +18,35 @@ ALWAYS_INLINE bool marker_is_routine(const struct thread *thread, int64_t now)
     return likely(tripwire_is_quiet(&thread->counters.software.wire) && now < thread->next_errand);
 }
 
-/* These call nothing and use only general registers: about 45 instructions, and one clock read. */
+ALWAYS_INLINE bool marker_try_enter(struct thread *thread, const char *name, int64_t *now)
+{
+    struct region *region = tree_guess_begin(&thread->tree, name);
+    if (unlikely(!region))
+        return false;
+    *now = clock_cpu_ticks();
+    if (unlikely(!marker_is_routine(thread, *now)))
+        return false;
+    tree_enter(&thread->tree, region, *now - thread->paused_ticks);
+    return true;
+}
+
+ALWAYS_INLINE bool marker_try_leave(struct thread *thread, const char *name, int64_t now)
+{
+    if (unlikely(!marker_is_routine(thread, now) || !tree_guess_end(&thread->tree, name)))
+        return false;
+    tree_leave(&thread->tree, now - thread->paused_ticks);
+    return true;
+}
+
+/* These call nothing and use only general registers: about 50 instructions, and one clock read. */
 ALWAYS_INLINE bool marker_begin_fast(const char *name)
 {
     struct thread *thread = thread_self;
     if (unlikely(thread->gate != GATE_FAST))
         return false;
     thread_hold(thread);
-    struct region *region = tree_guess_begin(&thread->tree, name);
-    bool done = false;
-    if (likely(region)) {
-        int64_t now = clock_cpu_ticks();
-        done = marker_is_routine(thread, now);
-        if (likely(done))
-            tree_enter(&thread->tree, region, now - thread->paused_ticks);
-    }
+    int64_t now;
+    bool done = marker_try_enter(thread, name, &now);
     thread_release(thread, GATE_FAST);
     return done;
 }
@@ -43,10 +57,7 @@ ALWAYS_INLINE bool marker_end_fast(const char *name)
     if (unlikely(thread->gate != GATE_FAST))
         return false;
     thread_hold(thread);
-    int64_t now = clock_cpu_ticks();
-    bool done = marker_is_routine(thread, now) && tree_guess_end(&thread->tree, name);
-    if (likely(done))
-        tree_leave(&thread->tree, now - thread->paused_ticks);
+    bool done = marker_try_leave(thread, name, clock_cpu_ticks());
     thread_release(thread, GATE_FAST);
     return done;
 }

@@ -50,7 +50,9 @@ static void thread_reset(struct thread *thread, struct thread_record *record)
 {
     const struct counters *counters = &thread->counters;
     bool software_only = counters->hardware.groups == counters->hardware.end;
-    thread->open_gate = software_only && clock_uses_cpu_ticks ? GATE_FAST : GATE_GENERAL;
+    thread->open_gate = software_only ? GATE_FAST : GATE_HARDWARE;
+    if (!clock_uses_cpu_ticks)
+        thread->open_gate = GATE_SLOW;
     thread->gate = thread->open_gate;
     STORE(thread->paused_ticks, 0);
     thread->next_errand = 0;

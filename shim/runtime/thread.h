@@ -23,8 +23,9 @@ struct thread_record {
 /* A marker's first test. Any larger value is the stack address of a marker that is under way. */
 enum gate {
     GATE_UNSTARTED, /* also all of a thread's state in a forked child */
-    GATE_FAST,      /* software events only, and the CPU's own clock */
-    GATE_GENERAL,
+    GATE_FAST,      /* software events only */
+    GATE_HARDWARE,
+    GATE_SLOW, /* the CPU's own clock is not to be trusted */
     GATE_SHUT, /* the thread is not measured */
     GATE_ENDED,
 };
@@ -36,7 +37,7 @@ struct thread {
     int64_t next_errand;  /* the tick at which a marker next looks for something to do */
     struct tree tree;
     struct counters counters;
-    enum gate open_gate;
+    uintptr_t open_gate;
     bool has_marked;
     int destructor_rounds;
     int64_t stepped_out_at; /* 0 unless the shim is at work in this thread */
@@ -49,7 +50,7 @@ extern THREAD_LOCAL struct thread *thread_self __attribute__((visibility("hidden
 
 ALWAYS_INLINE bool gate_is_open(uintptr_t gate)
 {
-    return gate - GATE_FAST <= GATE_GENERAL - GATE_FAST;
+    return gate - GATE_FAST <= GATE_SLOW - GATE_FAST;
 }
 
 /* Markers in a signal handler stay out until thread_release(). */
@@ -59,7 +60,7 @@ ALWAYS_INLINE void thread_hold(struct thread *thread)
     SIGNAL_FENCE();
 }
 
-ALWAYS_INLINE void thread_release(struct thread *thread, enum gate gate)
+ALWAYS_INLINE void thread_release(struct thread *thread, uintptr_t gate)
 {
     SIGNAL_FENCE();
     thread->gate = gate;
