@@ -15,8 +15,8 @@ fuzzers:
 
 $(FUZZERS:%=fuzz-%): fuzz-%: fuzzers
 	mkdir -p $(BUILD)/fuzz/corpus-$*
-	$(BUILD)/fuzz/fuzz-$* -max_total_time=$(FUZZ_SECONDS) -timeout=20 -max_len=2048 -verbosity=0 \
-		-print_final_stats=1 -dict=tests/fuzz/words.dict -artifact_prefix=$(BUILD)/fuzz/ \
+	$(BUILD)/fuzz/fuzz-$* -max_total_time=$(FUZZ_SECONDS) -timeout=20 -max_len=2048 -print_funcs=0 \
+		-verbosity=0 -print_final_stats=1 -dict=tests/fuzz/words.dict -artifact_prefix=$(BUILD)/fuzz/ \
 		$(BUILD)/fuzz/corpus-$* $(if $(filter config,$*),config)
 
 # checked_arena.c replaces two of the arena's functions, which is why nothing is inlined.

@@ -39,6 +39,8 @@ void columns_define(struct loader *loader, const struct setting *setting, enum d
     struct named_event builtin;
     if (is_fixed_column(name) || kernel_event_resolve(catalog, name, &builtin))
         loader_mistake(loader, origin, "'%s' would collide with another column; rename it", name);
+    else if (!*setting->value)
+        loader_mistake(loader, origin, "'%s' has no formula", name);
     else if (earlier)
         loader_mistake(loader, origin, "'%s' is already defined, at %s", name, earlier->origin);
     else if (catalog->definition_count == MAX_DEFINITIONS)

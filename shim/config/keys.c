@@ -75,6 +75,7 @@ static void set_label(struct loader *loader, const char *origin, struct plan_lab
     struct plan *plan = loader->plan;
     if (!loader_check_name(loader, origin, label.key))
         return;
+    label.key = word_in_lower_case(loader->arena, label.key);
     size_t at = 0;
     while (at < plan->label_count && !same_word(plan->labels[at].key, label.key))
         at++;

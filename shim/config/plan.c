@@ -41,14 +41,16 @@ static size_t name_character_length(const char *text)
 bool loader_check_name(struct loader *loader, const char *origin, const char *name)
 {
     size_t length = 0;
-    for (size_t step; (step = name_character_length(name + length)) > 0;)
-        length += step;
-    if (!name[length] && !strchr(DIGITS ".-", *name) && length <= LONGEST_CHOSEN_NAME)
+    size_t dashes = 0;
+    for (size_t step; (step = name_character_length(name + length)) > 0; length += step)
+        dashes += name[length] == '-';
+    if (!name[length] && !strchr(DIGITS ".-", *name) && length <= LONGEST_CHOSEN_NAME &&
+        dashes <= MAX_NAME_DASHES)
         return true;
     loader_mistake(loader, origin,
                    "%s is not a name: use a letter, then letters, digits, '_', '-' or '.', up to "
-                   "%d bytes",
-                   word_quoted(loader->arena, name), LONGEST_CHOSEN_NAME);
+                   "%d bytes and %d dashes",
+                   word_quoted(loader->arena, name), LONGEST_CHOSEN_NAME, MAX_NAME_DASHES);
     return false;
 }
 

@@ -12,6 +12,12 @@
 #include "events/sysfs_events.h"
 #include "events/tracepoints.h"
 
+struct known_name {
+    struct hash_link link;
+    const char *typed;
+    struct named_event event;
+};
+
 struct named_event event_mistaken(struct catalog *catalog, const char *format, ...)
 {
     va_list arguments;
@@ -113,6 +119,8 @@ static struct named_event unknown_event(struct catalog *catalog, const char *nam
                                         const struct native_name *native)
 {
     struct arena *arena = catalog->arena;
+    if (catalog->trying)
+        return (struct named_event){.verdict = EVENT_MISTAKEN, .name = "", .problem = ""};
     const char *modifier = foreign_modifier(catalog, name);
     if (modifier)
         return event_mistaken(catalog, "'%s' can take the modifiers u, k and h, not '%s'", name,
@@ -129,7 +137,8 @@ static struct named_event unknown_event(struct catalog *catalog, const char *nam
     if (spelling.nearest)
         return event_mistaken(catalog, "unknown event '%s'%s", name,
                               spelling_hint(arena, &spelling));
-    bool like_tracepoint = strchr(name, ':') && !name[strspn(name, LOWER_CASE DIGITS "_-:")];
+    bool like_tracepoint =
+        *name != '-' && strchr(name, ':') && !name[strspn(name, LOWER_CASE DIGITS "_-:")];
     const char *refusal = like_tracepoint ? tracepoints_refusal(catalog) : NULL;
     if (refusal) {
         event = event_unavailable(catalog, name, "%s", refusal);
@@ -173,12 +182,25 @@ struct named_event catalog_resolve(struct catalog *catalog, const char *name)
     if (strnlen(name, MAX_NAME_LENGTH + 1) > MAX_NAME_LENGTH)
         return event_mistaken(catalog, "the name %s is over %d bytes long",
                               word_quoted(catalog->arena, name), MAX_NAME_LENGTH);
+    uint64_t hash = hash_bytes(name, strlen(name));
+    for (struct hash_link *link = hash_table_chain(&catalog->known, hash); link;
+         link = link->next) {
+        const struct known_name *known = (const struct known_name *)link;
+        if (link->hash == hash && strcmp(known->typed, name) == 0)
+            return known->event;
+    }
     char *bare = arena_strdup(catalog->arena, name);
     unsigned modes = modes_take(bare);
     struct named_event event = resolve_without_modes(catalog, bare);
     core_check_topdown(catalog, &event);
     core_check_coverage(catalog, &event);
-    return modes_apply(catalog, event, modes);
+    event = modes_apply(catalog, event, modes);
+    if (event.verdict != EVENT_MISTAKEN) {
+        struct known_name *known = arena_alloc(catalog->arena, sizeof(*known));
+        *known = (struct known_name){.typed = arena_strdup(catalog->arena, name), .event = event};
+        hash_table_add(&catalog->known, catalog->arena, &known->link, hash);
+    }
+    return event;
 }
 
 void catalog_close(struct catalog *catalog)

@@ -6,10 +6,12 @@
 #include <stdint.h>
 
 #include "base/arena.h"
+#include "base/hash_table.h"
 #include "base/spelling.h"
 #include "events/event.h"
 
-enum { MAX_NAME_LENGTH = 255, MAX_EVENT_PARTS = 64, MAX_DEFINITION_DEPTH = 16 };
+enum { MAX_NAME_LENGTH = 255, MAX_NAME_DASHES = 8 };
+enum { MAX_EVENT_PARTS = 64, MAX_DEFINITION_DEPTH = 16 };
 
 enum verdict {
     EVENT_ENCODED,
@@ -59,7 +61,9 @@ struct catalog {
     struct definition *definitions; /* the user's */
     size_t definition_count;
     bool wanted_library; /* which it was not allowed to load */
+    bool trying;         /* whether a name exists, so an unknown one needs no advice */
     unsigned depth;
+    struct hash_table known;
     struct core_pmus *cores;
     struct libpfm *libpfm;
     struct presets *presets;

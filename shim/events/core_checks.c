@@ -69,21 +69,23 @@ void core_check_implemented(struct catalog *catalog, struct named_event *event)
 {
     if (event->part_count != 1)
         return;
-    struct basic_event basic = event->parts[0].basic;
+    struct event_part part = event->parts[0];
+    struct basic_event *basic = &part.basic;
     size_t kept = 0;
-    for (size_t i = 0; i < basic.encoding_count; i++) {
-        const struct event_encoding *encoding = &basic.encodings[i];
-        const char *pmu = is_core_code(&basic, encoding) && encoding->config < ARM_COMMON_EVENTS
+    for (size_t i = 0; i < basic->encoding_count; i++) {
+        const struct event_encoding *encoding = &basic->encodings[i];
+        const char *pmu = is_core_code(basic, encoding) && encoding->config < ARM_COMMON_EVENTS
                               ? core_pmus(catalog)->each[encoding->core_type].name
                               : NULL;
         if (!pmu || !word_after(pmu, "armv") || is_implemented(catalog, pmu, encoding->config))
-            basic.encodings[kept++] = *encoding;
+            basic->encodings[kept++] = *encoding;
     }
-    basic.encoding_count = kept;
+    basic->encoding_count = kept;
     if (kept == 0)
         withdraw(catalog, event, "this Arm core does not implement the event");
     else
-        event->parts[0].basic = basic;
+        /* A copy, as the parts may be shared. */
+        event->parts = memcpy(arena_alloc(catalog->arena, sizeof(part)), &part, sizeof(part));
 }
 
 void core_check_coverage(struct catalog *catalog, struct named_event *event)

@@ -34,7 +34,12 @@ static size_t longest_name(struct catalog *catalog, const char *text)
         end = strchr(end + 1, '/') + 1;
         end += strspn(end, WORD_CHARACTERS ":");
     }
-    return (size_t)(end - text);
+    size_t length = 0;
+    for (int dashes = 0; text + length < end && length <= MAX_NAME_LENGTH; length++) {
+        if (text[length] == '-' && ++dashes > MAX_NAME_DASHES)
+            break;
+    }
+    return length;
 }
 
 /* What a name in a formula stands for: an event, or for a metric something else too. */
@@ -57,22 +62,31 @@ static struct operand look_up(struct catalog *catalog, const char *name, bool in
     return operand;
 }
 
+/* Whether a name with a '-' exists. No native name has one, so this loads no library. */
+static bool is_dashed_name(struct catalog *catalog, const char *name)
+{
+    bool was_trying = catalog->trying;
+    catalog->trying = true;
+    bool exists = catalog_resolve(catalog, name).verdict != EVENT_MISTAKEN;
+    catalog->trying = was_trying;
+    return exists || catalog_user_definition(catalog, name);
+}
+
 /* Event names hold '-', so a name is tried whole, then up to each '-' from the last. */
 static size_t find_operand(struct catalog *catalog, const char *text, bool in_metric,
                            struct operand *operand, const char **error)
 {
-    char *name = arena_strndup(catalog->arena, text, longest_name(catalog, text));
-    const char *problem = NULL;
-    while (*name) {
-        *operand = look_up(catalog, name, in_metric);
-        if (operand->event.verdict != EVENT_MISTAKEN)
-            return strlen(name);
-        if (!problem)
-            problem = operand->event.problem;
-        char *dash = memrchr(name, '-', strnlen(name, MAX_NAME_LENGTH));
-        *(dash ? dash : name) = '\0';
-    }
-    *error = problem;
+    const char *whole = arena_strndup(catalog->arena, text, longest_name(catalog, text));
+    char *name = arena_strdup(catalog->arena, whole);
+    for (char *dash; (dash = strrchr(name, '-')) && !is_dashed_name(catalog, name);)
+        *dash = '\0';
+    if (!*name)
+        return 0;
+    *operand = look_up(catalog, name, in_metric);
+    if (operand->event.verdict != EVENT_MISTAKEN)
+        return strlen(name);
+    bool cut = strcmp(name, whole) != 0 && !strchr(name, '-');
+    *error = cut ? catalog_resolve(catalog, whole).problem : operand->event.problem;
     return 0;
 }
 

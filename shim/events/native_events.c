@@ -46,7 +46,7 @@ bool native_name_parse(struct arena *arena, const char *typed, struct native_nam
         name->pmu = word_in_lower_case(arena, rest);
         rest = colons + 2;
     }
-    if (typed[strspn(typed, WORD_CHARACTERS ":.=")])
+    if (*typed == '=' || typed[strspn(typed, WORD_CHARACTERS ":.=")])
         return false;
     name->bare = name->event = in_upper_case(strsep(&rest, ":."));
     while (rest) {
