@@ -65,23 +65,23 @@ write_sql() {
         FROM rows GROUP BY program, path;'
 }
 
-# measure OUTPUT COMMAND...: prints the least seconds of three runs, and the peak memory in kB.
+# measure NAME COMMAND...: adds the seconds and the peak memory in kB to NAME.times.
 measure() {
-    local output=$1
-    shift
-    for _ in 1 2 3; do
-        command time -f '%e %M' -o timing "$@" >"$output"
-        cat timing
-    done | sort -n | head -n 1
+    command time -f '%e %M' -a -o "$1.times" "${@:2}" >"$1"
 }
 
 write_results out/job "$files"
 write_sql >merge.sql
-read -r our_time our_memory < <(measure ours.csv "$regionstat" report --format csv out/job)
-read -r their_time their_memory < <(measure theirs sqlite3 -init /dev/null :memory: '.read merge.sql')
+# The tools take turns, so that a noisy moment is unlikely to spoil only one of them.
+for _ in 1 2 3; do
+    measure ours "$regionstat" report --format csv out/job
+    measure theirs sqlite3 -init /dev/null :memory: '.read merge.sql'
+done
+read -r our_time our_memory < <(sort -n ours.times)
+read -r their_time their_memory < <(sort -n theirs.times)
 
 if ! diff <(cut -d '|' -f 1-3 theirs | sort) <(sqlite3 -init /dev/null :memory: \
-    '.import --csv ours.csv rows' 'SELECT path, time_ns, "page-faults" FROM rows' | sort); then
+    '.import --csv ours rows' 'SELECT path, time_ns, "page-faults" FROM rows' | sort); then
     echo "merge.sh: regionstat and sqlite3 disagree" >&2
     exit 1
 fi

@@ -30,6 +30,7 @@ struct reader {
     struct column *columns;
     size_t column_count;
     bool past_header;
+    bool is_padded;
     struct record row;
     size_t cells;        /* of this row, so far */
     size_t filled;       /* those that are not empty */
@@ -270,7 +271,7 @@ static int never_space(unsigned char character)
 }
 
 /* Looks at the first line, which it may shorten by a byte order mark. */
-static const char *check_dialect(struct csv_parser *parser, const char **start)
+static const char *check_dialect(struct reader *reader, const char **start)
 {
     if (strncmp(*start, "\xff\xfe", 2) == 0 || strncmp(*start, "\xfe\xff", 2) == 0)
         return "it is in UTF-16; save it as UTF-8";
@@ -284,8 +285,7 @@ static const char *check_dialect(struct csv_parser *parser, const char **start)
     if (separator == '\t')
         return "its cells are separated by tabs; save it with commas";
     /* Spaces around a cell belong to a region's name, unless the header is padded as well. */
-    if (!memmem(line, length, ", ", 2) && !memmem(line, length, " ,", 2))
-        csv_set_space_func(parser, never_space);
+    reader->is_padded = memmem(line, length, ", ", 2) || memmem(line, length, " ,", 2);
     return NULL;
 }
 
@@ -300,9 +300,13 @@ static void parse_blocks(struct reader *reader, struct csv_parser *parser, int f
         }
         block[length] = '\0';
         const char *start = block;
-        if (first && (reader->error = check_dialect(parser, &start)))
+        if (first && (reader->error = check_dialect(reader, &start)))
             return;
         size_t size = (size_t)(block + length - start);
+        /* libcsv calls the function for every byte, so a block with nothing to trim does without.
+         */
+        bool has_spaces = memchr(start, ' ', size) || memchr(start, '\t', size);
+        csv_set_space_func(parser, has_spaces && !reader->is_padded ? never_space : NULL);
         if (csv_parse(parser, start, size, take_cell, end_line, reader) != size) {
             if (reader->past_header || reader->error)
                 refuse_row(reader, "has a stray quotation mark");
