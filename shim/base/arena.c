@@ -3,10 +3,10 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "base/say.h"
 
 enum { FIRST_CHUNK = 64 << 10, LARGEST_CHUNK = 16 << 20, FIRST_CAPACITY = 4 };
@@ -33,15 +33,15 @@ static bool arena_add_chunk(struct arena *arena, struct arena_chunk *full, size_
     size_t size = full ? MIN(2 * full->size, LARGEST_CHUNK) : FIRST_CHUNK;
     size = MAX(size, needed + CACHE_LINE);
     struct arena_chunk *chunk =
-        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (chunk == MAP_FAILED)
+        memory_map(size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    if (!chunk)
         return false;
     if (arena->thread_data)
-        madvise(chunk, size, MADV_WIPEONFORK);
+        syscall(SYS_madvise, chunk, size, MADV_WIPEONFORK);
     *chunk = (struct arena_chunk){.older = full, .size = size, .used = CACHE_LINE};
     if (!__atomic_compare_exchange_n(&arena->newest, &full, chunk, false, __ATOMIC_RELEASE,
                                      __ATOMIC_RELAXED))
-        munmap(chunk, size); /* another thread added one first */
+        memory_unmap(chunk, size); /* another thread added one first */
     return true;
 }
 
@@ -115,6 +115,6 @@ void arena_release(struct arena *arena)
     while (arena->newest) {
         struct arena_chunk *chunk = arena->newest;
         arena->newest = chunk->older;
-        munmap(chunk, chunk->size);
+        memory_unmap(chunk, chunk->size);
     }
 }

@@ -9,6 +9,23 @@
 
 static const uint64_t raised_by_writes = SIGNAL_BIT(SIGPIPE) | SIGNAL_BIT(SIGXFSZ);
 
+/*
+ * A program's ThreadSanitizer sees the string functions that we call, but not the atomics that
+ * order them, and would report races. Only a shim that is itself built with it is seen whole.
+ */
+typedef void sanitizer_annotation(const char *file, int line);
+extern sanitizer_annotation AnnotateIgnoreWritesBegin __attribute__((weak, visibility("default")));
+extern sanitizer_annotation AnnotateIgnoreWritesEnd __attribute__((weak, visibility("default")));
+
+static void annotate(sanitizer_annotation *annotation)
+{
+#ifdef __SANITIZE_THREAD__
+    annotation = NULL;
+#endif
+    if (annotation)
+        annotation(__FILE__, __LINE__);
+}
+
 static uint64_t pending_signals(void)
 {
     uint64_t pending = 0;
@@ -22,11 +39,13 @@ struct signal_shield signal_shield_raise(void)
     struct signal_shield shield = {0};
     syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, &shield.blocked_before, sizeof(all));
     shield.pending_before = pending_signals();
+    annotate(AnnotateIgnoreWritesBegin);
     return shield;
 }
 
 void signal_shield_lower(const struct signal_shield *shield)
 {
+    annotate(AnnotateIgnoreWritesEnd);
     const struct timespec at_once = {0};
     uint64_t ours = pending_signals() & raised_by_writes & ~shield->pending_before;
     while (ours && syscall(SYS_rt_sigtimedwait, &ours, NULL, &at_once, sizeof(ours)) > 0)

@@ -10,4 +10,5 @@ int command_run(int argc, char *argv[]);
 int command_report(int argc, char *argv[]);
 int command_diff(int argc, char *argv[]);
 int command_list(int argc, char *argv[]);
+int command_check(int argc, char *argv[]);
 int command_explain(int argc, char *argv[]);

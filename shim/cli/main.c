@@ -18,6 +18,7 @@ static const struct {
     {"diff", command_diff, "compare two runs, and fail past a limit"},
     {"list", command_list, "list events, presets and sets, and whether each counts here"},
     {"explain", command_explain, "say what an event counts, and how it is encoded"},
+    {"check", command_check, "show what this machine allows, and how a config would be counted"},
 };
 
 static void print_usage(FILE *stream)

@@ -117,7 +117,7 @@ void hardware_charge_the_rest(struct hardware *hardware, struct tally tally)
     bool has_just_caught_up = hardware->charged_at == hardware->caught_up_at;
     if (has_just_caught_up || !catch_up_with_kernel(hardware, tally))
         return;
-    hardware->ns_per_tick_32 = (uint64_t)(clock_ns_per_tick() * 0x1p32);
+    hardware->ns_per_tick_32 = (int64_t)(clock_ns_per_tick() * 0x1p32);
     hardware->charged_at = hardware->caught_up_at = clock_ticks();
     /* Discards the catching up. */
     hardware_charge(hardware, (struct tally){tally.counted, hardware->discarded},

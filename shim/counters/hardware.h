@@ -10,8 +10,8 @@
 struct hardware {
     struct group *groups;
     struct group *end;
-    int64_t charged_at;      /* in ticks */
-    uint64_t ns_per_tick_32; /* scaled by 2^32 */
+    int64_t charged_at;     /* in ticks */
+    int64_t ns_per_tick_32; /* scaled by 2^32 */
     int64_t caught_up_at;
     uint64_t *discarded;
     bool mapped;

@@ -11,6 +11,7 @@ struct packer {
     struct arena *arena;
     const struct plan *plan;
     struct schedule_place *places;
+    const struct packing_estimate *estimate;
     size_t *turn_of; /* for each basic event, its turn plus 1 */
     struct turn empty;
     struct packing packing;
@@ -78,7 +79,9 @@ static bool turn_runs(const struct packer *packer, const struct turn *turn)
 {
     for (uint8_t core_type = 0; core_type < MAX_CORE_TYPES; core_type++) {
         struct schedule_group group = packing_group(packer->plan, turn, core_type, packer->scratch);
-        if (group.size > 0 && !probe_group_runs(&group))
+        const struct packing_estimate *estimate = packer->estimate;
+        if (group.size > 0 &&
+            !(estimate ? estimate->fits(estimate->context, &group) : probe_group_runs(&group)))
             return false;
     }
     return true;
@@ -183,12 +186,14 @@ static void place_formulas(struct packer *packer)
 }
 
 struct packing packing_find(struct arena *arena, const struct plan *plan,
-                            struct schedule_place places[], size_t common)
+                            struct schedule_place places[], size_t common,
+                            const struct packing_estimate *estimate)
 {
     struct packer packer = {
         .arena = arena,
         .plan = plan,
         .places = places,
+        .estimate = estimate,
         .turn_of = arena_alloc(arena, plan->basic_count * sizeof(size_t)),
         .empty = {.basics = {common}, .size = common != NO_BASIC},
         .scratch = arena_alloc(arena, MAX_GROUP_SIZE * sizeof(struct schedule_member)),
@@ -199,7 +204,7 @@ struct packing packing_find(struct arena *arena, const struct plan *plan,
     /* Most configs fit at once, and need only this trial. */
     if (everything.size > 0 || common != NO_BASIC)
         try_turn(&packer, 0, &everything);
-    for (size_t i = 0; i < plan->basic_count; i++) {
+    for (size_t i = 0; i < plan->basic_count && !estimate; i++) {
         if (plan->basics[i].source == SOURCE_HARDWARE && !packer.turn_of[i] && !places[i].refusal)
             places[i].refusal = probe_refusal(arena, &plan->basics[i]);
     }

@@ -14,12 +14,20 @@ struct packing {
     size_t turn_count;
 };
 
+/* Stands in for trying, on a CPU that is not this one. */
+struct packing_estimate {
+    bool (*fits)(const void *context, const struct schedule_group *group);
+    const void *context;
+};
+
 /*
  * Puts each hardware event in one turn, with the parts of a formula together where they fit, or
  * sets its refusal in `places`. Every turn also holds `common`, unless that is NO_BASIC.
+ * `estimate` is NULL for this machine.
  */
 struct packing packing_find(struct arena *arena, const struct plan *plan,
-                            struct schedule_place places[], size_t common);
+                            struct schedule_place places[], size_t common,
+                            const struct packing_estimate *estimate);
 
 /* A turn's group on one kind of core, which may be empty. Its slots are not yet set. */
 struct schedule_group packing_group(const struct plan *plan, const struct turn *turn,

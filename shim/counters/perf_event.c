@@ -1,9 +1,10 @@
 #include "counters/perf_event.h"
 
 #include <errno.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#include "base/memory.h"
 
 const struct event_encoding perf_user_faults = {
     .type = PERF_TYPE_SOFTWARE,
@@ -32,13 +33,12 @@ int perf_open(const struct event_encoding *encoding, const struct perf_event_att
 
 const struct perf_event_mmap_page *perf_map(int fd, size_t pages)
 {
-    void *page = mmap(NULL, pages * (size_t)getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
-    return page == MAP_FAILED ? NULL : page;
+    return memory_map(pages * (size_t)getpagesize(), PROT_READ, MAP_SHARED, fd);
 }
 
 void perf_unmap(const struct perf_event_mmap_page *page, size_t pages)
 {
-    munmap((void *)page, pages * (size_t)getpagesize());
+    memory_unmap(page, pages * (size_t)getpagesize());
 }
 
 int perf_control(int fd, unsigned long request, unsigned long argument)

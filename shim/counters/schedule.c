@@ -68,7 +68,7 @@ static void add_hardware_groups(struct arena *arena, struct schedule *schedule, 
     }
     if (common != NO_BASIC && probe_refusal(arena, &plan->basics[common]))
         common = NO_BASIC;
-    struct packing packing = packing_find(arena, plan, schedule->places, common);
+    struct packing packing = packing_find(arena, plan, schedule->places, common, NULL);
     schedule->turn_count = packing.turn_count;
     for (size_t turn = 0; turn < packing.turn_count; turn++) {
         if (schedule->pass != ALL_PASSES && schedule->pass != turn + 1)

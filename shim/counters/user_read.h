@@ -1,8 +1,6 @@
 /* The markers' way to hardware counts, with no call and no system call. */
 #pragma once
 
-#include <sys/param.h>
-
 #include "counters/hardware.h"
 #include "counters/pmu_register.h"
 
@@ -47,9 +45,9 @@ ALWAYS_INLINE bool group_charge_registers(const struct group *group, struct tall
 ALWAYS_INLINE bool hardware_charge_registers(struct hardware *hardware, struct tally tally,
                                              int64_t now)
 {
-    uint64_t ticks = (uint64_t)now - (uint64_t)MIN(hardware->charged_at, now);
-    /* At least 1 ns, so that a coarse clock cannot make a waiting group look counted. */
-    uint64_t elapsed_ns = (uint64_t)((__uint128_t)ticks * hardware->ns_per_tick_32 >> 32) | 1;
+    __int128_t scaled = (__int128_t)(now - hardware->charged_at) * hardware->ns_per_tick_32;
+    /* Never 0, so that a coarse clock cannot make a waiting group look counted. */
+    uint64_t elapsed_ns = (uint64_t)(scaled >> 32) | 1;
     hardware->charged_at = now;
     bool settled = true;
     struct group *group = hardware->groups;

@@ -50,7 +50,7 @@ bool mistake_report_limit(enum mistake limit)
         uint64_t number;
         const char *after;
     } limits[] = {
-        [MISTAKE_NAME_TOO_LONG] = {"a region's name is longer than ", MAX_NAME_LENGTH, " bytes"},
+        [MISTAKE_NAME_TOO_LONG] = {"a region's name is longer than ", MAX_REGION_NAME, " bytes"},
         [MISTAKE_TOO_DEEP] = {"regions nest deeper than ", MAX_DEPTH, ""},
         [MISTAKE_TOO_MANY_PATHS] = {"a thread has more than ", MAX_PATHS, " call paths"},
         [MISTAKE_TOO_MUCH_RECURSION] = {"regions recurse in turn deeper than ", MAX_SHADOWS, ""},

@@ -1,5 +1,7 @@
 #include "regions/name.h"
 
+#include <endian.h>
+
 struct name_key name_key_of(const char *text)
 {
     if (!text || !*text)
@@ -26,7 +28,7 @@ struct name *name_add(struct hash_table *names, struct arena *arena, const struc
     if (!name)
         return NULL;
     memcpy(name->words, key->text, key->length);
-    memset(&name->last_mask, 0xff, key->length % sizeof(uint64_t) + 1);
+    name->last_mask = le64toh(UINT64_MAX >> 8 * (padded - key->length - 1));
     name->last_word = (uint32_t)last_word;
     name->last_offset = SMALLEST_PAGE - (int32_t)padded;
     hash_table_add(names, arena, &name->link, key->hash);

@@ -6,7 +6,7 @@
 
 #include "base/hash_table.h"
 
-enum { MAX_NAME_LENGTH = 16384, SMALLEST_PAGE = 4096 };
+enum { MAX_REGION_NAME = 16384, SMALLEST_PAGE = 4096 };
 
 struct name {
     struct hash_link link;

@@ -74,7 +74,7 @@ static struct region *refuse(struct tree *tree, enum mistake limit)
 
 static struct region *add_child(struct tree *tree, struct name *name, const struct name_key *key)
 {
-    if (key->length > MAX_NAME_LENGTH)
+    if (key->length > MAX_REGION_NAME)
         return refuse(tree, MISTAKE_NAME_TOO_LONG);
     if (tree->current->depth == MAX_DEPTH)
         return refuse(tree, MISTAKE_TOO_DEEP);

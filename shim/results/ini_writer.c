@@ -122,4 +122,6 @@ void ini_write(struct text *out, const struct subject *subject, const struct res
         cell_add_ini_text(out, "formula", plan->metrics[i].text);
         cell_add_ini_text(out, "ratio", plan->metrics[i].is_ratio ? "yes" : NULL);
     }
+    if (state->more)
+        text_add(out, state->more);
 }

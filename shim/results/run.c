@@ -106,7 +106,8 @@ struct run run_find(struct arena *arena, const struct plan *plan, char *const en
 char **run_pass_on(struct arena *arena, const struct run *run, char *const environment[])
 {
     char **passed = environment_with(arena, environment, ENV_ORIGIN, run->origin);
-    return environment_with(arena, passed, ENV_PARENT_RUN, run->name);
+    passed = environment_with(arena, passed, ENV_PARENT_RUN, run->name);
+    return launch_pass_on(arena, &run->launch, passed);
 }
 
 char **run_anchor_config(struct arena *arena, char **environment)

@@ -1,0 +1,19 @@
+/* mmap() by plain system call: allocators and MPI libraries hook libc's. */
+#pragma once
+
+#include <stddef.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Returns NULL on failure. */
+static inline void *memory_map(size_t size, int protection, int flags, int fd)
+{
+    long address = syscall(SYS_mmap, NULL, size, protection, flags, fd, 0L);
+    return address == -1 ? NULL : (void *)address;
+}
+
+static inline void memory_unmap(const void *address, size_t size)
+{
+    syscall(SYS_munmap, address, size);
+}

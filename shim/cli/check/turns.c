@@ -1,0 +1,183 @@
+#include "cli/check/turns.h"
+
+#include <linux/perf_event.h>
+
+#include "cli/check/machine.h"
+#include "counters/packing.h"
+
+/* libpfm4 gives Intel's counters for a whole core, which two threads may have to share. */
+enum { MOST_UNSHARED_COUNTERS = 6 };
+
+struct listing {
+    struct arena *arena;
+    const struct terminal *terminal;
+    const struct plan *plan;
+};
+
+static void fact(const struct listing *listing, const char *label, const char *text)
+{
+    check_print_fact(listing->arena, listing->terminal, label, text);
+}
+
+static const char *with_item(struct arena *arena, const char *list, const char *item)
+{
+    return list ? arena_printf(arena, "%s, %s", list, item) : item;
+}
+
+static bool have_same_terms(const struct plan_event *one, const struct plan_event *other)
+{
+    size_t matches = 0;
+    for (size_t i = 0; i < one->term_count; i++) {
+        for (size_t j = 0; j < other->term_count; j++)
+            matches += one->terms[i].basic == other->terms[j].basic &&
+                       one->terms[i].factor == other->terms[j].factor;
+    }
+    return matches > 0 && matches == one->term_count && matches == other->term_count;
+}
+
+static void print_twins(const struct listing *listing)
+{
+    const struct plan_event *events = listing->plan->events;
+    for (size_t later = 0; later < listing->plan->event_count; later++) {
+        size_t first = 0;
+        while (first < later && !have_same_terms(&events[first], &events[later]))
+            first++;
+        if (first < later)
+            fact(listing, "same event",
+                 arena_printf(listing->arena, "%s and %s encode alike, and share a counter",
+                              events[first].name, events[later].name));
+    }
+}
+
+/* Returns whether all that was asked for counts. */
+static bool print_events(const struct listing *listing, const struct schedule *schedule)
+{
+    const struct plan *plan = listing->plan;
+    const char *software = NULL;
+    bool all_count = true;
+    terminal_paragraph(listing->terminal, STYLE_BOLD, "\n", "this config");
+    for (size_t i = 0; i < plan->event_count; i++) {
+        const struct plan_event *event = &plan->events[i];
+        const char *refusal = schedule_event_refusal(schedule, event);
+        if (refusal)
+            fact(listing, event->optional ? "left out" : "left empty",
+                 arena_printf(listing->arena, "%s: %s", event->name, refusal));
+        else if (!event->hardware)
+            software = with_item(listing->arena, software, event->name);
+        all_count &= !refusal || event->optional;
+    }
+    if (software)
+        fact(listing, "software", software);
+    print_twins(listing);
+    return all_count;
+}
+
+static const char *events_in(const struct listing *listing, const struct turn *turn)
+{
+    const char *names = NULL;
+    for (size_t i = 0; i < listing->plan->event_count; i++) {
+        const struct plan_event *event = &listing->plan->events[i];
+        size_t here = 0;
+        for (size_t term = 0; term < event->term_count; term++) {
+            for (size_t j = 0; j < turn->size; j++)
+                here += turn->basics[j] == event->terms[term].basic;
+        }
+        if (here > 0)
+            names = with_item(listing->arena, names,
+                              here == event->term_count
+                                  ? event->name
+                                  : arena_printf(listing->arena, "part of %s", event->name));
+    }
+    return names;
+}
+
+static void print_turns(const struct listing *listing, const struct packing *packing, size_t passes)
+{
+    struct arena *arena = listing->arena;
+    for (size_t i = 0; i < packing->turn_count; i++) {
+        const char *label =
+            packing->turn_count > 1 ? arena_printf(arena, "turn %zu", i + 1) : "hardware";
+        fact(listing, label, events_in(listing, &packing->turns[i]));
+    }
+    if (packing->turn_count == 1)
+        fact(listing, "schedule", "all fit at once, so nothing is scaled");
+    if (packing->turn_count > 1)
+        fact(listing, "schedule",
+             arena_printf(arena,
+                          "%zu turns: each is counted for about %zu%% of the time and scaled, and "
+                          "a short region may miss some. 'run --exact' scales nothing%s",
+                          packing->turn_count, 100 / packing->turn_count,
+                          passes ? arena_printf(arena, ", and runs the program %zu times", passes)
+                                 : ""));
+}
+
+bool turns_print_tried(struct arena *arena, const struct terminal *terminal,
+                       const struct plan *plan)
+{
+    const struct listing listing = {arena, terminal, plan};
+    const struct schedule *schedule = schedule_build(arena, plan, ALL_PASSES);
+    bool all_count = print_events(&listing, schedule);
+    struct packing packing = packing_find(arena, plan, schedule->places, NO_BASIC, NULL);
+    print_turns(&listing, &packing,
+                packing.turn_count > 1 ? schedule_build(arena, plan, 1)->turn_count : 0);
+    if (schedule->polled)
+        fact(&listing, "markers", "slow: some software event has to be read at every marker");
+    return all_count;
+}
+
+/* Intel's fixed counters, in their order. */
+static int fixed_counter_for(const struct event_encoding *encoding)
+{
+    static const struct {
+        uint64_t generic;
+        uint64_t raw;
+    } fixed[] = {{PERF_COUNT_HW_INSTRUCTIONS, 0xc0},
+                 {PERF_COUNT_HW_CPU_CYCLES, 0x3c},
+                 {PERF_COUNT_HW_REF_CPU_CYCLES, 0x300},
+                 {UINT64_MAX, 0x400}};
+    for (size_t i = 0; i < COUNT_OF(fixed); i++) {
+        if (encoding->config ==
+            (encoding->type == PERF_TYPE_HARDWARE ? fixed[i].generic : fixed[i].raw))
+            return (int)i;
+    }
+    return -1;
+}
+
+static bool fits_by_count(const void *context, const struct schedule_group *group)
+{
+    const struct cpu_model *cpu = context;
+    unsigned fixed_taken = 0;
+    int general = 0;
+    for (size_t i = 0; i < group->size; i++) {
+        const struct event_encoding *encoding = &group->members[i].encoding;
+        int fixed = fixed_counter_for(encoding);
+        if (fixed >= 0 && fixed < cpu->fixed_counters && !(fixed_taken >> fixed & 1))
+            fixed_taken |= 1U << fixed;
+        else
+            general += !encoding->needs_slots;
+    }
+    return general <= cpu->general_counters;
+}
+
+void turns_print_estimated(struct arena *arena, const struct terminal *terminal,
+                           const struct plan *plan, const struct cpu_model *cpu)
+{
+    const struct listing listing = {arena, terminal, plan};
+    struct cpu_model assumed = *cpu;
+    if (assumed.general_counters > MOST_UNSHARED_COUNTERS)
+        assumed.general_counters /= 2;
+    terminal_paragraph(terminal, STYLE_BOLD, "",
+                       arena_printf(arena, "%s (%s)", cpu->description, cpu->name));
+    fact(&listing, "counters",
+         arena_printf(arena,
+                      "%d general, %d fixed for each thread, going by libpfm4. Nothing was tried: "
+                      "on that CPU, a watchdog or an event that needs one particular counter can "
+                      "mean more turns",
+                      assumed.general_counters, assumed.fixed_counters));
+    struct schedule untried = {
+        .plan = plan, .places = arena_alloc(arena, plan->basic_count * sizeof(*untried.places))};
+    print_events(&listing, &untried);
+    const struct packing_estimate estimate = {fits_by_count, &assumed};
+    struct packing packing = packing_find(arena, plan, untried.places, NO_BASIC, &estimate);
+    print_turns(&listing, &packing, 0);
+}
