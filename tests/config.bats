@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The config file and its variables, through the shim and `regionstat run`.
 
+# shellcheck disable=SC2016
 load helpers
 
 # The result's columns between the fixed ones, less the self values.

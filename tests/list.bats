@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # `regionstat list`.
 
+# shellcheck disable=SC2016
 load helpers
 
 # The word after a name in $output.

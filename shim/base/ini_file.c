@@ -72,8 +72,9 @@ static void set_value(struct arena *arena, struct ini_line *line, const char *te
             break;
         if (!starts_word && end[-1] != ',')
             continue;
-        if (closing_quote(end)) {
-            end = closing_quote(end);
+        const char *closing = closing_quote(end);
+        if (closing) {
+            end = closing;
         } else if (*end == '"') {
             set_malformed(line, "a quote is not closed");
             return;

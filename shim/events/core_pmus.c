@@ -44,6 +44,14 @@ static void add_core(struct core_pmus *cores, struct core_pmu core)
     cores->each[at] = core;
 }
 
+/* It is named "cpu", or lists its `cpus`. A server's many other PMUs are told by their names. */
+static bool is_core_pmu(struct catalog *catalog, const char *name)
+{
+    bool candidate =
+        word_after(name, "cpu_") || word_after(name, "arm") || word_after(name, "apple");
+    return same_word(name, "cpu") || (candidate && pmu_read(catalog, name, "cpus"));
+}
+
 const struct core_pmus *core_pmus(struct catalog *catalog)
 {
     if (catalog->cores)
@@ -52,8 +60,7 @@ const struct core_pmus *core_pmus(struct catalog *catalog)
     const char **names = NULL;
     size_t count = catalog->cpu_model ? 0 : pmu_list(catalog, "", "", &names);
     for (size_t i = 0; i < count && cores->count < MAX_CORE_TYPES; i++) {
-        /* As perf does: a core's PMU is named "cpu", or lists its `cpus`. */
-        if (strcmp(names[i], "cpu") != 0 && !pmu_read(catalog, names[i], "cpus"))
+        if (!is_core_pmu(catalog, names[i]))
             continue;
         const char *type = pmu_read(catalog, names[i], "type");
         if (type)
@@ -69,9 +76,8 @@ const struct core_pmus *core_pmus(struct catalog *catalog)
 bool cpu_is_hybrid(struct catalog *catalog)
 {
 #ifdef __x86_64__
-    if (!catalog->cores && !pmu_read(catalog, "cpu_atom", "type")) {
+    if (!catalog->cores && !pmu_read(catalog, "cpu_atom", "type"))
         return false;
-    }
 #endif
     return core_pmus(catalog)->count > 1;
 }

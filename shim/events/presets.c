@@ -18,7 +18,6 @@ __asm__(".pushsection .rodata.preset_text, \"a\"\n"
         ".globl preset_text\n"
         ".hidden preset_text\n"
         ".popsection");
-extern const char preset_text[] __attribute__((visibility("hidden")));
 
 struct preset_line {
     const char *cpus;

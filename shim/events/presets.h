@@ -3,6 +3,9 @@
 
 #include "events/catalog.h"
 
+/* The files, joined. */
+extern const char preset_text[] __attribute__((visibility("hidden")));
+
 /* NULL if no CPU has a preset of that name. */
 struct definition *preset_find(struct catalog *catalog, const char *name);
 

@@ -7,10 +7,11 @@
 
 static struct arena arena;
 
-static const struct plan *load_with(const char *text, char *variable)
+static const struct plan *load_with(const char *text, const char *variable)
 {
+    char *entry = variable ? arena_strdup(&arena, variable) : NULL;
     struct plan_request request = {
-        .environment = &variable, .may_load_libraries = true, .cpu_model = "nhm"};
+        .environment = &entry, .may_load_libraries = true, .cpu_model = "nhm"};
     const struct plan *plan = plan_of_text(&arena, text, strlen(text), request);
     check_any_plan(plan);
     return plan;
@@ -58,6 +59,7 @@ static void test_precedence(void)
     CHECK_EQUAL(load_with(text, "REGIONSTAT_EVENTS=cs")->mistake_count, 0);
     const struct plan *plan = load_with(text, "REGIONSTAT_LABELS=B = 3,\"c=4,5\"");
     CHECK_EQUAL(plan->label_count, 3);
+    CHECK_TEXT(load("[labels]\nSize = X")->labels[0].key, "size");
     CHECK_TEXT(plan->labels[1].value, "3");
     CHECK_TEXT(plan->labels[2].value, "4,5");
 }
@@ -109,6 +111,8 @@ static void test_mistakes(void)
          "2: 'a' is no sum or difference of events; move it to [metrics]"},
         {"[events]\na = 0.5 * cs",
          "2: 'a' needs whole factors up to 1000000, or a place in [metrics]"},
+        {"[events]\na = cs - cs", "2: the parts of 'a' cancel out"},
+        {"[events]\na =", "2: 'a' has no formula"},
         {"[events]\na = ipc", "2: 'ipc' is a metric, where only an event will do"},
         {"[metrics]\nm = cs / cals", "2: unknown event 'cals'; did you mean 'calls'?"},
         {"[metrics]\nm = page-fault / 2",
@@ -137,6 +141,11 @@ static void test_limits(void)
                 256);
     CHECK_TEXT(mistake_in(numbered("[counters]\nevents =", "r", PLAN_MAX_EVENTS + 1, false)),
                "259: there are over 256 events, or parts of events");
+    const char *dashes = "[metrics]\nm = cs";
+    for (int i = 0; i < 300; i++)
+        dashes = arena_printf(&arena, "%s-page-faults", dashes);
+    CHECK(formula_evaluate(load(dashes)->metrics[0].formula,
+                           (const double[]){0, 0, 0, 1, 7, 0, 0}) == -293);
     /* Each definition doubles the one before. */
     CHECK(
         strstr(mistake_in(numbered("[events]\nx0 = cs", "x", 60, true)), "a factor over 1000000"));

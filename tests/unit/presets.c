@@ -1,5 +1,6 @@
 /* Every preset, metric and set encodes on each CPU that it is defined for. */
 #include "events/presets.h"
+#include "base/ini_file.h"
 #include "check.h"
 #include "events/cpu_model.h"
 #include "events/derived.h"
@@ -79,12 +80,26 @@ static const char *codes_of(const char *model, const char *name)
     return codes;
 }
 
+/* A slip in a key would otherwise define a preset that nothing lists or tests. */
+static void check_line(void *catalog, const struct ini_line *line)
+{
+    CHECK(line->kind != INI_MALFORMED);
+    if (line->kind != INI_KEY || same_word(line->key, "cpus"))
+        return;
+    size_t length = strcspn(line->key, ".");
+    CHECK(preset_find(catalog, arena_strndup(&arena, line->key, length))->about);
+    CHECK(
+        strstr(" .about .caveat .metric .ratio ", arena_printf(&arena, "%s ", line->key + length)));
+}
+
 int main(void)
 {
-    struct catalog catalog = {.arena = &arena};
+    struct catalog catalog = {.arena = &arena, .cpu_model = "armv8"};
     const char **models = NULL;
     size_t count = preset_models(&catalog, &models);
     CHECK(count > 30);
+    ini_file_parse(&arena, preset_text, strlen(preset_text), check_line, &catalog);
+    catalog_close(&catalog);
     for (size_t i = 0; i < count; i++)
         check_model(models[i]);
 
