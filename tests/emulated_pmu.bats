@@ -59,7 +59,7 @@ setup() {
 both_ways() {
     local access
     for access in 0 1; do
-        echo "user access: $access" && cat "$access/$1.log"
+        echo "$1, with user access $access"
         RESULTS=$access/$1 LOG=$(<"$access/$1.log") "${@:2}"
     done
 }
@@ -89,7 +89,7 @@ logged() {
     both_ways nested near /outer/inner instructions 10000000 200000
     both_ways nested near /outer instructions 10000000 200000
     both_ways nested near '/long names' instructions 10000000 200000
-    both_ways nested near /shuffled instructions 10000000 400000
+    both_ways nested near /shuffled instructions 10000000 300000 # the choosing is in it too
 }
 
 @test "each thread counts its own instructions" {

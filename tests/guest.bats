@@ -31,8 +31,8 @@ counted() {
         LD_PRELOAD="$SHIM $PROGRAMS/libearly.so" "$PROGRAMS/steps" +main touch=100 -main
     counted /constructor
     assert_equal "$(cell /constructor notes)" early
-    assert_equal "$(cell /constructor perf::PERF_COUNT_SW_PAGE_FAULTS_MIN)" ""
-    assert_between "$(cell /main perf::PERF_COUNT_SW_PAGE_FAULTS_MIN)" 100 110
+    assert_equal "$(cell /constructor minor-faults)" ""
+    assert_between "$(cell /main minor-faults)" 100 110
     assert_equal "$(query "SELECT count(*) FROM rows WHERE path = '/'")" 1
 }
 

@@ -28,7 +28,8 @@ struct region {
     struct crossing *crossing;
 
     /* The markers directly inside that cost other than the usual. */
-    uint64_t slow_markers;
+    uint64_t slow_begins;
+    uint64_t slow_ends;
     uint64_t rowless_markers;
     int64_t reading_ticks; /* what they spent in system calls */
 

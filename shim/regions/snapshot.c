@@ -70,7 +70,8 @@ static double cost_in_self(const struct row *row, const struct marker_cost *cost
     double sum = (double)LOAD(region->entries) * cost->inside + row->inner_pairs * cost->outside +
                  row->inner_words * cost->per_word +
                  (double)LOAD(region->rowless_markers) * (cost->inside + cost->outside) / 2 +
-                 (double)LOAD(region->slow_markers) * cost->slow;
+                 (double)LOAD(region->slow_begins) * cost->slow_begin +
+                 (double)LOAD(region->slow_ends) * cost->slow_end;
     return MAX(sum, 0);
 }
 

@@ -9,7 +9,9 @@ struct marker_cost {
     double inside;   /* one pair, to its own region */
     double outside;  /* one pair with a one-word name, to the region around it */
     double per_word; /* each further word of the name, likewise */
-    double slow;     /* one marker off the fast path, over and above that */
+    /* One marker off the fast path, over and above that. */
+    double slow_begin;
+    double slow_end;
 };
 
 struct marker_costs {

@@ -16,7 +16,7 @@ static struct calibration {
 
 static struct arena memory;
 
-enum experiment { SHORT_NAME, LONG_NAME, SLOW_MARKERS, EXPERIMENTS };
+enum experiment { SHORT_NAME, LONG_NAME, SLOW_BEGIN, SLOW_END, EXPERIMENTS };
 
 /* The least that was seen for one pair, in the inner region and in the one around it. */
 struct sample {
@@ -29,6 +29,7 @@ struct bench {
     struct tree_rows rows;
     const struct schedule *schedule;
     struct sample *samples; /* for each slot and then the time, one for each experiment */
+    char pages[2 * SMALLEST_PAGE];
 };
 
 static uintptr_t key_of(const struct thread_record *record)
@@ -71,28 +72,32 @@ static void take_samples(struct bench *bench, enum experiment experiment,
 
 static void run_experiment(struct bench *bench, enum experiment experiment)
 {
-    static _Alignas(CACHE_LINE) const char names[EXPERIMENTS][CACHE_LINE] = {
-        "short", "a name that takes seven words more than the short one does", "slow"};
+    static _Alignas(CACHE_LINE) const char short_name[] = "short";
+    static _Alignas(CACHE_LINE) const char long_name[] =
+        "a name that takes seven words more than the short one does";
     static _Alignas(CACHE_LINE) const char outer_name[] = "outer";
     /* Called as a program calls them. */
     void (*volatile begin)(const char *) = region_begin;
     void (*volatile end)(const char *) = region_end;
-    const char *name = names[experiment];
+    const char *name = experiment == LONG_NAME ? long_name : short_name;
+    /* A name at the very end of a page takes the slow path. */
+    char *page_end = bench->pages + sizeof(bench->pages) - (uintptr_t)bench->pages % SMALLEST_PAGE;
+    const char *slow_name = memcpy(page_end - sizeof(short_name), short_name, sizeof(short_name));
+    const char *begin_name = experiment == SLOW_BEGIN ? slow_name : name;
+    const char *end_name = experiment == SLOW_END ? slow_name : name;
     struct tree *tree = &bench->thread.tree;
 
     for (int round = 0; round <= ROUNDS; round++) {
         begin(outer_name);
         for (int pair = 0; pair < PAIRS; pair++) {
-            begin(name);
-            end(name);
+            begin(begin_name);
+            end(end_name);
         }
         end(outer_name);
         struct region *outer = bench->rows.root->inner_guess;
         struct region *inner = outer ? outer->inner_guess : NULL;
         if (!inner || tree->current != bench->rows.root)
             return;
-        if (experiment == SLOW_MARKERS) /* as if it ended at a page's end: never guessed */
-            inner->name->last_offset = -1;
         if (round > 0) /* the first makes the regions */
             take_samples(bench, experiment, outer, inner);
         forget_counts(bench, outer);
@@ -130,7 +135,8 @@ static struct marker_cost cost_from(const struct sample samples[EXPERIMENTS])
         .inside = usual->inside,
         .outside = usual->outside,
         .per_word = MAX(samples[LONG_NAME].outside - usual->outside, 0) / LONG_NAME_WORDS,
-        .slow = (samples[SLOW_MARKERS].outside - usual->outside) / 2,
+        .slow_begin = samples[SLOW_BEGIN].outside - usual->outside,
+        .slow_end = samples[SLOW_END].outside - usual->outside,
     };
 }
 
@@ -145,15 +151,12 @@ static const struct marker_costs *calibrate(struct thread *thread, struct arena 
         arena_try_alloc(&memory, sizeof(*costs) + slot_count * sizeof(struct marker_cost));
     if (!bench || !costs)
         return NULL;
-    *bench = (struct bench){
-        .thread = {.gate = thread->open_gate,
-                   .open_gate = thread->open_gate,
-                   .next_errand = INT64_MAX,
-                   .tree.setting = thread->tree.setting,
-                   .counters = thread->counters},
-        .schedule = schedule,
-        .samples = (struct sample *)(bench + 1),
-    };
+    bench->thread.gate = bench->thread.open_gate = thread->open_gate;
+    bench->thread.next_errand = INT64_MAX;
+    bench->thread.counters = thread->counters;
+    bench->schedule = schedule;
+    bench->samples = (struct sample *)(bench + 1);
+    bench->thread.tree.setting = thread->tree.setting;
     bench->thread.tree.setting.rows = &bench->rows;
     bench->thread.tree.setting.arena = scratch;
     bench->thread.counters.software.credit = INT32_MIN;

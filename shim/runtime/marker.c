@@ -22,7 +22,6 @@ static void run_errands(struct thread *thread)
 static void settle(struct thread *thread, struct region *outer, struct software_span span,
                    int64_t now)
 {
-    STORE(outer->slow_markers, outer->slow_markers + 1);
     STORE(outer->reading_ticks, outer->reading_ticks + span.last - span.first);
     bool has_errands = now >= thread->next_errand;
     if (likely(!has_errands && !thread->tree.did_setup &&
@@ -48,6 +47,7 @@ static NOINLINE void begin_slowly(struct thread *thread, const char *name)
     struct tree_step step = tree_find(tree, name);
     struct software_span span = software_charge(&counters->software, tally);
     tree_begin(tree, &step, span.last - thread->paused_ticks);
+    STORE(outer->slow_begins, outer->slow_begins + 1);
     settle(thread, outer, span, span.last);
     errno = saved_errno;
 }
@@ -60,6 +60,7 @@ static NOINLINE void end_slowly(struct thread *thread, const char *name)
     struct software_span span =
         software_charge(&counters->software, counters_into(counters, tree->current->slots));
     tree_end(tree, name, span.first - thread->paused_ticks);
+    STORE(tree->current->slow_ends, tree->current->slow_ends + 1);
     settle(thread, tree->current, span, span.first);
     errno = saved_errno;
 }
