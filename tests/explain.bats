@@ -32,7 +32,7 @@ explain() {
 @test "explain: an inverted hit event counts cycles, which are not misses" {
     explain 0 nhm MEM_LOAD_RETIRED:L1D_HIT:i:c=1
     assert_contains "$output" "config=0x18001cb"
-    assert_contains "$output" "counts cycles in which the event did not occur at all"
+    assert_contains "$output" "counts cycles in which the base event did not occur at all"
     assert_contains "$output" "cycles with no hit are not misses"
     assert_contains "$output" "These count L1 misses: PAPI_L1_DCM, L1D:REPL, L1D_CACHE_LD:I_STATE"
     explain 0 nhm r40001cb
@@ -68,7 +68,8 @@ explain() {
 }
 
 @test "explain: Arm's presets need no Arm machine" {
-    explain 0 arm_ac57 PAPI_L2_DCM
+    explain 0 arm_ac57 PAPI_L2_DCM INST_RETIRED
+    assert_contains "$output" "config=0x8 "
     assert_contains "$output" "config=0x17 "
 }
 

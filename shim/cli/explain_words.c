@@ -53,8 +53,8 @@ const char *words_for_filter(struct catalog *catalog, const struct basic_event *
             threshold == 1 ? config & INVERT ? "did not occur at all" : "occurred at least once"
                            : arena_printf(arena, "occurred %s %u times",
                                           config & INVERT ? "fewer than" : "at least", threshold);
-        words = arena_printf(arena, "c=%u%s%s: it counts %s in which the event %s, not the events",
-                             threshold, config & INVERT ? ", i" : "", config & EDGE ? ", e" : "",
+        words = arena_printf(arena, "c=%u%s%s: it counts %s in which the base event %s", threshold,
+                             config & INVERT ? ", i" : "", config & EDGE ? ", e" : "",
                              config & EDGE ? "stretches of cycles" : "cycles", condition);
     } else if (config & (INVERT | EDGE)) {
         words = config & EDGE ? "e: it counts the times that the condition begins; Intel's cores "

@@ -109,8 +109,9 @@ static const char *foreign_modifier(struct catalog *catalog, const char *name)
     size_t length = strcspn(name, ":");
     const char *head = arena_strndup(catalog->arena, name, length);
     struct named_event event;
+    const struct definition *definition = catalog_find_definition(catalog, head);
     bool known = kernel_event_resolve(catalog, head, &event) ||
-                 raw_event_resolve(catalog, head, &event) || catalog_find_definition(catalog, head);
+                 raw_event_resolve(catalog, head, &event) || (definition && definition->text);
     return known && name[length] ? name + length + 1 : NULL;
 }
 
@@ -128,6 +129,10 @@ static struct named_event unknown_event(struct catalog *catalog, const char *nam
     if (strpbrk(name, "{}"))
         return event_mistaken(catalog, "drop the braces in '%s': events are grouped for you", name);
     struct spelling spelling = nearest_name(catalog, name);
+    if (word_after(name, "PAPI_"))
+        return event_mistaken(catalog, "'%s' is not among the presets%s", name,
+                              spelling.nearest ? spelling_hint(arena, &spelling)
+                                               : "; define it under [events]");
     const char *no_library = native ? libpfm_open(catalog)->problem : NULL;
     if (no_library && (catalog->wanted_library || !spelling.nearest))
         return event_unavailable(catalog, native->canonical, "%s", no_library);
@@ -164,17 +169,21 @@ static struct named_event resolve_without_modes(struct catalog *catalog, const c
     if (strchr(name, '/'))
         return pmu_event_resolve(catalog, name);
     definition = preset_find(catalog, name);
-    if (definition && (definition->text || !core_alias_resolve(catalog, name, &event)))
+    if (definition &&
+        (definition->text || definition->kind != DEFINES_EVENT || word_after(name, "PAPI_")))
         return resolve_definition(catalog, definition);
+    /* Another CPU's preset may be this one's native event, as INST_RETIRED is. */
     struct native_name native;
     bool may_be_native = native_name_parse(catalog->arena, name, &native);
-    if (may_be_native && !definition && native_event_resolve(catalog, &native, &event)) {
+    if (may_be_native && native_event_resolve(catalog, &native, &event)) {
         core_check_implemented(catalog, &event);
         return event;
     }
     if (core_alias_resolve(catalog, name, &event))
         return event;
-    return unknown_event(catalog, name, may_be_native ? &native : NULL);
+    event = unknown_event(catalog, name, may_be_native ? &native : NULL);
+    return definition && event.verdict == EVENT_MISTAKEN ? resolve_definition(catalog, definition)
+                                                         : event;
 }
 
 struct named_event catalog_resolve(struct catalog *catalog, const char *name)

@@ -119,6 +119,8 @@ static bool cache_event_resolve(struct catalog *catalog, const char *name,
 {
     for (size_t cache = 0; cache < COUNT_OF(caches); cache++) {
         const char *rest = word_after(name, caches[cache].name);
+        if (rest && same_word(rest, "-misses"))
+            rest = "-load-misses"; /* as perf takes it */
         for (size_t i = 0; rest && i < 2 * COUNT_OF(cache_outcomes); i++) {
             const char *outcome = cache_outcome(cache, i);
             if (!outcome || !same_word(rest, outcome))

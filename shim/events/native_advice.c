@@ -110,7 +110,7 @@ static const char *ranking_text(struct arena *arena, const struct ranking *ranki
     return text;
 }
 
-/* By the words that names and descriptions share, names counting most. */
+/* By the words that names and descriptions share, names counting most; then the shortest. */
 static const char *nearest_events(struct catalog *catalog, const struct native_name *name,
                                   const struct libpfm_event *foreign)
 {
@@ -119,10 +119,10 @@ static const char *nearest_events(struct catalog *catalog, const struct native_n
     struct ranking ranking = {0};
     for (const struct libpfm_event *event = cpu->events; count--; event++) {
         unsigned by_name = shared_words(name->bare, event->name);
+        unsigned score = 4 * by_name + 2 * shared_words(foreign->about, event->name) +
+                         shared_words(name->bare, event->about);
         if (by_name > 0)
-            rank(&ranking, event->name,
-                 4 * by_name + 2 * shared_words(foreign->about, event->name) +
-                     shared_words(name->bare, event->about));
+            rank(&ranking, event->name, score * MAX_NAME_LENGTH - (unsigned)strlen(event->name));
     }
     return ranking_text(catalog->arena, &ranking);
 }

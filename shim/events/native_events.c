@@ -20,6 +20,8 @@ static const char *canonical_qualifier(struct arena *arena, const char *typed, b
     static const char long_forms[][2][7] = {{"cmask", "c"},      {"inv", "i"}, {"edge", "e"},
                                             {"mg", "mg"},        {"mh", "mh"}, {"intx", "intx"},
                                             {"intxcp", "intxcp"}};
+    if (first && same_word(typed, "EDGE"))
+        return "EDGE"; /* a unit mask of L1D_PEND_MISS */
     for (size_t i = 0; i < COUNT_OF(long_forms); i++) {
         const char *rest = word_after(typed, long_forms[i][0]);
         if (rest && (!*rest || *rest == '='))

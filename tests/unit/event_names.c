@@ -84,6 +84,11 @@ static void test_spellings(void)
     CHECK_TEXT(outcome("llc-store-misses"), "type=3 config=0x10102 user");
     CHECK_TEXT(outcome("PERF_COUNT_HW_BRANCH_MISSES"), "type=0 config=0x5 user");
     CHECK_TEXT(outcome("perf::CONTEXT-SWITCHES:u=1:k=1"), "type=1 config=0x3 user kernel");
+    CHECK_TEXT(outcome("L1-dcache-misses"), "type=3 config=0x10000 user");
+    CHECK_TEXT(outcome("L1D_PEND_MISS:EDGE"), outcome("L1D_PEND_MISS:PENDING:e:c=1"));
+    CHECK_TEXT(outcome("INST_RETIRED"), "type=4 config=0xc0 user");
+    CHECK_STARTS("L1D_CACHE_REFILL", "?not defined for Intel Ivy Bridge");
+    CHECK_STARTS("PAPI_VEC_DP", "!'PAPI_VEC_DP' is not among the presets");
     CHECK_STARTS("cs:u", "!context-switches is not counted by mode");
     CHECK_STARTS("cpu/event=2e/", "!in 'cpu/event=2e/', event takes a number");
     CHECK_STARTS("cpu/event=1,umask=0x100/",
@@ -96,6 +101,7 @@ static void test_spellings(void)
     use("amd64_fam19h_zen4", "empty");
     CHECK_TEXT(outcome("cpu/event=0x1a0,umask=0x1e/"), "type=4 config=0x100001ea0 user");
     CHECK_TEXT(outcome("DISPATCH_STALLS_1:BE_STALLS"), "type=4 config=0x100001ea0 user");
+    CHECK_STARTS("INST_RETIRED.ANY_P", "?not on this CPU");
     CHECK(!basic_of("r400").is_slots);
 
     use("spr", "empty");

@@ -20,6 +20,8 @@ static void check_preset(struct catalog *catalog, const char *name)
 {
     struct definition *preset = preset_find(catalog, name);
     CHECK(preset && preset->about);
+    if (!preset->text)
+        return;
     if (preset->kind == DEFINES_EVENT) {
         struct named_event event = catalog_resolve(catalog, name);
         check_event(catalog, &event);
