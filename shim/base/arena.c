@@ -80,6 +80,16 @@ char *arena_strdup(struct arena *arena, const char *text)
     return arena_strndup(arena, text, strlen(text));
 }
 
+char *arena_join(struct arena *arena, const char *const strings[])
+{
+    size_t size = 1;
+    for (size_t i = 0; strings[i]; i++)
+        size += strlen(strings[i]);
+    struct text joined = text_in(arena_alloc(arena, size), size);
+    text_add_all(&joined, strings);
+    return joined.data;
+}
+
 char *arena_vprintf(struct arena *arena, const char *format, va_list arguments)
 {
     va_list again;

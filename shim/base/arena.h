@@ -26,6 +26,8 @@ void *arena_try_alloc(struct arena *arena, size_t size);
 void *arena_alloc(struct arena *arena, size_t size) __attribute__((returns_nonnull));
 char *arena_strndup(struct arena *arena, const char *text, size_t length);
 char *arena_strdup(struct arena *arena, const char *text);
+/* For the start of every process, where loading printf's code would take three page faults. */
+char *arena_join(struct arena *arena, const char *const strings[]);
 char *arena_vprintf(struct arena *arena, const char *format, va_list arguments);
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 static const char *value_if_named(const char *entry, const char *name, size_t length)
 {
     bool named = entry[0] == name[0] && strncmp(entry, name, length) == 0 && entry[length] == '=';
@@ -32,6 +34,6 @@ char **environment_with(struct arena *arena, char *const environment[], const ch
         if (!value_if_named(environment[i], name, length))
             copy[kept++] = environment[i];
     }
-    copy[kept] = arena_printf(arena, "%s=%s", name, value);
+    copy[kept] = arena_join(arena, STRINGS(name, "=", value));
     return copy;
 }

@@ -37,7 +37,7 @@ void counters_open(struct counters *counters)
         counters->discarded[slot] = 0;
     }
     hardware_open(&counters->hardware, counters->counted);
-    software_open(&counters->software, counters->counted);
+    software_open(&counters->software, counters_into(counters, counters->discarded));
 }
 
 void counters_close(struct counters *counters)

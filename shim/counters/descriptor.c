@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/resource.h>
@@ -17,7 +16,7 @@
 enum {
     SHARE_OF_LIMIT = 8, /* we take at most an eighth of the program's descriptors */
     REMEMBERED_IDS = 1 << 15,
-    RAISE_ATTEMPTS = 1000,
+    RAISE_ATTEMPTS = 100,
 };
 
 /* What a forked child needs, whose copy of the threads' own state is wiped. */
@@ -26,7 +25,8 @@ static int lowest_fd = INT_MAX;
 static int highest_fd;
 
 static rlim_t held_within_limit;
-static bool limit_is_raised;
+static rlim_t programs_limit;
+static unsigned threads_raising;
 
 static uint64_t event_id(int fd)
 {
@@ -51,22 +51,37 @@ static int duplicate_within_limit(int fd, rlim_t limit)
     return copy;
 }
 
-/* Numbers past the soft limit cost the program nothing. The limit is up for one call. */
+/*
+ * Numbers past the soft limit cost the program nothing. The limit is up for one call, and whichever
+ * thread found it down puts it back, which may make another try again.
+ */
 static int duplicate_past_limit(int fd, rlim_t hard_limit)
 {
-    for (int attempt = 0; __atomic_test_and_set(&limit_is_raised, __ATOMIC_ACQUIRE); attempt++) {
-        if (attempt == RAISE_ATTEMPTS)
-            return -1;
-        sched_yield();
-    }
-    struct rlimit raised = {hard_limit, hard_limit};
-    struct rlimit programs;
+    const struct rlimit raised = {hard_limit, hard_limit};
+    struct rlimit found = raised;
     int copy = -1;
-    if (prlimit(0, RLIMIT_NOFILE, &raised, &programs) == 0) {
-        copy = duplicate_from(fd, programs.rlim_cur);
-        setrlimit(RLIMIT_NOFILE, &programs);
-    }
-    __atomic_clear(&limit_is_raised, __ATOMIC_RELEASE);
+    __atomic_add_fetch(&threads_raising, 1, __ATOMIC_SEQ_CST);
+    for (int attempt = 0; attempt < RAISE_ATTEMPTS && copy < 0 && found.rlim_cur == hard_limit &&
+                          prlimit(0, RLIMIT_NOFILE, &raised, &found) == 0;
+         attempt++)
+        copy = duplicate_from(fd, LOAD(programs_limit));
+    if (found.rlim_cur != hard_limit)
+        setrlimit(RLIMIT_NOFILE, &found);
+    __atomic_sub_fetch(&threads_raising, 1, __ATOMIC_SEQ_CST);
+    return copy;
+}
+
+static int duplicate_out_of_the_way(int fd, bool *within_limit)
+{
+    struct rlimit limit = {0};
+    bool may_be_ours = LOAD_ACQUIRE(threads_raising);
+    getrlimit(RLIMIT_NOFILE, &limit);
+    if (limit.rlim_cur < limit.rlim_max || !(may_be_ours || LOAD_ACQUIRE(threads_raising)))
+        STORE(programs_limit, limit.rlim_cur);
+    int copy = duplicate_within_limit(fd, LOAD(programs_limit));
+    *within_limit = copy >= 0;
+    if (copy < 0 && LOAD(programs_limit) < limit.rlim_max)
+        copy = duplicate_past_limit(fd, limit.rlim_max);
     return copy;
 }
 
@@ -81,16 +96,11 @@ static void remember(const struct descriptor *descriptor)
 
 bool descriptor_adopt(struct descriptor *descriptor, int fd)
 {
-    struct rlimit limit = {0};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    bool raised_by_us = LOAD(limit_is_raised);
     uint64_t id = event_id(fd);
-    int copy = id && !raised_by_us ? duplicate_within_limit(fd, limit.rlim_cur) : -1;
-    descriptor->within_limit = copy >= 0;
-    if (id && copy < 0 && (raised_by_us || limit.rlim_cur < limit.rlim_max))
-        copy = duplicate_past_limit(fd, limit.rlim_max);
-    if (id) /* otherwise the program has closed it already */
-        file_close(fd);
+    if (!id) /* the program has closed it already */
+        return false;
+    int copy = duplicate_out_of_the_way(fd, &descriptor->within_limit);
+    file_close(fd);
     if (copy < 0)
         return false;
     STORE(descriptor->fd, copy);
@@ -136,5 +146,8 @@ void descriptors_close_inherited(void)
     for (int fd = lowest_fd; fd <= highest_fd; fd++)
         close_if_remembered(fd);
     held_within_limit = 0;
-    limit_is_raised = false;
+    struct rlimit limit;
+    if (threads_raising && getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){programs_limit, limit.rlim_max});
+    threads_raising = 0;
 }

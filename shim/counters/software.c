@@ -12,20 +12,29 @@ static bool has_perf(const struct software *software)
     return software->schedule->software_group_count > 0 && group_is_open(&software->groups[0]);
 }
 
-void software_open(struct software *software, const uint64_t counted[])
+static void open_groups(struct software *software, const uint64_t counted[], struct usage usage)
 {
     const struct schedule *schedule = software->schedule;
     software->wire = tripwire_fixed(schedule->counts_software);
-    software->brief_ticks = (int64_t)(BRIEF_NS / clock_ns_per_tick());
+    software->credit = 0;
     if (schedule->software_group_count > 0 && permission_to_open()) {
         /* The first group last, as its time starts the clocks. */
         for (size_t i = schedule->software_group_count; i > 0; i--)
             group_open(&software->groups[i - 1], counted);
     }
-    software->credit = 0;
-    STORE(software->cpu_origin_ns, usage_cpu_ns(0));
+    /* getrusage()'s time may lag, which will do for bridging a lost descriptor. */
+    STORE(software->cpu_origin_ns, has_perf(software) ? usage.cpu_ns : usage_cpu_ns(0));
     STORE(software->cpu_ns, 0);
     STORE(software->wall_ticks, clock_ticks());
+}
+
+void software_open(struct software *software, struct tally tally)
+{
+    software->brief_ticks = (int64_t)(BRIEF_NS / clock_ns_per_tick());
+    struct usage usage = usage_of_self();
+    tally_advance(tally, SLOT_SWITCHES, usage.switches);
+    STORE(software->kernel_faults, usage.faults);
+    open_groups(software, tally.counted, usage);
 }
 
 /* Returns whether the first group could be read, and then its thread's time on a CPU. */
@@ -81,7 +90,7 @@ static int64_t read_everything(struct software *software, struct tally tally)
     STORE(software->cpu_ns, cpu_ns);
     if (!read && has_perf(software)) { /* the program closed our descriptor */
         software_close(software);
-        software_open(software, tally.counted);
+        open_groups(software, tally.counted, usage);
     }
     return now;
 }
@@ -118,6 +127,22 @@ struct software_span software_charge(struct software *software, struct tally tal
         return (struct software_span){first, last};
     int64_t known = after_switch ? after_switch : first;
     return (struct software_span){known, known};
+}
+
+int64_t software_discard(struct software *software, struct tally tally)
+{
+    /* The shim's own faults all succeed, so getrusage() sees them: one call instead of three. */
+    const struct schedule *schedule = software->schedule;
+    if (!software->wire.armed && schedule->counts_software && !schedule->polled) {
+        int64_t now = clock_ticks();
+        struct usage usage = usage_of_self();
+        if (usage.switches == tally.counted[SLOT_SWITCHES] &&
+            usage.faults == software->kernel_faults + tally.counted[SLOT_FAULTS]) {
+            int64_t later = clock_ticks();
+            return later - now < software->brief_ticks ? later : now;
+        }
+    }
+    return software_charge(software, tally).last;
 }
 
 void software_arm_if_wanted(struct software *software)

@@ -34,8 +34,11 @@ struct software_span {
     int64_t last;
 };
 
-void software_open(struct software *software, const uint64_t counted[]);
+/* What the thread had done before goes to the tally. */
+void software_open(struct software *software, struct tally tally);
 struct software_span software_charge(struct software *software, struct tally tally);
+/* software_charge() for the shim's own work. Returns the end of the span. */
+int64_t software_discard(struct software *software, struct tally tally);
 void software_arm_if_wanted(struct software *software);
 /* From another thread: what `tid` has not yet charged, as of the time that it returns. */
 int64_t software_peek(const struct software *software, pid_t tid, struct tally tally,

@@ -12,8 +12,11 @@ struct usage usage_of_self(void)
 {
     struct rusage usage = {0};
     getrusage(RUSAGE_THREAD, &usage);
+    int64_t cpu_us = (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1000000 +
+                     usage.ru_utime.tv_usec + usage.ru_stime.tv_usec;
     return (struct usage){.switches = (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw),
-                          .faults = (uint64_t)(usage.ru_minflt + usage.ru_majflt)};
+                          .faults = (uint64_t)(usage.ru_minflt + usage.ru_majflt),
+                          .cpu_ns = cpu_us * 1000};
 }
 
 ssize_t usage_read_task_file(pid_t tid, const char *name, char *buffer, size_t size)

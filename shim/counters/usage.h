@@ -9,9 +9,10 @@
 struct usage {
     uint64_t switches;
     uint64_t faults; /* with those that the kernel took on the thread's behalf */
+    int64_t cpu_ns;  /* of the calling thread only, and as of the last tick */
 };
 
-enum { USAGE_BUFFER_SIZE = 64 << 10 };
+enum { USAGE_BUFFER_SIZE = 32 << 10 };
 
 struct usage usage_of_self(void);
 bool usage_of_thread(pid_t tid, char buffer[USAGE_BUFFER_SIZE], struct usage *usage);

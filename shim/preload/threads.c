@@ -22,14 +22,13 @@ struct handover {
     void *argument;
 };
 
-static struct arena memory;
 static struct pool spare;
 
 static struct handover *take_handover(void)
 {
     struct pool_link *link = pool_take(&spare);
     return link ? CONTAINER_OF(link, struct handover, link)
-                : arena_try_alloc(&memory, sizeof(struct handover));
+                : arena_try_alloc(&process.lasting, sizeof(struct handover));
 }
 
 /* Takes the page fault now, and not in the region that creates the first thread. */

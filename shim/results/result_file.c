@@ -13,7 +13,7 @@
 #include "results/directory.h"
 #include "results/format.h"
 
-enum { OUTPUT_BUFFER = 32 << 10, PATH_SIZE = PATH_MAX + NAME_MAX };
+enum { OUTPUT_BUFFER = 24 << 10 };
 
 struct attempt {
     struct result_file *file;
@@ -129,7 +129,7 @@ static int write_into(struct attempt *attempt, bool stand_in)
 {
     const struct subject *subject = attempt->request->subject;
     struct result_file *file = attempt->file;
-    attempt->directory = text_in(attempt->directory.data, PATH_MAX);
+    attempt->directory = text_in(attempt->directory.data, attempt->directory.capacity + 1);
     int error;
     if (stand_in) {
         error = directory_make_stand_in(&attempt->directory, subject->temporary, subject->run.name);
@@ -137,7 +137,7 @@ static int write_into(struct attempt *attempt, bool stand_in)
         text_add(&attempt->directory, subject->run.directory);
         text_string(&attempt->directory);
         /* Every time, as the program may have cleared it away. */
-        error = attempt->directory.error ? -ENAMETOOLONG : directory_make(attempt->directory.data);
+        error = directory_make(attempt->directory.data);
     }
     if (!error && (!file->claimed || file->in_stand_in != stand_in)) {
         struct result_file before = *file;
@@ -183,15 +183,18 @@ int result_file_write(struct result_file *file, const struct result_request *req
         .request = request,
         .is_checkpoint = strcmp(request->state.state, RESULT_STATE_CHECKPOINT) == 0,
     };
-    char *memory = arena_try_alloc(&attempt.scratch, 3 * PATH_SIZE + OUTPUT_BUFFER);
+    const struct subject *subject = request->subject;
+    size_t path_size = strlen(subject->run.directory) + 2 * NAME_MAX +
+                       (subject->temporary ? strlen(subject->temporary) : 0);
+    char *memory = arena_try_alloc(&attempt.scratch, 3 * path_size + OUTPUT_BUFFER);
     if (!memory) {
         SAY("there is no memory to write the results");
         return -ENOMEM;
     }
-    attempt.directory = text_in(memory, PATH_SIZE);
-    attempt.draft = text_in(memory += PATH_SIZE, PATH_SIZE);
-    attempt.path = text_in(memory += PATH_SIZE, PATH_SIZE);
-    attempt.buffer = memory + PATH_SIZE;
+    attempt.directory = text_in(memory, path_size);
+    attempt.draft = text_in(memory += path_size, path_size);
+    attempt.path = text_in(memory += path_size, path_size);
+    attempt.buffer = memory + path_size;
 
     struct signal_shield shield = signal_shield_raise();
     int error = write_somewhere(&attempt);

@@ -48,7 +48,7 @@ static const char *relative_to(struct arena *arena, const char *base, const char
 {
     if (path[0] == '/')
         return path;
-    return arena_printf(arena, "%s/%s", strcmp(base, "/") == 0 ? "" : base, path);
+    return arena_join(arena, STRINGS(strcmp(base, "/") == 0 ? "" : base, "/", path));
 }
 
 static const char *new_name(struct arena *arena, const char *program)

@@ -88,7 +88,7 @@ void subject_describe(struct subject *subject, struct arena *arena, char *const 
     subject->command = command_line(arena, arguments);
     subject->host = arena_strdup(arena, system.nodename);
     subject->kernel =
-        arena_printf(arena, "%s %s %s", system.sysname, system.release, system.machine);
+        arena_join(arena, STRINGS(system.sysname, " ", system.release, " ", system.machine));
     subject->cpu = cpu_name(arena);
     subject->affinity = affinity(arena);
     subject->temporary = temporary ? arena_strdup(arena, temporary) : NULL;

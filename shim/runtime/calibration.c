@@ -5,6 +5,7 @@
 
 #include "base/signal_shield.h"
 #include "runtime/marker.h"
+#include "runtime/process.h"
 
 enum { PAIRS = 8, ROUNDS = 6, LONG_NAME_WORDS = 7, MOST_CALIBRATIONS = 4 };
 
@@ -13,8 +14,6 @@ static struct calibration {
     uintptr_t key;
     const struct marker_costs *costs;
 } calibrations[MOST_CALIBRATIONS];
-
-static struct arena memory;
 
 enum experiment { SHORT_NAME, LONG_NAME, SLOW_BEGIN, SLOW_END, EXPERIMENTS };
 
@@ -148,7 +147,7 @@ static const struct marker_costs *calibrate(struct thread *thread, struct arena 
     struct bench *bench =
         arena_try_alloc(scratch, sizeof(*bench) + sample_count * sizeof(struct sample));
     struct marker_costs *costs =
-        arena_try_alloc(&memory, sizeof(*costs) + slot_count * sizeof(struct marker_cost));
+        arena_try_alloc(&process.lasting, sizeof(*costs) + slot_count * sizeof(struct marker_cost));
     if (!bench || !costs)
         return NULL;
     bench->thread.gate = bench->thread.open_gate = thread->open_gate;

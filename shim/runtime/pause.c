@@ -16,7 +16,7 @@ void pause_end_software(struct thread *thread)
 {
     struct counters *counters = &thread->counters;
     int64_t now =
-        software_charge(&counters->software, counters_into(counters, counters->discarded)).last;
+        software_discard(&counters->software, counters_into(counters, counters->discarded));
     STORE(thread->paused_ticks, thread->paused_ticks + now - thread->stepped_out_at);
     STORE(thread->stepped_out_at, 0);
     thread->tree.did_setup = false;

@@ -18,7 +18,6 @@ extern const char regionstat_command __attribute__((weak, visibility("default"))
 struct process process;
 
 static enum { UNPREPARED, PREPARING, PROVISIONAL, PREPARED } stage;
-static struct arena lasting;
 static const struct plan *plan;
 
 static void image_start(struct image *image)
@@ -40,31 +39,32 @@ static char **settings_from(char *const environment[])
     size_t count = 0;
     for (; *environment; environment++) {
         if (strncmp(*environment, "REGIONSTAT_", strlen("REGIONSTAT_")) == 0)
-            *ARENA_PUSH(&lasting, copy, count) = arena_strdup(&lasting, *environment);
+            *ARENA_PUSH(&process.lasting, copy, count) =
+                arena_strdup(&process.lasting, *environment);
     }
-    (void)ARENA_PUSH(&lasting, copy, count);
+    (void)ARENA_PUSH(&process.lasting, copy, count);
     return copy;
 }
 
 static void prepare(bool may_load_libraries)
 {
-    environ = run_anchor_config(&lasting, environ);
+    environ = run_anchor_config(&process.lasting, environ);
     struct plan_request request = {.environment = settings_from(environ)};
-    plan = plan_load(&lasting, &request);
+    plan = plan_load(&process.lasting, &request);
     /* A program that is not measured is spared the libraries. */
     if (plan->provisional && may_load_libraries && is_selected()) {
         request.may_load_libraries = true;
-        plan = plan_load(&lasting, &request);
+        plan = plan_load(&process.lasting, &request);
     }
     if (!is_selected())
         return;
 
     const char *pass = environment_get(environ, ENV_PASS);
     const struct schedule *schedule =
-        schedule_build(&lasting, plan, pass ? strtoul(pass, NULL, 10) : ALL_PASSES);
+        schedule_build(&process.lasting, plan, pass ? strtoul(pass, NULL, 10) : ALL_PASSES);
     STORE_RELEASE(process.schedule, schedule);
     if (!process.image) {
-        struct arena wiped_at_fork = {.thread_data = true, .escape = lasting.escape};
+        struct arena wiped_at_fork = {.thread_data = true, .escape = process.lasting.escape};
         struct image *image = arena_alloc(&wiped_at_fork, sizeof(*image));
         image->arena.newest = wiped_at_fork.newest;
         image_start(image);
@@ -76,14 +76,14 @@ static void prepare(bool may_load_libraries)
 static void guarded(void (*step)(const void *argument), const void *argument)
 {
     jmp_buf escape;
-    lasting.escape = &escape;
+    process.lasting.escape = &escape;
     if (setjmp(escape) == 0) {
         step(argument);
     } else {
         SAY("out of memory; this process is not measured");
         plan = NULL;
     }
-    lasting.escape = NULL;
+    process.lasting.escape = NULL;
 }
 
 static void prepare_step(const void *may_load_libraries)
@@ -132,15 +132,15 @@ static void refuse_to_start(void)
 static void publish_step(const void *arguments)
 {
     struct subject *subject = &process.subject;
-    subject->run = run_find(&lasting, plan, environ, basename(subject_program_path()));
+    subject->run = run_find(&process.lasting, plan, environ, basename(subject_program_path()));
     /* Even a program that is not measured keeps its descendants in one run. */
-    environ = run_pass_on(&lasting, &subject->run, environ);
+    environ = run_pass_on(&process.lasting, &subject->run, environ);
     if (!process.image)
         return;
 
     subject->schedule = process.schedule;
-    subject_describe(subject, &lasting, arguments, environ);
-    process.quiet = problems_were_told(&lasting, subject, &environ);
+    subject_describe(subject, &process.lasting, arguments, environ);
+    process.quiet = problems_were_told(&process.lasting, subject, &environ);
     bool has_problems = problems_tell(process.schedule, process.quiet && !plan->strict);
     if (plan->strict && has_problems)
         refuse_to_start();

@@ -21,7 +21,8 @@ struct image {
 };
 
 struct process {
-    struct image *image; /* NULL while the process is not measured */
+    struct image *image;  /* NULL while the process is not measured */
+    struct arena lasting; /* never released, and inherited by a forked child */
     const struct schedule *schedule;
     struct subject subject;
     bool published; /* the constructor has run, and there is a place for results */

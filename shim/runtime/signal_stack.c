@@ -3,8 +3,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/arena.h"
-#include "base/pool.h"
+#include "base/memory.h"
+#include "runtime/process.h"
 
 /* Roomy, as the program's SA_ONSTACK handlers run on it too. Untouched, it takes no memory. */
 enum { STACK_SIZE = 256 << 10 };
@@ -14,47 +14,46 @@ struct signal_stack {
     void *memory;
 };
 
-static struct arena handles;
-static struct arena stacks;
 static struct pool spare;
 static THREAD_LOCAL struct signal_stack *own;
-
-static stack_t current_stack(void)
-{
-    stack_t stack = {.ss_flags = SS_DISABLE};
-    syscall(SYS_sigaltstack, NULL, &stack);
-    return stack;
-}
 
 static struct signal_stack *take_stack(void)
 {
     struct pool_link *link = pool_take(&spare);
     if (link)
         return CONTAINER_OF(link, struct signal_stack, link);
-    struct signal_stack *stack = arena_try_alloc(&handles, sizeof(*stack));
+    struct signal_stack *stack = arena_try_alloc(&process.lasting, sizeof(*stack));
     if (stack)
-        stack->memory = arena_try_alloc(&stacks, STACK_SIZE);
+        stack->memory = memory_map(STACK_SIZE, PROT_READ | PROT_WRITE,
+                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1);
     return stack && stack->memory ? stack : NULL;
+}
+
+/* Sets the thread's stack, but puts back one that the program had set. Returns false if in use. */
+static bool replace_stack(stack_t stack)
+{
+    stack_t old;
+    if (syscall(SYS_sigaltstack, &stack, &old) != 0)
+        return false;
+    if (!(old.ss_flags & SS_DISABLE) && !signal_stack_is_ours(&old))
+        syscall(SYS_sigaltstack, &old, NULL);
+    return true;
 }
 
 void signal_stack_install(void)
 {
-    if (!(current_stack().ss_flags & SS_DISABLE))
-        return;
     if (!own)
         own = take_stack();
     if (own)
-        syscall(SYS_sigaltstack, &(stack_t){.ss_sp = own->memory, .ss_size = STACK_SIZE}, NULL);
+        replace_stack((stack_t){.ss_sp = own->memory, .ss_size = STACK_SIZE});
 }
 
 void signal_stack_remove(void)
 {
-    stack_t stack = current_stack();
-    if (!own || (signal_stack_is_ours(&stack) &&
-                 syscall(SYS_sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, NULL) != 0))
-        return;
-    pool_give(&spare, &own->link);
-    own = NULL;
+    if (own && replace_stack((stack_t){.ss_flags = SS_DISABLE})) {
+        pool_give(&spare, &own->link);
+        own = NULL;
+    }
 }
 
 bool signal_stack_is_ours(const stack_t *stack)
@@ -64,5 +63,6 @@ bool signal_stack_is_ours(const stack_t *stack)
 
 bool signal_stack_is_in_use(void)
 {
-    return current_stack().ss_flags & SS_ONSTACK;
+    stack_t stack;
+    return syscall(SYS_sigaltstack, NULL, &stack) == 0 && stack.ss_flags & SS_ONSTACK;
 }
