@@ -94,14 +94,3 @@ explain() {
     assert_equal "${lines[0]}" page-faults
     assert_equal "${lines[-1]}" "  here      counts"
 }
-
-@test "explain: the manual's examples print what it shows" {
-    [[ $(uname -m) == x86_64 ]] || skip "needs libpfm4's x86 tables"
-    awk '/^```/ { shown = 0 } /^\$ regionstat / { shown = 1 } shown' "$ROOT/docs/events.md" >manual
-    grep '^\$ ' manual | while read -ra words; do
-        echo "${words[*]}"
-        "$REGIONSTAT" "${words[@]:2}" 2>&1 || true
-    done >printed
-    assert_between "$(grep -c '^\$ ' manual)" 4 20
-    diff manual printed
-}

@@ -62,14 +62,6 @@ for path in sys.argv[1:]:
     assert_equal "$output" '6 0 TRUE 10 302 TRUE 10 302 TRUE '
 }
 
-@test "every command in the manual's page on reports works" {
-    cp "$PROGRAMS/reported" app
-    # shellcheck disable=SC2016
-    sed -n '/^```sh$/,/^```$/{/^```/!p}' "$ROOT/docs/reports.md" >commands
-    assert_between "$(grep -c ^regionstat commands)" 10 100
-    PATH=$BUILD:$PATH bash -e commands </dev/null
-}
-
 # in_browser PAGE <SCRIPT: prints what the script passes to say(), and any error on the page.
 in_browser() {
     local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync

@@ -4,6 +4,7 @@
 
 load helpers
 load batch/node
+load docs/manual
 
 JOBS=$ROOT/scripts/jobs
 
@@ -136,4 +137,15 @@ is_pending() {
     wait_until queue_is_empty
     assert_equal "$(ranks_by_run)" $'0 1\n0 1'
     assert_contains "$(runs_of_rank_program)" "slurm-$job-restart1."
+}
+
+@test "Slurm: the manual's commands for a job script work in one" {
+    local page
+    pages | xargs grep -l needs=slurm >with-slurm
+    while read -r page; do
+        enter_readers_checkout "${page##*/}"
+        as_reader run_job -n 2 --wrap "$RUN_PAGE $page && touch passed" </dev/null
+        [[ -e passed ]]
+        refute_contains "$(<"slurm-$job.out")" 'needs slurm'
+    done <with-slurm
 }

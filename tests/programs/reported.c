@@ -2,6 +2,7 @@
  * Known work for the report suites.
  *
  *   reported THREADS PAGES   thread k touches (k + 1) * PAGES pages, and sleeps for 10 ms
+ *   reported                 the same, with 4 and 1000
  *   reported forever         marks a region every millisecond until it is killed
  *   reported names NAME...   enters each region once
  *   reported unlike FILE     does more in each run, which it counts in FILE
@@ -90,6 +91,8 @@ int main(int argc, char *argv[])
         }
         return 0;
     }
+    if (argc == 1)
+        return work_in_threads(4, 1000);
     if (argc != 3)
         return 2;
     if (strcmp(argv[1], "unlike") == 0)
