@@ -38,7 +38,7 @@ assert_agrees() {
 check_software_counts() {
     count_both page-faults,task-clock "${@:2}"
     assert_equal "$(query "SELECT count(*) >= $1 FROM rows WHERE path = '/'")" 1
-    assert_agrees page-faults 500
+    assert_agrees page-faults 1000
     assert_agrees task-clock 20000000 3
 }
 

@@ -20,18 +20,19 @@ race() {
 # Every marking thread has its rows, with a number of calls that was true at some moment of the end.
 assert_tallies_hold() {
     assert_equal "$(wc -l <stdout)" $((3 * ROUNDS))
-    assert_equal "$(query "CREATE TABLE tally (pid INTEGER, tid INTEGER, least INTEGER, most INTEGER);
+    assert_equal "$(query "CREATE TABLE tally (round INTEGER, tid INTEGER, least INTEGER, most INTEGER);
 .import --csv stdout tally
-        CREATE TABLE seen AS SELECT pid, tid, sum(calls * (path = '/outer')) AS outer_calls,
-            sum(calls * (region LIKE 'new %')) AS inner_calls FROM rows GROUP BY pid, tid;
-        SELECT * FROM tally LEFT JOIN seen USING (pid, tid) WHERE outer_calls IS NULL
-            OR outer_calls NOT BETWEEN least AND most OR inner_calls NOT BETWEEN least AND most")" ''
+        CREATE TABLE seen AS SELECT \"label.round\" AS round, tid, sum(calls * (path = '/outer')) AS outer_calls,
+            sum(calls * (region LIKE 'new %')) AS inner_calls FROM rows GROUP BY 1, 2;
+        SELECT * FROM tally LEFT JOIN seen USING (round, tid) WHERE outer_calls IS NULL
+            OR outer_calls NOT BETWEEN least AND most OR inner_calls NOT BETWEEN least AND most
+            LIMIT 10")" ''
 }
 
 # Faults in a child's region are its 20 pages, and the few that map in its code and stack.
 assert_forks_kept_apart() {
     assert_equal "$(query "
-        SELECT count(DISTINCT pid) FROM rows WHERE path = '/child' AND \"page-faults\" BETWEEN 20 AND 30;
+        SELECT count(*) FROM rows WHERE path = '/child' AND \"page-faults\" BETWEEN 20 AND 30;
         SELECT count(DISTINCT pid), count(*), sum(calls) FROM rows WHERE path LIKE '/new %' AND depth = 1;
         SELECT calls FROM rows WHERE path = '/spawn';
         SELECT count(*) FROM rows WHERE program = 'sh' OR program = 'dash' OR program = 'bash'" | xargs)" \

@@ -3,7 +3,7 @@
  * random moment, while its threads mark regions, add new ones and start more threads. With
  * `signals`, a handler with markers of its own interrupts all that.
  *
- * Prints pid,tid,least,most for each marking thread: the calls that it had finished when the end
+ * Prints round,tid,least,most for each marking thread: the calls that it had finished when the end
  * began, and those that it had begun when the process was gone. Fails on an unexpected status.
  */
 #include <err.h>
@@ -193,11 +193,12 @@ static void play_round(unsigned round, bool with_signals)
 
 static void supervise_round(char **command, unsigned round)
 {
-    char number[16];
+    char label[32];
     pid_t child;
     int status;
-    snprintf(number, sizeof number, "%u", round);
-    setenv("ROUND", number, 1);
+    /* A label tells the rounds' results apart, since process ids come round again. */
+    snprintf(label, sizeof label, "round=%u", round);
+    setenv("REGIONSTAT_LABELS", label, 1);
     if (ftruncate(0, 0) != 0 || ftruncate(0, WORKERS * sizeof *tallies) != 0 ||
         posix_spawn(&child, command[0], NULL, NULL, command, environ) != 0 ||
         waitpid(child, &status, 0) < 0)
@@ -205,15 +206,15 @@ static void supervise_round(char **command, unsigned round)
     if (!is_expected(round % ENDINGS, status))
         errx(1, "round %u, ending %u: wait status %#x", round, round % ENDINGS, status);
     for (int i = 0; i < WORKERS; i++)
-        printf("%d,%d,%ld,%ld\n", child, tallies[i].tid, tallies[i].finished_before_end,
+        printf("%u,%d,%ld,%ld\n", round, tallies[i].tid, tallies[i].finished_before_end,
                tallies[i].begun);
 }
 
 int main(int argc, char **argv)
 {
-    const char *round = getenv("ROUND");
-    if (round)
-        play_round((unsigned)strtoul(round, NULL, 10), argc > 2);
+    const char *label = getenv("REGIONSTAT_LABELS");
+    if (label)
+        play_round((unsigned)strtoul(label + sizeof "round", NULL, 10), argc > 2);
     if (argc < 2 || dup2(memfd_create("tallies", 0), 0) < 0)
         errx(2, "usage: race_ending ROUNDS [signals]");
     map_tallies();

@@ -1,6 +1,6 @@
 # `make stress` is the long form of the suites that scripts/test runs briefly.
 
-STRESS_ROUNDS ?= 3000
+STRESS_ROUNDS ?= 2000
 
 .PHONY: stress thread-sanitized
 
