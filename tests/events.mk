@@ -23,3 +23,5 @@ $(FUZZERS:%=fuzz-%): fuzz-%: fuzzers
 $(BUILD)/fuzz-%: tests/fuzz/%.c tests/fuzz/checked_arena.c $(wildcard tests/fuzz/*.h) $(CORE)
 	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) -fsanitize=fuzzer -o $@ $(filter %.c,$^) $(CORE) $(INIH) \
 		-lpfm -Wl,--allow-multiple-definition
+
+$(addprefix $(BUILD)/tests/unit/,event_names formula plan): tests/fuzz/properties.h
