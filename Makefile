@@ -9,6 +9,9 @@ PRODUCT_CFLAGS := $(PROJECT_CFLAGS) -fPIC -fvisibility=hidden -ffunction-section
 # A static inih saves every process from loading one more library.
 INIH := $(if $(filter /%,$(shell $(CC) $(CFLAGS) -print-file-name=libinih.a)),-l:libinih.a,-linih)
 
+# Before glibc 2.34 these are libraries of their own.
+LIBC_PARTS := -Wl,--as-needed -ldl -lpthread
+
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1:%=shim/%/*.c) $(1:%=shim/%/*/*.c)))
 CORE_OBJECTS := $(call objects,base events config counters regions results)
 SHIM_OBJECTS := $(call objects,runtime preload)
@@ -30,13 +33,13 @@ $(CORE): $(CORE_OBJECTS)
 
 # Binding now keeps the dynamic linker, and its large stack frame, out of markers and handlers.
 $(BUILD)/libregionstat.so: $(SHIM_OBJECTS) $(CORE) shim/preload/exports.map
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(SHIM_OBJECTS) $(CORE) $(INIH) \
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(SHIM_OBJECTS) $(CORE) $(INIH) $(LIBC_PARTS) \
 		-Wl,--version-script=shim/preload/exports.map,--gc-sections,-z,now,-z,defs,-z,nodelete
 
-# The shim looks for regionstat_command, so as never to measure the command.
+# It exports one name, regionstat_command, by which the shim knows never to measure it.
 $(BUILD)/regionstat: $(CLI_OBJECTS) $(CORE)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(INIH) -lcsv -lm \
-		-Wl,--gc-sections,--export-dynamic-symbol=regionstat_command
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(INIH) -lcsv -lm $(LIBC_PARTS) \
+		-Wl,--gc-sections,--export-dynamic,--exclude-libs,ALL
 
 # What .incbin embeds, which -MMD does not see.
 $(BUILD)/obj/shim/cli/print/html.o: $(wildcard shim/cli/print/page.*)

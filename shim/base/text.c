@@ -170,6 +170,10 @@ void text_add_printable(struct text *text, const char *string, const char *also)
 
 const char *text_of_errno(int error)
 {
+#if __GLIBC_PREREQ(2, 32)
     const char *description = strerrordesc_np(error);
+#else
+    const char *description = strerror(error);
+#endif
     return description ? description : "Unknown error";
 }

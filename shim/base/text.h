@@ -42,5 +42,5 @@ void text_add_hex_escape(struct text *text, char byte);
 /* Adds `string` with \xNN for control characters, ill-formed UTF-8 and the bytes in `also`. */
 void text_add_printable(struct text *text, const char *string, const char *also);
 
-/* strerror() that neither translates nor allocates. */
+/* strerror() that, from glibc 2.32, neither translates nor allocates. */
 const char *text_of_errno(int error);

@@ -3,10 +3,17 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+
+pid_t usage_own_tid(void)
+{
+    return (pid_t)syscall(SYS_gettid);
+}
 
 struct usage usage_of_self(void)
 {

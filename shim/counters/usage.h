@@ -14,6 +14,8 @@ struct usage {
 
 enum { USAGE_BUFFER_SIZE = 32 << 10 };
 
+/* gettid(), which glibc has only from 2.30. */
+pid_t usage_own_tid(void);
 struct usage usage_of_self(void);
 bool usage_of_thread(pid_t tid, char buffer[USAGE_BUFFER_SIZE], struct usage *usage);
 /* A `tid` of 0 is the calling thread. Returns -1 if the thread is gone. */

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/common.h"
@@ -46,11 +47,13 @@ EXPORT int fexecve(int fd, char *const argv[], char *const envp[])
     return carry_on(saved, NEXT(fexecve)(fd, argv, envp));
 }
 
+#if __GLIBC_PREREQ(2, 34)
 EXPORT int execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags)
 {
     bool saved = save_if_present(NULL);
-    return carry_on(saved, NEXT(execveat)(fd, path, argv, envp, flags));
+    return carry_on(saved, (int)syscall(SYS_execveat, fd, path, argv, envp, flags));
 }
+#endif
 
 EXPORT int execv(const char *path, char *const argv[])
 {

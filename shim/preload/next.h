@@ -5,7 +5,7 @@
 #define NEXT_FUNCTIONS(X) \
     X(pthread_create) X(thrd_create) \
     X(_exit) X(quick_exit) X(daemon) \
-    X(execve) X(execveat) X(fexecve) X(execvpe) \
+    X(execve) X(fexecve) X(execvpe) \
     X(sigaction) X(signal) X(sysv_signal) X(sigset) X(sigaltstack)
 /* clang-format on */
 

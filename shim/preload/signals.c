@@ -4,11 +4,11 @@
  */
 #include <errno.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/text.h"
+#include "counters/usage.h"
 #include "preload/hooks.h"
 #include "preload/next.h"
 #include "runtime/process.h"
@@ -28,23 +28,22 @@ static bool is_fault(int number)
     return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE;
 }
 
+#define NAMED(number) [number] = #number
+
+/* The signals that kill by default and can be caught. */
+static const char fatal_names[SIGSYS + 1][sizeof("SIGVTALRM")] = {
+    NAMED(SIGHUP),  NAMED(SIGINT),  NAMED(SIGQUIT),   NAMED(SIGILL),  NAMED(SIGTRAP),
+    NAMED(SIGABRT), NAMED(SIGBUS),  NAMED(SIGFPE),    NAMED(SIGUSR1), NAMED(SIGSEGV),
+    NAMED(SIGUSR2), NAMED(SIGPIPE), NAMED(SIGALRM),   NAMED(SIGTERM), NAMED(SIGSTKFLT),
+    NAMED(SIGXCPU), NAMED(SIGXFSZ), NAMED(SIGVTALRM), NAMED(SIGPROF), NAMED(SIGIO),
+    NAMED(SIGPWR),  NAMED(SIGSYS),
+};
+
+/* A container's first process ignores what it does not handle. */
 static bool kills_by_default(int number)
 {
-    switch (number) {
-    case SIGKILL:
-    case SIGSTOP:
-    case SIGCHLD:
-    case SIGCONT:
-    case SIGTSTP:
-    case SIGTTIN:
-    case SIGTTOU:
-    case SIGURG:
-    case SIGWINCH:
-        return false;
-    default:
-        /* A container's first process ignores what it does not handle. */
-        return number > 0 && number <= SIGSYS && (process.subject.pid != 1 || is_fault(number));
-    }
+    return number > 0 && number <= SIGSYS && fatal_names[number][0] &&
+           (process.subject.pid != 1 || is_fault(number));
 }
 
 static void save_for_signal(int number)
@@ -53,7 +52,7 @@ static void save_for_signal(int number)
     struct text how = TEXT_IN(buffer);
     text_add(&how, "signal ");
     text_add_unsigned(&how, (uint64_t)number);
-    TEXT_ADD(&how, " (SIG", sigabbrev_np(number), ")");
+    TEXT_ADD(&how, " (", fatal_names[number], ")");
     save_final(text_string(&how));
 }
 
@@ -63,7 +62,7 @@ static void die_after_saving(int number, siginfo_t *info, void *context)
     save_for_signal(number);
     const struct sigaction by_default = {.sa_handler = SIG_DFL};
     NEXT(sigaction)(number, &by_default, NULL);
-    if (syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), number, info) != 0)
+    if (syscall(SYS_rt_tgsigqueueinfo, getpid(), usage_own_tid(), number, info) != 0)
         (void)raise(number);
     /* It may have been let through only for the length of a sigsuspend(). */
     sigdelset(&((ucontext_t *)context)->uc_sigmask, number);

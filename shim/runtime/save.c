@@ -68,7 +68,7 @@ static bool add_thread(struct saving *saving, const struct thread_record *record
 
     char name[THREAD_NAME_SIZE + 1] = "";
     struct row *root = saving->snapshot.rows;
-    if (LOAD_ACQUIRE(record->live) && record->tid == gettid()) {
+    if (LOAD_ACQUIRE(record->live) && record->tid == usage_own_tid()) {
         prctl(PR_GET_NAME, name);
         if (!saving->is_checkpoint)
             root->notes &= ~NOTE_BIT(NOTE_OPEN); /* it ends here, with the process */
@@ -148,8 +148,8 @@ static bool become_final_writer(struct image *image)
     int grace_ms = GRACE_MS;
     for (int waited = 0; waited < PATIENCE_MS; waited++) {
         pid_t writer = LOAD_ACQUIRE(image->final_writer);
-        bool is_free = writer == 0 || writer == -gettid() || (writer < 0 && --grace_ms <= 0);
-        if (is_free && __sync_bool_compare_and_swap(&image->final_writer, writer, gettid()))
+        bool is_free = writer == 0 || writer == -usage_own_tid() || (writer < 0 && --grace_ms <= 0);
+        if (is_free && __sync_bool_compare_and_swap(&image->final_writer, writer, usage_own_tid()))
             return true;
         syscall(SYS_nanosleep, &millisecond, NULL);
     }
@@ -167,7 +167,7 @@ void save_final(const char *how)
     if (become_final_writer(image)) {
         __atomic_store_n(&image->file.superseded, true, __ATOMIC_SEQ_CST);
         save(how);
-        STORE_RELEASE(image->final_writer, -gettid());
+        STORE_RELEASE(image->final_writer, -usage_own_tid());
     }
     resume_self(thread);
     signal_shield_lower(&shield);
@@ -179,7 +179,7 @@ void save_retract_final(void)
     if (!process_has_result())
         return;
     int saved_errno = errno;
-    if (__sync_bool_compare_and_swap(&process.image->final_writer, -gettid(), 0))
+    if (__sync_bool_compare_and_swap(&process.image->final_writer, -usage_own_tid(), 0))
         STORE(process.image->file.superseded, false);
     struct thread *thread = pause_self();
     if (!__atomic_test_and_set(&process.image->checkpoint_under_way, __ATOMIC_ACQUIRE)) {

@@ -74,7 +74,7 @@ static struct thread *thread_create(uint64_t index)
     struct thread *thread = record ? thread_allocate(image, schedule) : NULL;
     if (!thread)
         return NULL;
-    pid_t tid = gettid();
+    pid_t tid = usage_own_tid();
     if (index == NEXT_INDEX)
         index = tid == getpid() ? 0 : thread_take_index();
     own_index = index;
