@@ -114,3 +114,20 @@ check_interrupted() {
     REGIONSTAT_RUN=named on_node mpirun.openmpi -n 1 "$REGIONSTAT" run ./rank : -n 2 "$REGIONSTAT" run ./other
     assert_equal "$(runs_of_rank_program): $(ranks_by_run)" 'named: 0 1 2'
 }
+
+@test "regionstat run around mpirun reports on the ranks" {
+    local mpi
+    for mpi in openmpi mpich; do
+        build_rank $mpi
+        run -0 on_node "$REGIONSTAT" run -- "mpirun.$mpi" -n 2 ./rank
+        assert_contains "$output" work
+    done
+    assert_equal "$(ranks_by_run)" $'0 1\n0 1'
+}
+
+@test "a mistake in the config is told once for a launch" {
+    build_rank openmpi
+    REGIONSTAT_EVENTS=page-faults,task-clok run -0 on_node mpirun.openmpi -n 3 -x LD_PRELOAD="$SHIM" ./rank
+    assert_equal "$(grep -c task-clok <<<"$output")" 1
+    assert_equal "$(ranks_by_run)" '0 1 2'
+}

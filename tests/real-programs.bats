@@ -123,5 +123,5 @@ stress() {
 
 @test "unchanged: stress-ng's signal stressors" {
     stress 1000 signal sigsegv sigfpe sigq sigpending sigsuspend sigpipe
-    stress 20 sigabrt
+    stress 20 sigabrt signest bad-altstack
 }

@@ -149,3 +149,20 @@ is_pending() {
         refute_contains "$(<"slurm-$job.out")" 'needs slurm'
     done <with-slurm
 }
+
+@test "Slurm: the manual's commands gather results from the nodes' own disks" {
+    mkdir bin
+    ln -s "$REGIONSTAT" bin
+    ln -s rank app
+    printf '#!/bin/sh -e\n' >gather
+    sed -n '/^srun regionstat run -o/,/ cp -r /p' "$ROOT/docs/batch-jobs.md" |
+        sed "s|/tmp/|$PWD/|" >>gather
+    PATH=$PWD/bin:$PATH run_job -n 3 gather
+    assert_equal "$(ranks_by_run)" '0 1 2'
+}
+
+@test "Slurm: regionstat run around srun, outside any job, reports on the tasks" {
+    run -0 on_node "$REGIONSTAT" run -- srun -n 2 ./rank
+    assert_contains "$output" work
+    assert_equal "$(ranks_by_run)" '0 1'
+}
