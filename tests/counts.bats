@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Software counts against known work, on the fast path and off it.
-# shellcheck disable=SC2154 # `run --separate-stderr` sets $stderr and $stderr_lines
+# shellcheck disable=SC2016 # scripts for other shells stand in single quotes
 
 load helpers
 
@@ -47,7 +47,6 @@ assert_known_counts() {
 @test "a million pairs read the counters only now and then" {
     need_perf
     [[ -r /proc/self/io ]] || skip "this kernel does not count a process's reads"
-    # shellcheck disable=SC2016
     run -0 shimmed "$PROGRAMS/steps" repeat=1000000 [ +a -a ] 'system=grep syscr /proc/$PPID/io'
     assert_between "${output#* }" 1 2000
 }

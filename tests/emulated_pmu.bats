@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Hardware counting on the arm64 PMU that QEMU emulates: 6 counters, and one for cycles.
 # Each instruction takes two cycles there. One boot runs every case, with user access off and on.
+# shellcheck disable=SC2317 # both_ways calls each test's `check`
 
 load helpers
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The program must not notice the shim.
-# shellcheck disable=SC2154 # `run --separate-stderr` sets $stderr and $stderr_lines
+# shellcheck disable=SC2016 # scripts for other shells stand in single quotes
 
 load helpers
 
@@ -179,7 +179,6 @@ CPP
 }
 
 @test "bash and dash run pipelines and substitutions as usual" {
-    # shellcheck disable=SC2016
     local shell script='x=$(echo a b | tr " " "\n" | sort -r); echo $x; (exit 3) || exit $?'
     for shell in bash dash; do
         need_command $shell
@@ -198,7 +197,8 @@ CPP
 
 @test "the shim's own writes raise no SIGPIPE and no SIGXFSZ" {
     mkfifo pipe
-    exec 7<>pipe 8>pipe 7<&-
+    exec 7<>pipe
+    exec 8>pipe 7<&-
     shimmed "$PROGRAMS/steps" -stray 2>&8
     run -0 bash -c 'ulimit -f 0; LD_PRELOAD=$1 TMPDIR=$PWD "$0" +a -a' "$PROGRAMS/steps" "$SHIM"
     assert_contains "$output" "the results are lost"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Results survive however the program ends, and whatever processes it starts.
-# shellcheck disable=SC2154 # `run --separate-stderr` sets $stderr and $stderr_lines
+# shellcheck disable=SC2016 # scripts for other shells stand in single quotes
 
 load helpers
 
@@ -141,7 +141,6 @@ wait_for() {
 }
 
 @test "a forked child keeps none of the parent's descriptors" {
-    # shellcheck disable=SC2016
     local count='system=ls -l /proc/$PPID/fd | grep -c perf_event || true'
     run -0 shimmed "$PROGRAMS/steps" "$count" detach=5 [ pause ] wait_ms=100 fork [ "$count" ]
     assert_equal "${lines[1]}" "${lines[0]}"
@@ -215,7 +214,6 @@ wait_for() {
 @test "when the disk fills, results go to the temporary directory" {
     unshare --mount true 2>/dev/null || skip "cannot make a mount namespace"
     mkdir small temporary
-    # shellcheck disable=SC2016
     TMPDIR=$PWD/temporary REGIONSTAT_OUTPUT=small run -0 unshare --mount bash -c \
         'mount -t tmpfs -o size=16k none small && LD_PRELOAD=$0 "$@" && find small -type f' \
         "$SHIM" "$PROGRAMS/steps" repeat=1000 [ +r%d -r%d ]

@@ -15,7 +15,7 @@ int group_open_events(const struct schedule_group *spec, bool pinned, int fds[])
     struct perf_event_attr settings = {
         .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
                        (lone ? 0 : PERF_FORMAT_GROUP),
-        .config1 = spec->hardware ? PMU_USER_ACCESS_CONFIG1 : 0,
+        .config1 = (uint64_t)spec->hardware * PMU_USER_ACCESS_CONFIG1,
     };
     for (size_t i = 0; i < spec->size; i++) {
         settings.disabled = i == 0 && !lone;

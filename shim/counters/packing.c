@@ -25,7 +25,7 @@ struct bundle {
     size_t home;
 };
 
-static const struct event_encoding *encoding_for(const struct basic_event *event, uint8_t core_type)
+static const struct event_encoding *encoding_for(const struct basic_event *event, size_t core_type)
 {
     for (size_t i = 0; i < event->encoding_count; i++) {
         if (event->encodings[i].core_type == core_type)
@@ -45,7 +45,7 @@ static bool is_hybrid(const struct plan *plan)
 }
 
 struct schedule_group packing_group(const struct plan *plan, const struct turn *turn,
-                                    uint8_t core_type,
+                                    size_t core_type,
                                     struct schedule_member members[MAX_GROUP_SIZE])
 {
     /* On a hybrid CPU, a thread that has just moved could name a counter that is not there. */
@@ -77,7 +77,7 @@ struct schedule_group packing_group(const struct plan *plan, const struct turn *
 
 static bool turn_runs(const struct packer *packer, const struct turn *turn)
 {
-    for (uint8_t core_type = 0; core_type < MAX_CORE_TYPES; core_type++) {
+    for (size_t core_type = 0; core_type < MAX_CORE_TYPES; core_type++) {
         struct schedule_group group = packing_group(packer->plan, turn, core_type, packer->scratch);
         const struct packing_estimate *estimate = packer->estimate;
         if (group.size > 0 &&
@@ -91,7 +91,7 @@ static bool turn_runs(const struct packer *packer, const struct turn *turn)
 static bool try_turn(struct packer *packer, size_t number, const struct bundle *bundle)
 {
     struct packing *packing = &packer->packing;
-    bool is_new = number == packing->turn_count;
+    bool is_new = number >= packing->turn_count;
     struct turn trial = is_new ? packer->empty : packing->turns[number];
     if (trial.size + bundle->size > MAX_TURN_SIZE || trial.refusals >= REFUSALS_WHEN_FULL)
         return false;

@@ -31,5 +31,5 @@ struct packing packing_find(struct arena *arena, const struct plan *plan,
 
 /* A turn's group on one kind of core, which may be empty. Its slots are not yet set. */
 struct schedule_group packing_group(const struct plan *plan, const struct turn *turn,
-                                    uint8_t core_type,
+                                    size_t core_type,
                                     struct schedule_member members[MAX_GROUP_SIZE]);

@@ -81,7 +81,7 @@ bool probe_group_runs(const struct schedule_group *group)
     if (group->size == MAX_GROUP_SIZE)
         return false;
     crowded.members = memcpy(members, group->members, group->size * sizeof(*members));
-    members[crowded.size++].encoding = cycles_beside(&members[0].encoding);
+    members[crowded.size++].encoding = cycles_beside(&group->members[0].encoding);
     return try_group(&crowded, &ran) == 0;
 }
 

@@ -73,7 +73,7 @@ static void add_hardware_groups(struct arena *arena, struct schedule *schedule, 
     for (size_t turn = 0; turn < packing.turn_count; turn++) {
         if (schedule->pass != ALL_PASSES && schedule->pass != turn + 1)
             continue;
-        for (uint8_t core_type = 0; core_type < MAX_CORE_TYPES; core_type++) {
+        for (size_t core_type = 0; core_type < MAX_CORE_TYPES; core_type++) {
             struct schedule_group group =
                 packing_group(plan, &packing.turns[turn], core_type, scratch);
             group.turn = turn;

@@ -112,10 +112,8 @@ static void add_path(struct text *out, const struct row *root, const struct row 
         text_add_char(out, '"');
     if (row == root)
         text_add_char(out, '/');
-    for (const struct row *step = root; step != row;) {
-        step = step->next_on_path;
+    for (const struct row *step = root->next_on_path; step; step = step->next_on_path)
         cell_add_path_step(out, name_text(step->region->name));
-    }
     text_add(out, row->path_needs_quotes ? "\"," : ",");
 }
 

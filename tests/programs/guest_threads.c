@@ -186,10 +186,17 @@ static void *marks_often_and_waits(void *unused)
     return unused;
 }
 
+static unsigned number_from(const char *variable)
+{
+    const char *value = getenv(variable);
+    REQUIRE(value);
+    return (unsigned)strtoul(value, NULL, 10);
+}
+
 /* With THREADS alive, opens FILES. */
 static void alive(void)
 {
-    unsigned count = (unsigned)strtoul(getenv("THREADS"), NULL, 10);
+    unsigned count = number_from("THREADS");
     pthread_t *threads = calloc(count, sizeof(*threads));
     pthread_barrier_init(&barrier, NULL, count + 1);
     for (unsigned i = 0; i < count; i++)
@@ -197,7 +204,7 @@ static void alive(void)
     pthread_barrier_wait(&barrier);
     pthread_barrier_wait(&barrier);
     int first = dup(STDIN_FILENO);
-    for (long i = 1; i < strtol(getenv("FILES"), NULL, 10); i++)
+    for (unsigned i = 1; i < number_from("FILES"); i++)
         REQUIRE(dup(STDIN_FILENO) >= 0);
     printf("%d\n", first);
     pthread_barrier_wait(&barrier);

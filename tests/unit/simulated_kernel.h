@@ -42,7 +42,7 @@ static struct {
     uint64_t reads, rdpmcs;
 } pmu = {.core = P_CORE, .counters = 4};
 
-#define EACH_EVENT(event)                                                                     \
+#define EACH_EVENT                                                                            \
     for (struct simulated_event *event = pmu.events; event < pmu.events + pmu.count; event++) \
         if (!event->closed)
 
@@ -54,7 +54,7 @@ static bool takes_counter(const struct perf_event_attr *attr)
 static size_t counters_needed(const struct simulated_event *leader)
 {
     size_t needed = 0;
-    EACH_EVENT(event) needed += event->leader == leader && takes_counter(&event->attr);
+    EACH_EVENT needed += event->leader == leader && takes_counter(&event->attr);
     return needed;
 }
 
@@ -72,7 +72,7 @@ static void reschedule(void)
     }
     static uint64_t short_of_wrap = 1000000;
     short_of_wrap += 12345;
-    EACH_EVENT(event)
+    EACH_EVENT
     {
         event->raw = -short_of_wrap & ((UINT64_C(1) << WIDTH) - 1);
         event->page->lock += 2;
@@ -84,7 +84,7 @@ static void reschedule(void)
 /* Each event counts the low byte of its config every nanosecond. */
 static void simulate_work(uint64_t ns)
 {
-    EACH_EVENT(event)
+    EACH_EVENT
     {
         event->enabled_ns += event->leader->enabled ? ns : 0;
         if (event->leader->active) {
@@ -100,7 +100,7 @@ static struct simulated_event *event_at(long fd)
 {
     struct stat status;
     if (fstat((int)fd, &status) == 0) {
-        EACH_EVENT(event)
+        EACH_EVENT
         {
             if (event->inode == status.st_ino)
                 return event;
@@ -156,7 +156,7 @@ static long simulate_read(const struct simulated_event *leader, uint64_t words[]
     words[1] = leader->enabled_ns;
     words[2] = leader->running_ns;
     if (leader->attr.read_format & PERF_FORMAT_GROUP) {
-        EACH_EVENT(event)
+        EACH_EVENT
         {
             if (event->leader == leader)
                 words[length++] = event->count;
@@ -180,7 +180,7 @@ static long simulate_ioctl(struct simulated_event *event, unsigned long request,
 /* Trial groups are pinned, and go with their leader. The others last until the test ends. */
 static void simulate_close(const struct simulated_event *closed)
 {
-    EACH_EVENT(event) event->closed = event->leader == closed && closed->attr.pinned;
+    EACH_EVENT event->closed = event->leader == closed && closed->attr.pinned;
     reschedule();
 }
 
