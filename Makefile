@@ -18,7 +18,7 @@ SHIM_OBJECTS := $(call objects,runtime preload)
 CLI_OBJECTS := $(call objects,cli)
 CORE := $(BUILD)/libcore.a
 
-.PHONY: all arm64 arm64-test-programs clean
+.PHONY: all arm64 arm64-test-programs clean help
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/libregionstat.so $(BUILD)/regionstat
@@ -58,5 +58,17 @@ arm64-test-programs: arm64
 clean:
 	rm -rf $(BUILD)
 
+help:
+	@printf '  %-16s%s\n' \
+		all 'the shim and the command, in $(BUILD)' \
+		install 'into PREFIX ($(PREFIX)), under DESTDIR if that is set' \
+		uninstall 'remove what install put there' \
+		'dist, deb, man' 'a source tarball, a Debian package, the man pages' \
+		arm64 'cross-build into $(BUILD)/arm64' \
+		bench 'time the markers beside PAPI' \
+		'stress, fuzz' 'the long tests; scripts/test runs the others' \
+		clean 'remove $(BUILD)'
+
+include scripts/packaging/packaging.mk
 -include $(wildcard tests/*.mk tests/*/*.mk)
 -include $(patsubst %.o,%.d,$(CORE_OBJECTS) $(SHIM_OBJECTS) $(CLI_OBJECTS))
