@@ -26,7 +26,14 @@ static void print_usage(FILE *stream)
     fputs("usage: regionstat COMMAND [OPTION...]\n\n", stream);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         fprintf(stream, "  %-9s%s\n", commands[i].name, commands[i].summary);
-    fputs("\n'regionstat COMMAND --help' lists a command's options.\n", stream);
+    fputs("\n'regionstat COMMAND --help' lists a command's options, and 'regionstat --version'\n"
+          "prints the version.\n"
+          "\n"
+          "Examples:\n"
+          "  regionstat check\n"
+          "  regionstat run -- ./app\n"
+          "  regionstat report --format html > report.html\n",
+          stream);
 }
 
 int main(int argc, char *argv[])
