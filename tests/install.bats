@@ -112,8 +112,11 @@ build_deb() {
     local library package relations
     build_deb
     relations=" $(dpkg-deb --field "$deb" Depends Recommends | tr ',\n' '  ')"
-    # An OpenMP runtime is the measured program's own.
-    grep -haoE 'lib[A-Za-z0-9+_-]+\.so(\.[0-9]+)+' "$SHIM" "$REGIONSTAT" | grep -v 'omp5\?\.so' | sort -u >libraries
+    LD_DEBUG=files REGIONSTAT_EVENTS=NO_SUCH:NATIVE_EVENT REGIONSTAT_FUNCTIONS=main \
+        shimmed "$PROGRAMS/reported" names 2>loading
+    LD_DEBUG=files "$REGIONSTAT" --version 2>>loading
+    sed -nE "s,.*file=(lib[^ ]*) .*(needed|loaded) by ($SHIM|$REGIONSTAT) .*,\1,p" loading | sort -u >libraries
+    grep -x 'libcsv.so.*' libraries
     grep -x libpfm.so.4 libraries
     while read -r library; do
         package=$(dpkg-query -S "*/$(cc -print-multiarch)/$library" | sed -n '1s/:.*//p')
@@ -153,7 +156,7 @@ build_deb() {
     local before
     HOME=$PWD make_here install PREFIX='~/prefix/'
     exec {before}<prefix/lib/libregionstat.so
-    make_here install PREFIX="$PWD/prefix"
+    HOME=$PWD make_here install PREFIX=/ DESTDIR='~/prefix'
     [[ ! /dev/fd/$before -ef prefix/lib/libregionstat.so ]]
 
     touch prefix/bin/other prefix/share/regionstat/config/mine.ini
