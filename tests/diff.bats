@@ -115,3 +115,11 @@ undecided() {
     regionstat diff --fail-above page-faults=1 perf.csv rusage.csv
     assert_equal "$status" 2
 }
+
+@test "a gate does not pass against a baseline that was run twice under one name" {
+    one old/1 100 result.invocation=a && one old/2 100 result.invocation=b
+    one new/1 150 result.invocation=c
+    gate 2 "run old is the sum of more than one 'regionstat run'" --fail-above hits=2
+    one new/2 150 result.invocation=d
+    gate 1 'from 200 to 300' --fail-above hits=2
+}

@@ -58,6 +58,11 @@ static const char *doubt(const struct comparison *comparison, const struct pairi
             return arena_printf(comparison->united.arena, "in the %s results, %s", side_names[side],
                                 cause);
     }
+    const char *old = findings_shared_run(comparison->sides[OLD], pairing->programs[OLD]);
+    const char *new = findings_shared_run(comparison->sides[NEW], pairing->programs[NEW]);
+    if (!old != !new)
+        return arena_printf(comparison->united.arena,
+                            "run %s is the sum of more than one 'regionstat run'", old ? old : new);
     return change->verdict == VERDICT_OTHER_SOURCE
                ? "the values are from a different source, encoding or formula"
                : NULL;

@@ -1,10 +1,8 @@
-
 #include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -188,24 +186,20 @@ static struct missing_ranks find_missing_ranks(const struct profile *profile, si
 }
 
 /* Each rank of a launch may have a `regionstat run` of its own, so one rank speaks for all. */
-static void find_shared_run(const struct profile *profile, struct findings *findings)
+const char *findings_shared_run(const struct profile *profile, const char *program)
 {
     const struct result *before = NULL;
     for (size_t i = 0; i < profile->result_count; i++) {
         const struct result *result = &profile->results[i];
-        if (!result->merged || !result->invocation || result->rank > 0)
+        if (!result->merged || !result->invocation || result->rank > 0 ||
+            (program && !text_equal(program, result->program)))
             continue;
         if (before && result->run && text_equal(before->run, result->run) &&
-            !text_equal(before->invocation, result->invocation)) {
-            findings_add(
-                profile->arena, findings, FINDING_WARNING,
-                "Run %s holds the results of more than one 'regionstat run', and they are all "
-                "summed; --name keeps them apart.",
-                result->run);
-            return;
-        }
+            !text_equal(before->invocation, result->invocation))
+            return result->run;
         before = result;
     }
+    return NULL;
 }
 
 /* Keeps the largest of one figure of [exact], and where it was seen. */
@@ -284,7 +278,12 @@ void findings_about_results(const struct profile *profile, struct findings *find
                          missing.count, MAX(missing.size, missing.count), missing.list);
     }
     find_fates(profile, findings);
-    find_shared_run(profile, findings);
+    const char *shared = findings_shared_run(profile, NULL);
+    if (shared)
+        findings_add(arena, findings, FINDING_WARNING,
+                     "Run %s holds the results of more than one 'regionstat run', and they are all "
+                     "summed; --name keeps them apart.",
+                     shared);
     find_exact_agreement(profile, findings);
 }
 
