@@ -1,4 +1,6 @@
 /* Joining the passes of --exact, from passes written out here so that no PMU is needed. */
+#include <glob.h>
+#include <limits.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -88,6 +90,17 @@ int main(void)
     CHECK(info_read(&arena, "joined/app.host.11.ini", &info));
     CHECK_TEXT(info_text(&info, "result", "ended"), "signal 15 (SIGTERM)");
     CHECK_TEXT(info_text(&info, "exact", "calls_difference"), "0.5");
+
+    /* The section goes with the rest when the run's directory cannot be written. */
+    char aside[PATH_MAX];
+    CHECK(mkdir("aside", 0700) == 0 && realpath("aside", aside) && setenv("TMPDIR", aside, 1) == 0);
+    const struct run blocked = {.name = "joined", .directory = "config/joined"};
+    CHECK_EQUAL(exact_merge(plan, STRINGS("1", "2"), 2, &blocked), 0);
+    glob_t found;
+    CHECK_EQUAL(glob("aside/*/joined/app.host.10.ini", 0, NULL, &found), 0);
+    CHECK(info_read(&arena, found.gl_pathv[0], &info));
+    CHECK_EQUAL(info_number(&info, "exact", "unmatched_rows"), 2);
+    globfree(&found);
 
     write_text("2/app.host.20.csv", "thread_index,path,calls,time_ns,program\n0,/,2");
     CHECK_EQUAL(exact_merge(plan, STRINGS("1", "2"), 2, &run), 1);

@@ -1,13 +1,11 @@
 #include "cli/passes/joined_writer.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/file.h"
 #include "base/say.h"
 #include "cli/read/amount.h"
 #include "results/cell.h"
@@ -20,6 +18,8 @@
 #define NOTABLE_COUNT 1000
 /* The .ini gives the largest difference among rows with this share of the largest count. */
 #define WEIGHTY_SHARE 0.01
+
+enum { SECTION_WITHOUT_PATHS = 2048 };
 
 struct difference {
     double share; /* of the largest value; negative if no row has two */
@@ -113,14 +113,12 @@ static void add_row(struct writing *writing, const struct csv_writer *writer,
     }
     for (size_t i = 0; i < plan->metric_count; i++)
         add_number(out, formula_evaluate(plan->metrics[i].formula, writer->variables));
-    TEXT_ADD(out, notes_spell(writing->joined->arena, row->notes | compare_passes(writing, row)),
-             "\n");
+    TEXT_ADD(out, notes_spell(writing->joined->arena, row->notes), "\n");
 }
 
 static int64_t write_rows(void *context, struct arena *scratch, struct text *out)
 {
     struct writing *writing = context;
-    writing->unmatched_rows = 0; /* a full disk makes for a second attempt */
     struct csv_writer writer;
     if (!csv_begin(&writer, scratch, out, writing->subject))
         return -ENOMEM;
@@ -140,14 +138,24 @@ static void add_difference(struct text *out, const char *key, const char *path_k
     cell_add_ini_text(out, path_key, difference.path);
 }
 
-static int append_agreement(const struct writing *writing, const char *path)
+static size_t escaped_size(const char *text)
+{
+    return text ? sizeof("\\xNN") * strlen(text) : 0;
+}
+
+/* Adds the notes to the rows that disagree, and returns the .ini's section about them. */
+static const char *find_agreement(struct writing *writing)
 {
     const struct joined *joined = writing->joined;
-    int fd = file_open(path, O_WRONLY | O_APPEND);
-    if (fd < 0)
-        return -fd;
-    char buffer[16 << 10];
-    struct text out = text_to_file(buffer, sizeof(buffer), fd);
+    for (size_t i = 0; i < joined->row_count; i++)
+        writing->common.least_weight =
+            MAX(writing->common.least_weight, WEIGHTY_SHARE * joined->rows[i]->common.most);
+    for (size_t i = 0; i < joined->row_count; i++)
+        joined->rows[i]->notes |= compare_passes(writing, joined->rows[i]);
+
+    size_t size = SECTION_WITHOUT_PATHS + escaped_size(writing->calls.path) +
+                  escaped_size(writing->common.path);
+    struct text out = text_in(arena_alloc(joined->arena, size), size);
     text_add(&out, "\n[exact]\n");
     cell_add_ini_number(&out, "passes", (int64_t)joined->pass_count);
     cell_add_ini_number(&out, "unmatched_rows", writing->unmatched_rows);
@@ -155,9 +163,7 @@ static int append_agreement(const struct writing *writing, const char *path)
     if (writing->common.share >= 0)
         cell_add_ini_text(&out, "common_event", joined->plan->basics[joined->common].name);
     add_difference(&out, "common_difference", "common_difference_path", writing->common);
-    int error = text_flush(&out);
-    int close_error = -file_close(fd);
-    return error ? error : close_error;
+    return text_string(&out);
 }
 
 static void describe(struct subject *subject, const struct info *info)
@@ -195,21 +201,15 @@ bool joined_write(struct joined *joined, struct subject subject, const struct in
     if (joined->row_count > 0)
         qsort(joined->rows, joined->row_count, sizeof(struct joined_row *), compare_rows);
     struct writing writing = {joined, &subject, .calls.share = -1, .common.share = -1};
-    for (size_t i = 0; i < joined->row_count; i++)
-        writing.common.least_weight =
-            MAX(writing.common.least_weight, WEIGHTY_SHARE * joined->rows[i]->common.most);
     const char *ended = ending ? info_text(ending, "result", "ended") : NULL;
     const struct result_request request = {
         .subject = &subject,
-        .state = {ended ? RESULT_STATE_FINAL : RESULT_STATE_CHECKPOINT, ended, -1},
+        .state = {ended ? RESULT_STATE_FINAL : RESULT_STATE_CHECKPOINT, ended, -1,
+                  ending ? find_agreement(&writing) : NULL},
         .write_rows = ending ? write_rows : NULL,
         .context = &writing,
     };
-    struct result_file file = {0};
-    int error = -result_file_write(&file, &request);
-    if (!error && ending && !file.in_stand_in)
-        error = append_agreement(
-            &writing, arena_printf(joined->arena, "%s/%s.ini", subject.run.directory, file.stem));
+    int error = -result_file_write(&(struct result_file){0}, &request);
     if (error)
         SAY("cannot write the merged result of ", subject.program, ": ", text_of_errno(error));
     return !error;
