@@ -126,7 +126,7 @@ teardown() {
     one a/1 2 result.start=2027-01-02T10:00:00.6Z label.size=large
     touch out/b
     regionstat report out
-    assert_contains "$text" 'a is the newest run in out'
+    assert_contains "$text" 'regionstat: run a (the newest in out) region calls'
     assert_equal "$(summed 'run, "label.size", hits' "path = '/'" --by run out)" \
         'a|large|2 b|small|1'
     assert_equal "$(summed hits "path = '/'" out/a out/b/ out/b/1.csv out/../out/a/1.ini)" 3

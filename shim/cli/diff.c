@@ -75,8 +75,6 @@ static struct findings findings_of_sides(struct arena *arena, struct profile *co
     for (enum side side = OLD; side < SIDES; side++) {
         findings_about_results(profiles[side], &own[side]);
         findings_about_values(profiles[side], &own[side]);
-        if (profiles[side]->remark)
-            findings_add(arena, &own[side], FINDING_REMARK, "%s.", profiles[side]->remark);
     }
     for (enum side side = OLD; side < SIDES; side++) {
         for (size_t i = 0; i < own[side].count; i++) {

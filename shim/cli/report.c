@@ -74,7 +74,7 @@ static int report(struct request *request, const char *const paths[], size_t cou
     /* These two formats have no place for what their reader has to know. */
     bool bare = format == FORMAT_CSV || format == FORMAT_FOLDED;
     if (bare && profile->remark)
-        SAY(profile->remark);
+        SAY(view_title(profile));
     bool failed = request_say_findings(&view.findings, bare ? FINDING_WARNING : FINDING_ERROR);
     return written && !failed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -303,7 +303,7 @@ const char *view_group_title(const struct profile *profile, const struct group *
     return title;
 }
 
-const char *view_title(const struct profile *profile)
+static const char *runs_title(const struct profile *profile)
 {
     struct arena *arena = profile->arena;
     const char *names = "";
@@ -330,4 +330,10 @@ const char *view_title(const struct profile *profile)
     if (runs > NAMED_RUNS_AT_MOST)
         return arena_printf(arena, "%zu runs: %s, ...", runs, names);
     return runs == 0 ? "results" : arena_printf(arena, "run%s %s", runs > 1 ? "s" : "", names);
+}
+
+const char *view_title(const struct profile *profile)
+{
+    const char *runs = runs_title(profile);
+    return profile->remark ? arena_printf(profile->arena, "%s (%s)", runs, profile->remark) : runs;
 }

@@ -295,7 +295,6 @@ void print_json(const struct view *view, struct text *out)
     json_number(&json, "format", JSON_FORMAT_VERSION);
     json_string(&json, "version", REGIONSTAT_VERSION);
     json_string(&json, "title", view_title(profile));
-    json_optional(&json, "remark", profile->remark);
     json_number(&json, "repeats", profile->repeats);
     json_string(&json, "over", level_names[profile->options.over]);
     json_flag(&json, "flat", profile->options.flat);

@@ -456,7 +456,6 @@ byId("title").textContent = report.title;
 byId("heat-title").textContent = `Each ${member}`;
 for (const finding of report.findings)
   byId(finding.severity === "remark" ? "remarks" : "warnings").append(make("li", {}, finding.text));
-if (report.remark) byId("remarks").append(make("li", {}, `${report.remark}.`));
 byId("group").hidden = report.groups.length === 1;
 fillSelect("group", report.groups.map((group) => group.title),
   () => showGroup(report.groups[byId("group").selectedIndex]));

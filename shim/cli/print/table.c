@@ -257,8 +257,6 @@ void print_table(const struct view *view, const struct terminal *terminal)
     survey_rows(&table);
     terminal_paragraph(terminal, STYLE_BOLD, "",
                        arena_printf(table.arena, "regionstat: %s", view_title(profile)));
-    if (profile->remark)
-        terminal_paragraph(terminal, STYLE_DIM, "", profile->remark);
     if (view->group_count > 0) {
         print_totals(&table, terminal);
         print_spread(&table, terminal, profile->options.over);

@@ -221,10 +221,9 @@ static void add_newest(struct arena *arena, struct selection *selection, const s
         add_directory(arena, selection, newest->directory, NULL);
         add_launches(arena, selection, runs, newest->name);
     }
-    selection->remark = arena_printf(arena, "%s is the newest run in %s",
-                                     repeated ? repeated : newest->name, directory);
+    selection->remark = arena_printf(arena, "the newest in %s", directory);
     if (!repeated && newest->parent)
-        selection->remark = arena_printf(arena, "%s; it was launched from %s", selection->remark,
+        selection->remark = arena_printf(arena, "%s, launched from %s", selection->remark,
                                          newest->parent->directory);
 }
 

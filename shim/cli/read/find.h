@@ -19,7 +19,7 @@ struct result_files {
 struct selection {
     struct result_files *files;
     size_t count;
-    const char *remark;    /* which run an output directory was taken to mean, or NULL */
+    const char *remark;    /* "the newest in DIR" if an output directory was named, or NULL */
     struct runs *siblings; /* of the last run that was added */
 };
 
