@@ -282,3 +282,11 @@ teardown() {
     run sh -c '"$0" report out >/dev/full' "$REGIONSTAT"
     assert_equal "$status $output" '1 regionstat: cannot write the report: No space left on device'
 }
+
+@test "without regions, the table does not repeat the threads as calls or the time as self" {
+    result a/1 <<<'0 / 1 100 100 1 2
+1 / 1 300 300 3 6'
+    regionstat report out
+    assert_contains "$text" 'region summed time hits loads hit_ratio app: 2 threads (thread) 400 ns 4 8'
+    assert_contains "$text" '(thread) 2 100 ns 200 ns 300 ns 1.50 thread 1'
+}

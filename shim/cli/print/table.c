@@ -19,6 +19,7 @@ struct table {
     size_t *measures;      /* the events and metrics that have a value to show */
     size_t measure_count;
     bool sums_threads;
+    bool has_regions; /* without any, calls are threads and all time is self time */
 };
 
 static bool has_a_value(const struct view *view, size_t measure)
@@ -37,6 +38,7 @@ static void survey_rows(struct table *table)
     const struct view *view = table->view;
     table->on_every_row = ~(note_set)0;
     for (size_t i = 0; i < view->group_count; i++) {
+        table->has_regions |= view->groups[i].group->node_count > 1;
         for (size_t j = 0; j < view->groups[i].count; j++) {
             const struct node *node = view->groups[i].nodes[j];
             table->on_some_rows |= node->notes;
@@ -98,23 +100,31 @@ static bool shows_self(const struct table *table, size_t measure)
     return table->view->options->self && table->profile->measures[measure].kind == KIND_EVENT;
 }
 
-static void add_totals(const struct table *table, struct grid *grid, const struct group *group,
-                       const struct node *node)
+static void add_self_time(struct grid *grid, const struct profile *profile,
+                          const struct group *group, const struct node *node)
 {
-    const struct profile *profile = table->profile;
     const struct selector self_time = {MEASURE_TIME, true};
-    grid_add_row(grid, profile->options.flat ? 0 : node->depth, node->region,
-                 footnote_marks(table, node));
-    add_value(grid, profile, node, (struct selector){.measure = MEASURE_CALLS});
-    add_value(grid, profile, node, (struct selector){.measure = MEASURE_TIME});
     add_value(grid, profile, node, self_time);
     double share = (double)(100 * node_value(profile, node, self_time).number /
                             node_total(profile, group->root, MEASURE_TIME));
     if (isfinite(share))
         grid_add_cell(grid, share >= HOT_PERCENT ? STYLE_BOLD : STYLE_PLAIN,
-                      arena_printf(table->arena, "%.1f%%", share));
+                      arena_printf(grid->arena, "%.1f%%", share));
     else
         grid_add_cell(grid, STYLE_DIM, "-");
+}
+
+static void add_totals(const struct table *table, struct grid *grid, const struct group *group,
+                       const struct node *node)
+{
+    const struct profile *profile = table->profile;
+    grid_add_row(grid, profile->options.flat ? 0 : node->depth, node->region,
+                 footnote_marks(table, node));
+    if (table->has_regions)
+        add_value(grid, profile, node, (struct selector){.measure = MEASURE_CALLS});
+    add_value(grid, profile, node, (struct selector){.measure = MEASURE_TIME});
+    if (table->has_regions)
+        add_self_time(grid, profile, group, node);
     for (size_t i = 0; i < table->measure_count; i++)
         add_value(grid, profile, node,
                   (struct selector){table->measures[i], shows_self(table, table->measures[i])});
@@ -123,10 +133,13 @@ static void add_totals(const struct table *table, struct grid *grid, const struc
 static void print_totals(const struct table *table, const struct terminal *terminal)
 {
     struct grid grid = {.arena = table->arena, .title = "region"};
-    grid_add_column(&grid, "calls");
+    if (table->has_regions)
+        grid_add_column(&grid, "calls");
     grid_add_column(&grid, table->sums_threads ? "summed time" : "time");
-    grid_add_column(&grid, "self");
-    grid_add_column(&grid, "self%");
+    if (table->has_regions) {
+        grid_add_column(&grid, "self");
+        grid_add_column(&grid, "self%");
+    }
     bool after_hardware = false;
     for (size_t i = 0; i < table->measure_count; i++) {
         const struct measure *measure = &table->profile->measures[table->measures[i]];
