@@ -55,3 +55,9 @@ mark_of() {
     run -2 sh -c '"$0" list >/dev/full' "$REGIONSTAT"
     assert_contains "$output" "No space left"
 }
+
+@test "list: fits 100 columns in a pipe, and still finds words in what it cuts off" {
+    assert_between "$("$REGIONSTAT" list --cpu skl | wc -L)" 60 100
+    run -0 "$REGIONSTAT" list preempted
+    assert_contains "$output" "Times that the thread left its CPU, to wait or bec..."
+}

@@ -3,8 +3,6 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
-#include <unistd.h>
 
 #include "base/say.h"
 #include "cli/commands.h"
@@ -17,7 +15,7 @@
 #include "events/sysfs_events.h"
 #include "events/tracepoints.h"
 
-enum { OPTION_CPU = 256, OPTION_CPUS, NAME_WIDTH = 36, STATUS_WIDTH = 7 };
+enum { OPTION_CPU = 256, OPTION_CPUS, NAME_WIDTH = 36, STATUS_WIDTH = 7, LEAST_DESCRIPTION = 12 };
 
 /* The kernel takes tens of milliseconds to let go of each. */
 enum { TRACEPOINTS_TRIED = 16 };
@@ -27,6 +25,7 @@ static const char help[] =
     "\n"
     "Lists events, presets, metrics and sets. PATTERN is a glob for names, or text to find in\n"
     "names and descriptions; letter case does not matter. Tracepoints need a PATTERN.\n"
+    "A long description is cut; 'regionstat explain' has all of it.\n"
     "\n"
     "      --cpu MODEL  list for another CPU, as nhm, skl or arm_ac57\n"
     "      --cpus       list the models\n"
@@ -69,7 +68,7 @@ static const char *reason_mark(struct listing *listing, const char *reason)
     return arena_printf(listing->catalog.arena, "no [%zu]", at + 1);
 }
 
-/* One line each, for grep; a terminal gets as much of the description as fits. */
+/* One line each, for grep, with as much of the description as fits; `explain` has the rest. */
 static void print_line(struct listing *listing, const char *name, const char *mark,
                        const char *about)
 {
@@ -78,8 +77,12 @@ static void print_line(struct listing *listing, const char *name, const char *ma
     listing->heading = NULL;
     listing->line_count++;
     int used = printf("  %-*s %-*s", NAME_WIDTH, name, about ? STATUS_WIDTH : 0, mark);
-    int room = isatty(STDOUT_FILENO) ? MAX((int)listing->terminal.width - used - 1, 0) : -1;
-    printf("%s%.*s\n", about ? " " : "", room, about ? about : "");
+    int room = (int)listing->terminal.width - used - 1;
+    if (about && (int)strlen(about) <= room)
+        printf(" %s", about);
+    else if (about && room >= LEAST_DESCRIPTION)
+        printf(" %.*s...", room - (int)strlen("..."), about);
+    putchar('\n');
 }
 
 static void list_name(struct listing *listing, const char *name)
