@@ -290,3 +290,16 @@ teardown() {
     assert_contains "$text" 'region summed time hits loads hit_ratio app: 2 threads (thread) 400 ns 4 8'
     assert_contains "$text" '(thread) 2 100 ns 200 ns 300 ns 1.50 thread 1'
 }
+
+@test "columns are found among 2,000 events in any letter case, and one named twice is refused" {
+    wide() {
+        echo "program,path,calls,time_ns$(seq -f ",$1%g" -s '' 2000)$(seq -f ",$1%g.self" -s '' 2000)$2"
+        echo "app,/,1,1$(seq -f ,%g -s '' 2000)$(seq -f ,%g -s '' 2000)${2:+,1}"
+    }
+    wide event >lower.csv
+    wide EVENT >upper.csv
+    assert_equal "$(summed 'event7, "event1999.self"' 1 --columns event7,event1999 ./*er.csv)" '14|3998'
+    wide event ,Event7 >twice.csv
+    regionstat report twice.csv
+    assert_contains "$text" "it has two columns named 'Event7'"
+}

@@ -7,11 +7,7 @@
 
 size_t catalog_find_measure(const struct profile *profile, const char *name)
 {
-    for (size_t i = 0; i < profile->measure_count; i++) {
-        if (strcasecmp(profile->measures[i].name, name) == 0)
-            return i;
-    }
-    return NO_MEASURE;
+    return name_index_find(&profile->measure_names, name);
 }
 
 size_t catalog_add_measure(struct profile *profile, const char *name, enum measure_kind kind)
@@ -19,8 +15,10 @@ size_t catalog_add_measure(struct profile *profile, const char *name, enum measu
     size_t index = catalog_find_measure(profile, name);
     if (index != NO_MEASURE)
         return index;
+    name = arena_strdup(profile->arena, name);
+    name_index_add(&profile->measure_names, profile->arena, name, profile->measure_count);
     *ARENA_PUSH(profile->arena, profile->measures, profile->measure_count) = (struct measure){
-        .name = arena_strdup(profile->arena, name),
+        .name = name,
         .kind = kind,
         .nanoseconds = strcasecmp(name, "time_ns") == 0 || strcasecmp(name, "task-clock") == 0 ||
                        strcasecmp(name, "cpu-clock") == 0,

@@ -9,6 +9,7 @@
 #include "base/hash_table.h"
 #include "cli/read/find.h"
 #include "cli/read/info.h"
+#include "cli/read/name_index.h"
 #include "cli/read/notes.h"
 #include "cli/read/rows.h"
 #include "events/formula.h"
@@ -24,7 +25,7 @@ enum measure_kind { KIND_BUILT_IN, KIND_EVENT, KIND_METRIC };
 
 /* The first two measures; events and metrics follow as they are met. */
 enum { MEASURE_CALLS, MEASURE_TIME };
-#define NO_MEASURE SIZE_MAX
+#define NO_MEASURE NO_PLACE
 
 /* Texts are NULL where no .ini gives them. */
 struct measure {
@@ -183,6 +184,7 @@ struct profile {
     size_t result_count;
     struct measure *measures;
     size_t measure_count;
+    struct name_index measure_names;
     struct process *processes;
     size_t process_count;
     struct group **groups;

@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "base/spelling.h"
 #include "base/text.h"
+#include "cli/read/name_index.h"
 #include "cli/read/notes.h"
 #include "results/format.h"
 
@@ -29,6 +30,7 @@ struct reader {
     void *context;
     struct column *columns;
     size_t column_count;
+    struct name_index names;
     bool past_header;
     bool is_padded;
     struct record row;
@@ -134,23 +136,16 @@ static void take_cell(void *cell, size_t length, void *context)
     }
 }
 
-static struct column *find_column(const struct reader *reader, const char *name, const char *suffix)
+static struct column *find_column(const struct reader *reader, const char *name)
 {
-    size_t length = strlen(name);
-    for (size_t i = 0; i < reader->column_count; i++) {
-        struct column *column = &reader->columns[i];
-        if ((*column->name | ' ') == (*name | ' ') &&
-            strncasecmp(column->name, name, length) == 0 &&
-            strcasecmp(column->name + length, suffix) == 0)
-            return column;
-    }
-    return NULL;
+    size_t place = name_index_find(&reader->names, name);
+    return place == NO_PLACE ? NULL : &reader->columns[place];
 }
 
 static const struct column *claim_number(struct reader *reader, const char *name,
                                          const char *suffix)
 {
-    struct column *column = find_column(reader, name, suffix);
+    struct column *column = find_column(reader, arena_join(reader->arena, STRINGS(name, suffix)));
     if (!column)
         return &absent;
     column->type = COLUMN_NUMBER;
@@ -165,8 +160,7 @@ static bool belongs_to_another(struct reader *reader, const char *name)
     const char *dot = strrchr(name, '.');
     for (size_t i = 0; dot && i < COUNT_OF(suffixes); i++) {
         if (strcasecmp(dot, suffixes[i]) == 0)
-            return find_column(reader, arena_strndup(reader->arena, name, (size_t)(dot - name)),
-                               "") != NULL;
+            return find_column(reader, arena_strndup(reader->arena, name, (size_t)(dot - name)));
     }
     return false;
 }
@@ -174,7 +168,7 @@ static bool belongs_to_another(struct reader *reader, const char *name)
 static void claim_fields(struct reader *reader)
 {
     for (enum field field = 0; field < FIELD_COUNT; field++) {
-        struct column *column = find_column(reader, field_names[field], "");
+        struct column *column = find_column(reader, field_names[field]);
         reader->row.fields[field] = column ? column : &absent;
         bool is_text = field == FIELD_RUN || field == FIELD_HOST || field == FIELD_PROGRAM ||
                        field == FIELD_THREAD || field == FIELD_REGION || field == FIELD_PATH ||
@@ -204,24 +198,29 @@ static void claim_other_column(struct reader *reader, struct column *column)
 
 static const char *take_header(struct reader *reader)
 {
+    const char *twice = NULL;
+    for (size_t i = 0; i < reader->column_count; i++) {
+        const char *name = reader->columns[i].name;
+        if (*name && !name_index_add(&reader->names, reader->arena, name, i))
+            twice = name;
+    }
     static const char *const needed[] = {"path", "program", "calls", "time_ns"};
     for (size_t i = 0; i < COUNT_OF(needed); i++) {
-        if (find_column(reader, needed[i], ""))
+        if (find_column(reader, needed[i]))
             continue;
-        if (i == 0 && find_column(reader, "region", "") && find_column(reader, "threads", ""))
+        if (i == 0 && find_column(reader, "region") && find_column(reader, "threads"))
             return "it has no call paths, as it was written with --flat";
         return arena_printf(reader->arena,
                             "it is not a regionstat result: its first line names no '%s' column",
                             needed[i]);
     }
+    if (twice)
+        return arena_printf(reader->arena, "it has two columns named '%.80s'", twice);
     claim_fields(reader);
     for (size_t i = 0; i < reader->column_count; i++) {
         struct column *column = &reader->columns[i];
-        if (!*column->name) /* the row numbers that pandas and R add */
-            continue;
-        if (find_column(reader, column->name, "") != column)
-            return arena_printf(reader->arena, "it has two columns named '%.80s'", column->name);
-        if (column->type == COLUMN_UNUSED)
+        /* One without a name has the row numbers that pandas and R add. */
+        if (*column->name && column->type == COLUMN_UNUSED)
             claim_other_column(reader, column);
     }
     reader->past_header = true;
