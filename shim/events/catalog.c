@@ -7,6 +7,7 @@
 #include "events/derived.h"
 #include "events/kernel_events.h"
 #include "events/modes.h"
+#include "events/name_list.h"
 #include "events/native_events.h"
 #include "events/presets.h"
 #include "events/sysfs_events.h"
@@ -115,6 +116,25 @@ static const char *foreign_modifier(struct catalog *catalog, const char *name)
     return known && name[length] ? name + length + 1 : NULL;
 }
 
+/* PAPI's other presets are no misspellings, and the nearest name would count something else. */
+static const char *papi_name_left_out(struct arena *arena, const char *name)
+{
+    const char *rest =
+        "BRU_IDL BR_PRC BR_UCN BTAC_M CA_CLN CA_INV CA_ITV CA_SHR CA_SNP CSR_FAL CSR_SUC CSR_TOT "
+        "FAD_INS FDV_INS FMA_INS FML_INS FNV_INS FPU_IDL FP_INS FP_STAL FSQ_INS FUL_CCY FUL_ICY "
+        "FXU_IDL HW_INT INT_INS L1_DCH L1_DCR L1_DCW L1_ICA L1_ICH L1_ICR L1_ICW L1_LDM L1_STM "
+        "L1_TCA L1_TCH L1_TCR L1_TCW L2_DCR L2_DCW L2_ICH L2_ICR L2_ICW L2_LDM L2_STM L2_TCH "
+        "L2_TCR L2_TCW L3_DCA L3_DCH L3_DCM L3_DCR L3_DCW L3_ICA L3_ICH L3_ICM L3_ICR L3_ICW "
+        "L3_LDM L3_STM L3_TCH L3_TCR L3_TCW LSU_IDL MEM_RCY MEM_SCY MEM_WCY PRF_DM SYC_INS TLB_SD "
+        "TLB_TL VEC_DP VEC_INS VEC_SP ";
+    const char *typed = word_after(name, "PAPI_");
+    for (const char *item; typed && (item = list_next_event(arena, &rest));) {
+        if (same_word(item, typed))
+            return arena_printf(arena, "PAPI_%s", item);
+    }
+    return NULL;
+}
+
 /* `native` is NULL for a name that libpfm4 could not have. */
 static struct named_event unknown_event(struct catalog *catalog, const char *name,
                                         const struct native_name *native)
@@ -128,6 +148,11 @@ static struct named_event unknown_event(struct catalog *catalog, const char *nam
                               modifier);
     if (strpbrk(name, "{}"))
         return event_mistaken(catalog, "drop the braces in '%s': events are grouped for you", name);
+    const char *left_out = papi_name_left_out(arena, name);
+    if (left_out)
+        return event_unavailable(catalog, left_out,
+                                 "regionstat has no definition of this PAPI preset; give it one "
+                                 "under [events]");
     struct spelling spelling = nearest_name(catalog, name);
     if (word_after(name, "PAPI_"))
         return event_mistaken(catalog, "'%s' is not among the presets%s", name,

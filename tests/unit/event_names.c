@@ -88,7 +88,8 @@ static void test_spellings(void)
     CHECK_TEXT(outcome("L1D_PEND_MISS:EDGE"), outcome("L1D_PEND_MISS:PENDING:e:c=1"));
     CHECK_TEXT(outcome("INST_RETIRED"), "type=4 config=0xc0 user");
     CHECK_STARTS("L1D_CACHE_REFILL", "?not defined for Intel Ivy Bridge");
-    CHECK_STARTS("PAPI_VEC_DP", "!'PAPI_VEC_DP' is not among the presets");
+    CHECK_STARTS("PAPI_VEC_XP", "!'PAPI_VEC_XP' is not among the presets");
+    CHECK_STARTS("papi_fp_ins", "?regionstat has no definition of this PAPI preset");
     CHECK_STARTS("cs:u", "!context-switches is not counted by mode");
     CHECK_STARTS("cpu/event=2e/", "!in 'cpu/event=2e/', event takes a number");
     CHECK_STARTS("cpu/event=1,umask=0x100/",
