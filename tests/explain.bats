@@ -94,3 +94,10 @@ explain() {
     assert_equal "${lines[0]}" page-faults
     assert_equal "${lines[-1]}" "  here      counts"
 }
+
+@test "explain: a vendor's bare numbers get the two ways to write a code" {
+    for code in 0x412e 412e 2e:41 2EH.41H; do
+        explain 2 ivb $code
+        assert_contains "$output" "unknown event '$code'; write a code as r412e"
+    done
+}

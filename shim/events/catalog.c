@@ -135,6 +135,12 @@ static const char *papi_name_left_out(struct arena *arena, const char *name)
     return NULL;
 }
 
+/* A vendor's numbers, as 0x412e or 2e:41. No event's name is both hex and led by a digit. */
+static bool looks_like_code(const char *name)
+{
+    return strchr(DIGITS, *name) && *name && !name[strspn(name, DIGITS "abcdefABCDEFxXhH:.")];
+}
+
 /* `native` is NULL for a name that libpfm4 could not have. */
 static struct named_event unknown_event(struct catalog *catalog, const char *name,
                                         const struct native_name *native)
@@ -148,6 +154,11 @@ static struct named_event unknown_event(struct catalog *catalog, const char *nam
                               modifier);
     if (strpbrk(name, "{}"))
         return event_mistaken(catalog, "drop the braces in '%s': events are grouped for you", name);
+    if (looks_like_code(name))
+        return event_mistaken(catalog,
+                              "unknown event '%s'; write a code as r412e (unit mask, then event) "
+                              "or as cpu/event=0x2e,umask=0x41/",
+                              name);
     const char *left_out = papi_name_left_out(arena, name);
     if (left_out)
         return event_unavailable(catalog, left_out,
