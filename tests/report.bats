@@ -253,6 +253,7 @@ teardown() {
     refused 'it is cut short: it has 1 of the 2 rows' head -n 2
     refused 'it is empty' true
     refused 'it is not a regionstat result' echo 'name,price'
+    refused 'it is not a regionstat result' seq -f '%g,price' 3000
     refused "row 2 has '1,000' under hits" sed '3s/,25,1000,/,25,"1,000",/'
     refused 'row 2 has 23 cells, but the header has 22' sed '3s/$/,/'
     one a/2 1000 result.format=2

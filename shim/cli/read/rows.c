@@ -100,10 +100,10 @@ static void keep_text(struct reader *reader, struct column *column, const char *
 
 static void take_title(struct reader *reader, const char *text, size_t length)
 {
-    if (reader->column_count == MAX_COLUMNS) {
+    if (reader->column_count == MAX_COLUMNS && !reader->error)
         reader->error = arena_printf(reader->arena, "it has over %d columns", MAX_COLUMNS);
+    if (reader->error)
         return;
-    }
     struct column *column = ARENA_PUSH(reader->arena, reader->columns, reader->column_count);
     const char *name = word_trimmed(reader->arena, text, length);
     *column = absent;
