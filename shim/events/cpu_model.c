@@ -27,7 +27,7 @@ static const char *host_model(void)
         return NULL;
     unsigned family = (version >> 8 & 0xf) + (version >> 20 & 0xff);
     unsigned series = version >> 16 & 0xf; /* the model's upper digit */
-    if (family == 0x19 && (series == 1 || series == 3 || series >= 6))
+    if (family == 0x19 && (series == 1 || series >= 6))
         return "amd64_fam19h_zen4";
     /* Zen 6 shares the family, and the width. */
     return family == 0x1a ? "amd64_fam1ah_zen5" : NULL;
