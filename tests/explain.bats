@@ -101,3 +101,12 @@ explain() {
         assert_contains "$output" "unknown event '$code'; write a code as r412e"
     done
 }
+
+@test "check: estimates a schedule for CPUs that libpfm4 has no table for here" {
+    run -0 "$REGIONSTAT" check --cpu arm_ac57 -e cycles,r01,r02,r03,r04,r05,r06
+    assert_contains "$output" "6 general, 1 fixed"
+    assert_contains "$output" "all fit at once"
+    run -0 "$REGIONSTAT" check --cpu amd64_fam1ah_zen5 -e @topdown,instructions
+    assert_contains "$output" "6 general, 0 fixed"
+    assert_contains "$output" "2 turns"
+}

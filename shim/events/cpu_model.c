@@ -111,6 +111,7 @@ struct cpu_model catalog_cpu(struct catalog *catalog)
     if (libpfm->cpu)
         return (struct cpu_model){.name = libpfm->cpu->name,
                                   .description = libpfm->cpu->description,
+                                  .vendor = cpu_vendor(catalog),
                                   .general_counters = libpfm->cpu->general_counters,
                                   .fixed_counters = libpfm->cpu->fixed_counters};
     const char *mistake = catalog->cpu_model ? unknown_model(catalog, libpfm) : NULL;
@@ -125,6 +126,7 @@ struct cpu_model catalog_cpu(struct catalog *catalog)
     return (struct cpu_model){
         .name = name,
         .description = description,
+        .vendor = cpu_vendor(catalog),
         .limitation =
             arena_printf(catalog->arena,
                          "%s; generic, raw (rNNNN) and sysfs (cpu/.../) events still work", cause)};

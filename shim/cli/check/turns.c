@@ -125,20 +125,24 @@ bool turns_print_tried(struct arena *arena, const struct terminal *terminal,
     return all_count;
 }
 
-/* Intel's fixed counters, in their order. */
-static int fixed_counter_for(const struct event_encoding *encoding)
+/* Intel's fixed counters, in their order; Arm has one, for cycles. */
+static int fixed_counter_for(enum cpu_vendor vendor, const struct event_encoding *encoding)
 {
     static const struct {
+        enum cpu_vendor vendor;
+        int counter;
         uint64_t generic;
         uint64_t raw;
-    } fixed[] = {{PERF_COUNT_HW_INSTRUCTIONS, 0xc0},
-                 {PERF_COUNT_HW_CPU_CYCLES, 0x3c},
-                 {PERF_COUNT_HW_REF_CPU_CYCLES, 0x300},
-                 {UINT64_MAX, 0x400}};
+    } fixed[] = {{VENDOR_INTEL, 0, PERF_COUNT_HW_INSTRUCTIONS, 0xc0},
+                 {VENDOR_INTEL, 1, PERF_COUNT_HW_CPU_CYCLES, 0x3c},
+                 {VENDOR_INTEL, 2, PERF_COUNT_HW_REF_CPU_CYCLES, 0x300},
+                 {VENDOR_INTEL, 3, UINT64_MAX, 0x400},
+                 {VENDOR_ARM, 0, PERF_COUNT_HW_CPU_CYCLES, 0x11}};
     for (size_t i = 0; i < COUNT_OF(fixed); i++) {
-        if (encoding->config ==
-            (encoding->type == PERF_TYPE_HARDWARE ? fixed[i].generic : fixed[i].raw))
-            return (int)i;
+        if (fixed[i].vendor == vendor &&
+            encoding->config ==
+                (encoding->type == PERF_TYPE_HARDWARE ? fixed[i].generic : fixed[i].raw))
+            return fixed[i].counter;
     }
     return -1;
 }
@@ -150,7 +154,7 @@ static bool fits_by_count(const void *context, const struct schedule_group *grou
     int general = 0;
     for (size_t i = 0; i < group->size; i++) {
         const struct event_encoding *encoding = &group->members[i].encoding;
-        int fixed = fixed_counter_for(encoding);
+        int fixed = fixed_counter_for(cpu->vendor, encoding);
         if (fixed >= 0 && fixed < cpu->fixed_counters && !(fixed_taken >> fixed & 1))
             fixed_taken |= 1U << fixed;
         else
@@ -159,21 +163,36 @@ static bool fits_by_count(const void *context, const struct schedule_group *grou
     return general <= cpu->general_counters;
 }
 
+static struct cpu_model with_likely_counters(struct cpu_model cpu)
+{
+    bool intel = cpu.vendor == VENDOR_INTEL;
+    if (cpu.general_counters <= 0) {
+        cpu.general_counters = intel ? 4 : 6;
+        cpu.fixed_counters = intel ? 3 : 0;
+    }
+    if (intel && cpu.general_counters > MOST_UNSHARED_COUNTERS)
+        cpu.general_counters /= 2;
+    if (cpu.vendor == VENDOR_ARM)
+        cpu.fixed_counters = 1;
+    return cpu;
+}
+
 void turns_print_estimated(struct arena *arena, const struct terminal *terminal,
                            const struct plan *plan, const struct cpu_model *cpu)
 {
     const struct listing listing = {arena, terminal, plan};
-    struct cpu_model assumed = *cpu;
-    if (assumed.general_counters > MOST_UNSHARED_COUNTERS)
-        assumed.general_counters /= 2;
-    terminal_paragraph(terminal, STYLE_BOLD, "",
-                       arena_printf(arena, "%s (%s)", cpu->description, cpu->name));
-    fact(&listing, "counters",
-         arena_printf(arena,
-                      "%d general, %d fixed for each thread, going by libpfm4. Nothing was tried: "
-                      "on that CPU, a watchdog or an event that needs one particular counter can "
-                      "mean more turns",
-                      assumed.general_counters, assumed.fixed_counters));
+    const struct cpu_model assumed = with_likely_counters(*cpu);
+    terminal_paragraph(
+        terminal, STYLE_BOLD, "",
+        cpu->limitation ? cpu->name : arena_printf(arena, "%s (%s)", cpu->description, cpu->name));
+    fact(
+        &listing, "counters",
+        arena_printf(arena,
+                     "%d general, %d fixed for each thread, %s. Nothing was tried: "
+                     "on that CPU, a watchdog or an event that needs one particular counter can "
+                     "mean more turns",
+                     assumed.general_counters, assumed.fixed_counters,
+                     cpu->general_counters > 0 ? "going by libpfm4" : "as is usual for its maker"));
     struct schedule untried = {
         .plan = plan, .places = arena_alloc(arena, plan->basic_count * sizeof(*untried.places))};
     print_events(&listing, &untried);
