@@ -304,3 +304,14 @@ teardown() {
     regionstat report twice.csv
     assert_contains "$text" "it has two columns named 'Event7'"
 }
+
+@test "a difference below 0 is summed with its sign, and marked where the sum stays so" {
+    result a/1 <<<'0 / 1 100 100 -5 9
+0 /a 1 50 50 -7 9
+1 / 1 100 100 20 9
+1 /a 1 50 50 3 9'
+    assert_equal "$(summed 'path, hits, notes' 1 out)" '/|15| /a|-4|negative'
+    regionstat report out
+    assert_contains "$text" 'a [1] 2 100 ns'
+    assert_contains "$text" '[1] negative: a difference of events is below 0'
+}

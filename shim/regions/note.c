@@ -17,6 +17,7 @@ const char *note_word(enum note note)
         [NOTE_DIFFERS] = "differs",
         [NOTE_OVERHEAD] = "overhead",
         [NOTE_INCOMPLETE] = "incomplete",
+        [NOTE_NEGATIVE] = "negative",
     };
     return words[note];
 }

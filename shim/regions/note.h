@@ -21,6 +21,7 @@ enum note {
     NOTE_DIFFERS,
     NOTE_OVERHEAD,
     NOTE_INCOMPLETE,
+    NOTE_NEGATIVE,
     NOTE_COUNT
 };
 

@@ -273,16 +273,26 @@ static void choose_level(struct profile *profile, struct row_context *context)
     context->sampled_measures = options->keep_samples ? MAX(SAMPLE_BUDGET / rows, 1) : 0;
 }
 
+/* Negative rows are summed as they are: leaving them out, or taking them as 0, would add a bias. */
+static void survey_tallies(struct profile *profile, struct node *node)
+{
+    node->notes &= ~NOTE_BIT(NOTE_NEGATIVE);
+    for (size_t i = 0; i < profile->measure_count; i++) {
+        const struct tally *tally = &node->tallies[i];
+        profile->measures[i].has_values |= tally->rows > 0;
+        if (profile->measures[i].kind == KIND_EVENT && (tally->total < 0 || tally->self < 0))
+            node->notes |= NOTE_BIT(NOTE_NEGATIVE);
+    }
+}
+
 static void finish_trees(struct merge *merge)
 {
     struct profile *profile = merge->profile;
     merge->context.measure_count = profile->measure_count;
     for (size_t i = 0; i < profile->group_count; i++) {
         tree_finish(profile->arena, profile->groups[i], &merge->context);
-        for (const struct node *node = profile->groups[i]->root; node; node = node_next(node)) {
-            for (size_t measure = 0; measure < profile->measure_count; measure++)
-                profile->measures[measure].has_values |= node->tallies[measure].rows > 0;
-        }
+        for (struct node *node = profile->groups[i]->root; node; node = node_next(node))
+            survey_tallies(profile, node);
     }
 }
 

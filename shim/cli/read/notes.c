@@ -26,6 +26,8 @@ const char *const note_meanings[NOTE_COUNT] = {
     [NOTE_OVERHEAD] = "most of its time is the markers' own cost; mark a larger "
                       "piece of work",
     [NOTE_INCOMPLETE] = "summed from a run that had results missing or unfinished",
+    [NOTE_NEGATIVE] = "a difference of events is below 0: its parts were scaled apart, or "
+                      "one does not hold the other",
 };
 
 static bool has_word(const char *words, const char *prefix, const char *rest)
