@@ -315,3 +315,12 @@ teardown() {
     assert_contains "$text" 'a [1] 2 100 ns'
     assert_contains "$text" '[1] negative: a difference of events is below 0'
 }
+
+@test "--by thread takes under 600 bytes a row" {
+    awk 'BEGIN {
+        print "program,thread_index,path,calls,time_ns,a,a.self,b,b.self,c,c.self"
+        for (i = 0; i < 300000; i++) printf "app,%d,/r%d,1,1,1,1,1,1,1,1\n", i / 1000, i % 1000
+    }' >many.csv
+    (ulimit -v 175000 && "$REGIONSTAT" report --by thread --format csv many.csv >rows)
+    assert_equal "$(wc -l <rows)" 300001
+}

@@ -92,17 +92,22 @@ struct member {
     uint32_t thread_index;
 };
 
+/* Of a hardware event. */
+struct coverage {
+    double covered; /* coverage times weight */
+    double weight;
+};
+
 /* One measure in one node. */
 struct tally {
     amount total;
     amount self;
-    double covered; /* coverage times weight */
-    double weight;
-    uint32_t rows;
-    uint32_t self_rows;
-    bool scaled;
-    bool never_ran; /* some row has a coverage of 0 */
-    bool partial;   /* a report's CSV said so */
+    struct coverage *coverage; /* NULL until a row has one */
+    uint32_t rows : 30;
+    bool scaled : 1;
+    bool never_ran : 1; /* some row has a coverage of 0 */
+    uint32_t self_rows : 30;
+    bool partial : 1; /* a report's CSV said so */
 };
 
 struct extremes {
@@ -132,20 +137,20 @@ struct spread {
 struct node {
     struct hash_link link;
     const char *path;
-    size_t path_length;
     const char *region;
-    size_t depth;
-    size_t order; /* in which the nodes were met */
     struct node *parent;
     struct node *first_child;
     struct node *next_sibling;
+    uint32_t path_length;
+    uint32_t depth;
+    uint32_t order; /* in which the nodes were met */
     uint32_t rows;
     note_set notes;
-    amount threads;
-    amount min_ns;
-    amount max_ns;
-    amount overhead_ns;
-    size_t tally_count;
+    uint32_t tally_count;
+    double threads;
+    double min_ns;
+    double max_ns;
+    double overhead_ns;
     struct tally *tallies;
     struct spread *spreads[LEVEL_COUNT]; /* NULL where a level does not apply */
 };

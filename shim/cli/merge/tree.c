@@ -33,9 +33,9 @@ static struct node *add_node(struct arena *arena, struct group *group, struct no
 {
     struct node *node = arena_alloc(arena, sizeof(*node));
     node->path = arena_strndup(arena, path, length);
-    node->path_length = length;
+    node->path_length = (uint32_t)length;
     node->region = path_region(arena, node->path);
-    node->order = group->node_count++;
+    node->order = (uint32_t)group->node_count++;
     node->min_ns = node->max_ns = NAN;
     node->parent = parent;
     if (parent) {
@@ -93,7 +93,7 @@ static void make_room(struct arena *arena, struct node *node, size_t count)
             spread->measures = more_extremes(arena, spread->measures, node->tally_count, count);
     }
     node->tallies = tallies;
-    node->tally_count = count;
+    node->tally_count = (uint32_t)count;
 }
 
 static void close_member(struct arena *arena, struct node *node, enum level level,
@@ -143,7 +143,8 @@ static void add_to_spread(struct arena *arena, struct node *node, enum level lev
     }
 }
 
-static void add_to_tally(struct tally *tally, const struct quantity *quantity, double weight)
+static void add_to_tally(struct arena *arena, struct tally *tally, const struct quantity *quantity,
+                         double weight)
 {
     if (!isnan(quantity->total->number)) {
         tally->total += quantity->total->number;
@@ -155,8 +156,10 @@ static void add_to_tally(struct tally *tally, const struct quantity *quantity, d
     }
     double coverage = (double)quantity->coverage->number;
     if (!isnan(coverage)) {
-        tally->covered += coverage * weight;
-        tally->weight += weight;
+        if (!tally->coverage)
+            tally->coverage = arena_alloc(arena, sizeof(*tally->coverage));
+        tally->coverage->covered += coverage * weight;
+        tally->coverage->weight += weight;
         tally->scaled |= coverage > 0 && coverage < 1;
         tally->never_ran |= coverage == 0;
     }
@@ -168,12 +171,12 @@ void tree_add_row(struct arena *arena, struct node *node, const struct record *r
     if (node->tally_count < context->measure_count)
         make_room(arena, node, context->measure_count);
     const struct column *notes = row->fields[FIELD_NOTES];
-    amount threads = row->fields[FIELD_THREADS]->number;
-    amount min_ns = row->fields[FIELD_MIN_NS]->number;
-    amount max_ns = row->fields[FIELD_MAX_NS]->number;
+    double threads = (double)row->fields[FIELD_THREADS]->number;
+    double min_ns = (double)row->fields[FIELD_MIN_NS]->number;
+    double max_ns = (double)row->fields[FIELD_MAX_NS]->number;
     node->rows++;
     node->threads += isnan(threads) ? 0 : threads;
-    node->overhead_ns += row->fields[FIELD_OVERHEAD_NS]->number;
+    node->overhead_ns += (double)row->fields[FIELD_OVERHEAD_NS]->number;
     if (isnan(node->min_ns) || min_ns < node->min_ns)
         node->min_ns = min_ns;
     if (isnan(node->max_ns) || max_ns > node->max_ns)
@@ -184,7 +187,7 @@ void tree_add_row(struct arena *arena, struct node *node, const struct record *r
     double weight = context->running_time->number >= 1 ? (double)context->running_time->number : 1;
     for (size_t i = 0; i < row->quantity_count; i++) {
         struct tally *tally = &node->tallies[context->measures[i]];
-        add_to_tally(tally, &row->quantities[i], weight);
+        add_to_tally(arena, tally, &row->quantities[i], weight);
         if (notes->length > 0 && !isnan(threads))
             tally->partial |= notes_say_partial(notes->text, row->quantities[i].total->name);
     }

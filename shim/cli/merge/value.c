@@ -102,10 +102,10 @@ amount node_total(const struct profile *profile, const struct node *node, size_t
 double node_coverage(const struct node *node, size_t measure)
 {
     const struct tally *tally = &node->tallies[measure];
-    if (tally->weight == 0)
+    if (!tally->coverage)
         return NAN;
     /* A sum with a scaled part must not be rounded into one that looks exact. */
-    double coverage = tally->covered / tally->weight;
+    double coverage = tally->coverage->covered / tally->coverage->weight;
     return tally->scaled && coverage > 0.999999 ? 0.999999 : coverage;
 }
 

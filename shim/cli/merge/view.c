@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "results/format.h"
 
@@ -15,8 +16,8 @@ struct order {
 };
 
 struct entry {
-    struct node *node;
     amount value;
+    struct node *node;
     bool wanted;
 };
 
@@ -68,10 +69,9 @@ static bool selects_region(const struct view_options *options, const struct node
 }
 
 /* Relinks each node's children. `entries` has one for each node, by its order. */
-static void sort_tree(struct arena *scratch, const struct group *group,
-                      const struct entry entries[], struct order *order)
+static void sort_tree(const struct group *group, const struct entry entries[],
+                      struct entry children[], struct order *order)
 {
-    struct entry *children = arena_alloc(scratch, group->node_count * sizeof(*children));
     for (struct node *node = group->root; node; node = node_next(node)) {
         size_t count = 0;
         for (const struct node *child = node->first_child; child; child = child->next_sibling)
@@ -85,10 +85,9 @@ static void sort_tree(struct arena *scratch, const struct group *group,
 }
 
 /* Keeps the `top` largest of the wanted regions. */
-static void keep_top(struct arena *scratch, const struct group *group, struct entry entries[],
+static void keep_top(const struct group *group, struct entry entries[], struct entry ranked[],
                      size_t top)
 {
-    struct entry *ranked = arena_alloc(scratch, group->node_count * sizeof(*ranked));
     size_t count = 0;
     for (size_t i = 1; i < group->node_count; i++) {
         if (entries[i].wanted)
@@ -111,16 +110,17 @@ static size_t want_parents(struct entry entries[], size_t count)
     return wanted;
 }
 
-static struct view_group view_group(struct arena *scratch, const struct view *view,
+/* `entries` has room for twice the nodes: the second half is for sorting. */
+static struct view_group view_group(struct entry entries[], const struct view *view,
                                     const struct group *group, struct order *order)
 {
     const struct profile *profile = view->profile;
     const struct view_options *options = view->options;
-    struct entry *entries = arena_alloc(scratch, group->node_count * sizeof(*entries));
+    struct entry *spare = entries + group->node_count;
     for (struct node *node = group->root; node; node = node_next(node)) {
         amount value = node_value(profile, node, order->selector).number;
         bool inside_match = node->parent && entries[node->parent->order].wanted;
-        entries[node->order] = (struct entry){node, isnan(value) ? -INFINITY : value,
+        entries[node->order] = (struct entry){isnan(value) ? -INFINITY : value, node,
                                               inside_match || selects_region(options, node)};
     }
     amount least =
@@ -133,9 +133,9 @@ static struct view_group view_group(struct arena *scratch, const struct view *vi
         wanted += entries[i].wanted || i == 0;
     }
     if (options->top)
-        keep_top(scratch, group, entries, options->top);
+        keep_top(group, entries, spare, options->top);
     size_t count = want_parents(entries, group->node_count);
-    sort_tree(scratch, group, entries, order);
+    sort_tree(group, entries, spare, order);
 
     struct view_group shown = {
         .group = group,
@@ -260,11 +260,15 @@ const char *view_build(struct view *view, struct profile *profile,
     if (error || (error = choose_order(view, &order)))
         return error;
 
+    size_t most_nodes = 0;
+    for (size_t i = 0; i < profile->group_count; i++)
+        most_nodes = MAX(most_nodes, profile->groups[i]->node_count);
     struct arena scratch = {0};
+    struct entry *entries = arena_alloc(&scratch, 2 * most_nodes * sizeof(*entries));
     for (size_t i = 0; i < profile->group_count; i++) {
         if (!view_selects_program(options, profile->groups[i]->process.program))
             continue;
-        struct view_group shown = view_group(&scratch, view, profile->groups[i], &order);
+        struct view_group shown = view_group(entries, view, profile->groups[i], &order);
         if (shown.count > 0)
             *ARENA_PUSH(profile->arena, view->groups, view->group_count) = shown;
     }

@@ -43,17 +43,17 @@ static void add_labels(struct json *json, const struct process *process)
     json_close(json, '}');
 }
 
-static void add_origin(struct json *json, struct arena *scratch, const struct process *first,
-                       size_t count)
+static void add_origin(struct json *json, const struct process *first, size_t count)
 {
     json_open(json, NULL, '{');
     json_string(json, "run", first->run);
     json_string(json, "program", first->program);
     json_number(json, "processes", count);
     add_labels(json, first);
+    struct arena scratch = {0};
     struct info info = {0};
     if (first->result->files.ini)
-        info_read(scratch, first->result->files.ini, &info);
+        info_read(&scratch, first->result->files.ini, &info);
     for (const char *const *section = STRINGS("result", "process", "job"); *section; section++) {
         json_open(json, *section, '{');
         for (size_t i = 0; i < info.count; i++) {
@@ -63,6 +63,7 @@ static void add_origin(struct json *json, struct arena *scratch, const struct pr
         json_close(json, '}');
     }
     json_close(json, '}');
+    arena_release(&scratch);
 }
 
 static int compare_origins(const void *left_item, const void *right_item)
@@ -89,7 +90,7 @@ static void add_provenance(struct json *json, const struct profile *profile)
         while (end < count && text_equal(sorted[end]->run, sorted[first]->run) &&
                text_equal(sorted[end]->program, sorted[first]->program))
             end++;
-        add_origin(json, &scratch, sorted[first], end - first);
+        add_origin(json, sorted[first], end - first);
     }
     json_close(json, ']');
     arena_release(&scratch);

@@ -161,17 +161,17 @@ static int compare_names(const void *left, const void *right)
 static void add_directory(struct arena *arena, struct selection *selection, const char *directory,
                           const char *first_run)
 {
+    struct arena scratch = {0};
     const char **names;
-    ssize_t count = file_list_directory(arena, directory, &names);
-    if (count <= 0)
-        return;
-    qsort(names, (size_t)count, sizeof(*names), compare_names);
-    const char *real = resolved(arena, directory);
+    ssize_t count = file_list_directory(&scratch, directory, &names);
+    if (count > 0)
+        qsort(names, (size_t)count, sizeof(*names), compare_names);
+    const char *real = resolved(&scratch, directory);
     for (ssize_t i = 0; i < count; i++) {
         bool is_csv = is_result_name(names[i], ".csv");
         if (!is_csv && !is_result_name(names[i], ".ini"))
             continue;
-        const char *twin = with_extension(arena, names[i], is_csv ? ".ini" : ".csv");
+        const char *twin = with_extension(&scratch, names[i], is_csv ? ".ini" : ".csv");
         bool has_twin = bsearch(&twin, names, (size_t)count, sizeof(*names), compare_names);
         if (!is_csv && has_twin)
             continue;
@@ -185,6 +185,7 @@ static void add_directory(struct arena *arena, struct selection *selection, cons
             .first_run = first_run,
         };
     }
+    arena_release(&scratch);
 }
 
 static void add_launches(struct arena *arena, struct selection *selection, const struct runs *runs,
@@ -269,7 +270,9 @@ static void add_from_directory(struct arena *arena, struct selection *selection,
                                bool every_run)
 {
     struct run run;
-    bool has_results = describe_run(arena, arena, path, &run);
+    struct arena scratch = {0};
+    bool has_results = describe_run(arena, &scratch, path, &run);
+    arena_release(&scratch);
     struct runs inside = run.has_ini ? (struct runs){0} : list_runs(arena, path);
     if (inside.count > 0 && every_run) {
         for (size_t i = 0; i < inside.count; i++)
