@@ -9,12 +9,15 @@ PRODUCT_CFLAGS := $(PROJECT_CFLAGS) -fPIC -fvisibility=hidden -ffunction-section
 # A static inih saves every process from loading one more library.
 INIH := $(if $(filter /%,$(shell $(CC) $(CFLAGS) -print-file-name=libinih.a)),-l:libinih.a,-linih)
 
+# Only its C++ demangler is linked in.
+DEMANGLER := -liberty
+
 # Before glibc 2.34 these are libraries of their own.
 LIBC_PARTS := -Wl,--as-needed -ldl -lpthread
 
-objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1:%=shim/%/*.c) $(1:%=shim/%/*/*.c)))
-CORE_OBJECTS := $(call objects,base events config counters regions results)
-SHIM_OBJECTS := $(call objects,runtime preload)
+objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(wildcard $(1:%=shim/%/*.[cS]) $(1:%=shim/%/*/*.c))))
+CORE_OBJECTS := $(call objects,base events config counters regions results functions/inspect)
+SHIM_OBJECTS := $(filter-out $(CORE_OBJECTS),$(call objects,runtime functions preload))
 CLI_OBJECTS := $(call objects,cli)
 CORE := $(BUILD)/libcore.a
 
@@ -27,18 +30,26 @@ $(BUILD)/obj/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(PRODUCT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
+$(BUILD)/obj/%.o: %.S Makefile
+	@mkdir -p $(@D)
+	$(CC) -Ishim $(CPPFLAGS) -MMD -MP -c $< -o $@
+
+# It runs between a program's own instructions, with only the general registers saved.
+$(BUILD)/obj/shim/functions/calls.o: override CFLAGS += -mgeneral-regs-only -fno-builtin -fno-lto \
+	-fno-sanitize=all
+
 $(CORE): $(CORE_OBJECTS)
 	rm -f $@
 	$(AR) qcs $@ $^
 
 # Binding now keeps the dynamic linker, and its large stack frame, out of markers and handlers.
 $(BUILD)/libregionstat.so: $(SHIM_OBJECTS) $(CORE) shim/preload/exports.map
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(SHIM_OBJECTS) $(CORE) $(INIH) $(LIBC_PARTS) \
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(SHIM_OBJECTS) $(CORE) $(INIH) $(DEMANGLER) $(LIBC_PARTS) \
 		-Wl,--version-script=shim/preload/exports.map,--gc-sections,-z,now,-z,defs,-z,nodelete
 
 # It exports one name, regionstat_command, by which the shim knows never to measure it.
 $(BUILD)/regionstat: $(CLI_OBJECTS) $(CORE)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(INIH) -lcsv -lm $(LIBC_PARTS) \
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(INIH) $(DEMANGLER) -lcsv -lm $(LIBC_PARTS) \
 		-Wl,--gc-sections,--export-dynamic,--exclude-libs,ALL
 
 # What .incbin embeds, which -MMD does not see.

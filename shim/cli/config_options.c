@@ -47,6 +47,11 @@ bool config_options_take(struct config_options *options, int option, char *const
     case 'e':
         return take(options, "REGIONSTAT_EVENTS", optarg,
                     is_set_by_flag(options, "REGIONSTAT_EVENTS"));
+    case 'f':
+        return take(options, "REGIONSTAT_FUNCTIONS", optarg,
+                    is_set_by_flag(options, "REGIONSTAT_FUNCTIONS"));
+    case OPTION_OPENMP:
+        return take(options, "REGIONSTAT_OPENMP", "yes", false);
     case 'o':
         return take(options, "REGIONSTAT_OUTPUT", optarg, false);
     case OPTION_NAME:

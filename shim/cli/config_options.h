@@ -5,13 +5,15 @@
 
 #include "config/plan.h"
 
-enum { OPTION_NAME = 512, OPTION_LABEL, OPTION_STRICT, FIRST_OWN_OPTION };
+enum { OPTION_NAME = 512, OPTION_LABEL, OPTION_STRICT, OPTION_OPENMP, FIRST_OWN_OPTION };
 
-#define CONFIG_SHORT_OPTIONS "c:e:o:"
+#define CONFIG_SHORT_OPTIONS "c:e:f:o:"
 /* clang-format off */
 #define CONFIG_LONG_OPTIONS \
     {"config", required_argument, NULL, 'c'}, \
     {"events", required_argument, NULL, 'e'}, \
+    {"functions", required_argument, NULL, 'f'}, \
+    {"openmp", no_argument, NULL, OPTION_OPENMP}, \
     {"output", required_argument, NULL, 'o'}, \
     {"name", required_argument, NULL, OPTION_NAME}, \
     {"label", required_argument, NULL, OPTION_LABEL}, \
@@ -20,6 +22,8 @@ enum { OPTION_NAME = 512, OPTION_LABEL, OPTION_STRICT, FIRST_OWN_OPTION };
 #define CONFIG_OPTIONS_HELP                                                    \
     "  -c, --config FILE      read this config\n"                              \
     "  -e, --events LIST      count these events; may be repeated\n"           \
+    "  -f, --functions LIST   make these functions regions; may be repeated\n" \
+    "      --openmp           measure each OpenMP parallel region\n"           \
     "  -o, --output DIR       put results here (default: regionstat.out)\n"    \
     "      --name RUN         name the run\n"                                  \
     "      --label KEY=VALUE  add a column with this value; may be repeated\n" \

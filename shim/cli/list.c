@@ -7,6 +7,7 @@
 #include "base/say.h"
 #include "cli/commands.h"
 #include "cli/explain_status.h"
+#include "cli/list_functions.h"
 #include "cli/print/grid.h"
 #include "events/cpu_model.h"
 #include "events/kernel_events.h"
@@ -15,20 +16,23 @@
 #include "events/sysfs_events.h"
 #include "events/tracepoints.h"
 
-enum { OPTION_CPU = 256, OPTION_CPUS, NAME_WIDTH = 36, STATUS_WIDTH = 7, LEAST_DESCRIPTION = 12 };
+enum { OPTION_CPU = 256, OPTION_CPUS, OPTION_FUNCTIONS };
+enum { NAME_WIDTH = 36, STATUS_WIDTH = 7, LEAST_DESCRIPTION = 12 };
 
 /* The kernel takes tens of milliseconds to let go of each. */
 enum { TRACEPOINTS_TRIED = 16 };
 
 static const char help[] =
     "usage: regionstat list [--cpu MODEL] [PATTERN]\n"
+    "       regionstat list --functions BINARY [PATTERN]\n"
     "\n"
     "Lists events, presets, metrics and sets. PATTERN is a glob for names, or text to find in\n"
     "names and descriptions; letter case does not matter. Tracepoints need a PATTERN.\n"
     "A long description is cut; 'regionstat explain' has all of it.\n"
     "\n"
-    "      --cpu MODEL  list for another CPU, as nhm, skl or arm_ac57\n"
-    "      --cpus       list the models\n"
+    "      --cpu MODEL         list for another CPU, as nhm, skl or arm_ac57\n"
+    "      --cpus              list the models\n"
+    "      --functions BINARY  list its own and imported functions, or what -f PATTERN would pick\n"
     "\n"
     "Each is marked 'counts' (the kernel accepted it just now), 'no' (with the reason below) or\n"
     "'known' (it encodes, and was not tried). Exits with 1 if nothing matches.\n"
@@ -36,7 +40,8 @@ static const char help[] =
     "Examples:\n"
     "  regionstat list cache\n"
     "  regionstat list --cpu skl 'L2_RQSTS:*'\n"
-    "  regionstat list syscalls:sys_enter_read\n";
+    "  regionstat list syscalls:sys_enter_read\n"
+    "  regionstat list --functions xz 'lzma_*'\n";
 
 struct listing {
     struct catalog catalog;
@@ -212,19 +217,24 @@ static void list_models(struct listing *listing)
 
 int command_list(int argc, char *argv[])
 {
-    static const struct option options[] = {{"cpu", required_argument, NULL, OPTION_CPU},
-                                            {"cpus", no_argument, NULL, OPTION_CPUS},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
+    static const struct option options[] = {
+        {"cpu", required_argument, NULL, OPTION_CPU},
+        {"cpus", no_argument, NULL, OPTION_CPUS},
+        {"functions", required_argument, NULL, OPTION_FUNCTIONS},
+        {"help", no_argument, NULL, 'h'},
+        {0}};
     static struct arena arena;
     struct listing listing = {.catalog = {.arena = &arena, .may_load_libraries = true},
                               .terminal = terminal_for(stdout, 0, COLOUR_AUTO)};
     void (*list)(struct listing * listing) = list_events;
+    const char *binary = NULL;
     for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
         if (option == OPTION_CPU) {
             listing.catalog.cpu_model = optarg;
         } else if (option == OPTION_CPUS) {
             list = list_models;
+        } else if (option == OPTION_FUNCTIONS) {
+            binary = optarg;
         } else if (option == 'h') {
             fputs(help, stdout);
             return 0;
@@ -237,6 +247,8 @@ int command_list(int argc, char *argv[])
         SAY("list takes one pattern; put a glob in quotes");
         return EXIT_USAGE;
     }
+    if (binary)
+        return list_functions(binary, argv[optind]);
     if (!status_check_model(&listing.catalog))
         return EXIT_USAGE;
     listing.pattern = argv[optind];

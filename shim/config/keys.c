@@ -33,6 +33,11 @@ static void set_strict(struct loader *loader, const struct setting *setting)
     set_boolean(loader, setting, &loader->plan->strict);
 }
 
+static void set_openmp(struct loader *loader, const struct setting *setting)
+{
+    set_boolean(loader, setting, &loader->plan->openmp);
+}
+
 static void set_checkpoint(struct loader *loader, const struct setting *setting)
 {
     set_boolean(loader, setting, &loader->plan->checkpoint);
@@ -68,6 +73,21 @@ static void add_programs(struct loader *loader, const struct setting *setting)
     const char *rest = setting->value;
     for (const char *pattern; (pattern = list_next_item(loader->arena, &rest));)
         *ARENA_PUSH(loader->arena, plan->programs, plan->program_count) = pattern;
+}
+
+static void add_functions(struct loader *loader, const struct setting *setting)
+{
+    struct plan *plan = loader->plan;
+    const char *rest = setting->value;
+    for (const char *pattern; (pattern = list_next_function(loader->arena, &rest));) {
+        if (plan->function_count == PLAN_MAX_FUNCTIONS) {
+            loader_mistake(loader, setting->origin, "the limit is %d patterns; use globs",
+                           PLAN_MAX_FUNCTIONS);
+            return;
+        }
+        if (*pattern)
+            *ARENA_PUSH(loader->arena, plan->functions, plan->function_count) = pattern;
+    }
 }
 
 static void set_label(struct loader *loader, const char *origin, struct plan_label label)
@@ -131,6 +151,8 @@ const struct key config_keys[] = {
     {"counters", "strict", "STRICT", NULL, ONE_VALUE, set_strict},
     {"events", NULL, NULL, NULL, FORMULA, define_event},
     {"metrics", NULL, NULL, NULL, FORMULA, define_metric},
+    {"regions", "functions", "FUNCTIONS", "-f", LIST, add_functions},
+    {"regions", "openmp", "OPENMP", "--openmp", ONE_VALUE, set_openmp},
     {"regions", "programs", "PROGRAMS", NULL, LIST, add_programs},
     {"labels", NULL, "LABELS", "--label", ONE_VALUE, add_labels},
     {"output", "dir", "OUTPUT", "-o", ONE_VALUE, set_directory},

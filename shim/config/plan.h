@@ -10,7 +10,12 @@
 #include "events/formula.h"
 
 enum { PLAN_MAX_BASICS = 256, PLAN_MAX_EVENTS = 256, PLAN_MAX_METRICS = 256 };
-enum { PLAN_MAX_LABELS = 64, PLAN_MAX_MISTAKES = 50, PLAN_MAX_CONFIG_BYTES = 1 << 20 };
+enum {
+    PLAN_MAX_LABELS = 64,
+    PLAN_MAX_FUNCTIONS = 4096,
+    PLAN_MAX_MISTAKES = 50,
+    PLAN_MAX_CONFIG_BYTES = 1 << 20
+};
 
 struct plan_term {
     size_t basic; /* index into plan.basics */
@@ -58,11 +63,14 @@ struct plan {
     size_t definition_count;
     const char **programs; /* glob patterns; none means every program */
     size_t program_count;
+    const char **functions; /* patterns: see docs/functions.md */
+    size_t function_count;
 
     const char *output_dir; /* as the user wrote it */
     const char *run_name;   /* NULL unless the user named the run */
     bool compensate;
     bool strict;
+    bool openmp;
     bool checkpoint;
 
     /* Some name needed libpfm4, which the caller did not allow to be loaded. */

@@ -20,6 +20,22 @@ static size_t event_length(const char *text)
     return (size_t)(end - text) + strcspn(end, SEPARATORS);
 }
 
+static size_t function_length(const char *text)
+{
+    size_t length = 0;
+    for (size_t depth = 0; text[length] && (depth > 0 || !strchr(",\r\n", text[length]));
+         length++) {
+        if (word_after(text + length, "operator") &&
+            strspn(text + length + strlen("operator"), "<>-"))
+            length += strlen("operator") + strspn(text + length + strlen("operator"), "<>-") - 1;
+        else if (strchr("<(", text[length]))
+            depth++;
+        else if (strchr(">)", text[length]) && depth > 0)
+            depth--;
+    }
+    return length;
+}
+
 static char *list_next(struct arena *arena, const char **rest, size_t (*length_of)(const char *))
 {
     const char *start = *rest + strspn(*rest, SEPARATORS);
@@ -37,6 +53,11 @@ static char *list_next(struct arena *arena, const char **rest, size_t (*length_o
 char *list_next_item(struct arena *arena, const char **rest)
 {
     return list_next(arena, rest, item_length);
+}
+
+char *list_next_function(struct arena *arena, const char **rest)
+{
+    return list_next(arena, rest, function_length);
 }
 
 char *list_next_event(struct arena *arena, const char **rest)

@@ -9,3 +9,5 @@
  */
 char *list_next_item(struct arena *arena, const char **rest);
 char *list_next_event(struct arena *arena, const char **rest);
+/* The same for C++ names, which hold commas within <...> and (...). */
+char *list_next_function(struct arena *arena, const char **rest);

@@ -1,5 +1,6 @@
 #include <errno.h>
 
+#include "functions/functions.h"
 #include "preload/hooks.h"
 #include "preload/next.h"
 #include "runtime/open_path.h"
@@ -27,7 +28,7 @@ __attribute__((constructor)) static void start(int argc, char *argv[])
     next_find_all();
     if (process_prepare(true))
         thread_restart_if_forked();
-    process_publish(argv);
+    process_publish(argv, functions_start);
     if (process.published) {
         threads_prepare();
         exits_install();

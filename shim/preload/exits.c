@@ -4,6 +4,7 @@
 
 #include "base/common.h"
 #include "base/text.h"
+#include "functions/functions.h"
 #include "preload/hooks.h"
 #include "preload/next.h"
 #include "runtime/save.h"
@@ -22,7 +23,10 @@ static void save_for_exit(int status)
 static void at_exit(int status, void *unused)
 {
     (void)unused;
-    save_for_exit(status);
+    int verdict = functions_finish(status);
+    save_for_exit(verdict);
+    if (verdict != status)
+        exit(verdict); /* glibc goes on with the handlers that are left */
 }
 
 static void at_quick(void)
@@ -42,6 +46,7 @@ void exits_install(void)
 
 EXPORT void _exit(int status)
 {
+    status = functions_finish(status);
     save_for_exit(status);
     NEXT(_exit)(status);
     __builtin_unreachable();

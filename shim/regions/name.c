@@ -29,7 +29,7 @@ struct name *name_add(struct hash_table *names, struct arena *arena, const struc
         return NULL;
     memcpy(name->words, key->text, key->length);
     name->last_mask = le64toh(UINT64_MAX >> 8 * (padded - key->length - 1));
-    name->last_word = (uint32_t)last_word;
+    name->last_word = (uint16_t)last_word;
     name->last_offset = SMALLEST_PAGE - (int32_t)padded;
     hash_table_add(names, arena, &name->link, key->hash);
     return name;

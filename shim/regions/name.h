@@ -12,7 +12,8 @@ struct name {
     struct hash_link link;
     struct region *region; /* the one last entered under this name; if any is open, it is this */
     uint64_t last_mask;    /* the bytes of the last word up to and with the NUL */
-    uint32_t last_word;
+    uint16_t last_word;
+    bool is_function;    /* entered through a trampoline, which costs more than a marker */
     int32_t last_offset; /* from a later offset in a page, its words would cross into the next */
     uint64_t words[];
 };
@@ -28,6 +29,15 @@ struct name_key name_key_of(const char *text);
 struct name *name_find(const struct hash_table *names, const struct name_key *key);
 /* Returns NULL when memory runs out. */
 struct name *name_add(struct hash_table *names, struct arena *arena, const struct name_key *key);
+
+/* For a caller that knows the hash, and takes it for the name. */
+ALWAYS_INLINE struct name *name_find_by_hash(const struct hash_table *names, uint64_t hash)
+{
+    struct hash_link *link = hash_table_chain(names, hash);
+    while (link && link->hash != hash)
+        link = link->next;
+    return link ? CONTAINER_OF(link, struct name, link) : NULL;
+}
 
 static inline const char *name_text(const struct name *name)
 {

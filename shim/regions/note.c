@@ -8,6 +8,7 @@ const char *note_word(enum note note)
         [NOTE_LIMIT] = "limit",
         [NOTE_DROPPED] = "dropped",
         [NOTE_INHERITED] = "inherited",
+        [NOTE_TEAM] = "team",
         [NOTE_OPEN] = "open",
         [NOTE_CHECKPOINT] = "checkpoint",
         [NOTE_RUSAGE] = "rusage",

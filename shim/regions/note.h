@@ -10,6 +10,7 @@ enum note {
     NOTE_LIMIT,
     NOTE_DROPPED,
     NOTE_INHERITED,
+    NOTE_TEAM,
     /* Added when a result is written. */
     NOTE_OPEN,
     NOTE_CHECKPOINT,

@@ -31,7 +31,8 @@ struct region {
     uint64_t slow_begins;
     uint64_t slow_ends;
     uint64_t rowless_markers;
-    int64_t reading_ticks; /* what they spent in system calls */
+    uint64_t rowless_calls; /* of patched functions */
+    int64_t reading_ticks;  /* what they spent in system calls */
 
     uint64_t slots[]; /* the counts charged while this was the innermost region */
 };

@@ -67,8 +67,11 @@ bool snapshot_copy(struct snapshot *snapshot, const struct schedule *schedule,
 static double cost_in_self(const struct row *row, const struct marker_cost *cost)
 {
     const struct region *region = row->region;
-    double sum = (double)LOAD(region->entries) * cost->inside + row->inner_pairs * cost->outside +
-                 row->inner_words * cost->per_word +
+    bool is_function = region->name && LOAD(region->name->is_function);
+    double sum = (double)LOAD(region->entries) * (is_function ? cost->call_inside : cost->inside) +
+                 row->inner_calls * cost->call_outside +
+                 (double)LOAD(region->rowless_calls) * cost->rowless_call +
+                 row->inner_pairs * cost->outside + row->inner_words * cost->per_word +
                  (double)LOAD(region->rowless_markers) * (cost->inside + cost->outside) / 2 +
                  (double)LOAD(region->slow_begins) * cost->slow_begin +
                  (double)LOAD(region->slow_ends) * cost->slow_end;
@@ -124,8 +127,12 @@ static void add_to_parent(const struct snapshot *snapshot, struct row *row)
     parent->self.time_ns += row->total.time_ns;
     parent->overhead_ns += row->overhead_ns;
     double pairs = (double)LOAD(row->region->entries);
-    parent->inner_pairs += pairs;
-    parent->inner_words += pairs * row->region->name->last_word;
+    if (LOAD(row->region->name->is_function)) {
+        parent->inner_calls += pairs;
+    } else {
+        parent->inner_pairs += pairs;
+        parent->inner_words += pairs * row->region->name->last_word;
+    }
     for (size_t slot = 0; slot < snapshot->schedule->slot_count; slot++)
         parent->total.slots[slot] += row->total.slots[slot];
 }
@@ -147,7 +154,8 @@ void snapshot_total(struct snapshot *snapshot, const struct marker_costs *costs)
 {
     for (size_t i = snapshot->row_count; i-- > 0;) {
         struct row *row = &snapshot->rows[i];
-        if (row->calls == 0) /* its first begin is under way */
+        if (row->calls == 0 &&
+            !(row->notes & NOTE_BIT(NOTE_TEAM))) /* its first begin is under way */
             continue;
         total_row(snapshot, row, costs);
         if (row->parent)

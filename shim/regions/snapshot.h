@@ -12,6 +12,10 @@ struct marker_cost {
     /* One marker off the fast path, over and above that. */
     double slow_begin;
     double slow_end;
+    /* A patched function's call: likewise, and as a whole where it has no row. */
+    double call_inside;
+    double call_outside;
+    double rowless_call;
 };
 
 struct marker_costs {
@@ -39,6 +43,7 @@ struct row {
     /* The pairs directly inside, and their names' words past the first. */
     double inner_pairs;
     double inner_words;
+    double inner_calls; /* of patched functions, which are no pairs */
     /* For whoever walks the rows. */
     struct row *next_on_path;
     bool path_needs_quotes;

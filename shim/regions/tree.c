@@ -42,29 +42,6 @@ bool tree_start(struct tree *tree, int64_t now)
     return true;
 }
 
-static uint64_t path_hash(const struct tree *tree, const struct name *name)
-{
-    return hash_mix(name->link.hash, tree->current->index);
-}
-
-static struct region *find_child(const struct tree *tree, const struct name *name)
-{
-    if (name->region && name->region->parent == tree->current)
-        return name->region;
-    for (struct hash_link *link = hash_table_chain(&tree->paths, path_hash(tree, name)); link;
-         link = link->next) {
-        struct region *region = CONTAINER_OF(link, struct region, link);
-        if (region->name == name && region->parent == tree->current)
-            return region;
-    }
-    return NULL;
-}
-
-static bool is_recursion(const struct name *name)
-{
-    return name && name->region && region_is_open(name->region);
-}
-
 static struct region *refuse(struct tree *tree, enum mistake limit)
 {
     region_note(tree->current, NOTE_LIMIT);
@@ -85,7 +62,7 @@ static struct region *add_child(struct tree *tree, struct name *name, const stru
     struct region *region = name ? add_region(tree, name) : NULL;
     if (!region)
         return refuse(tree, MISTAKE_NO_MEMORY);
-    hash_table_add(&tree->paths, tree->setting.arena, &region->link, path_hash(tree, name));
+    hash_table_add(&tree->paths, tree->setting.arena, &region->link, tree_path_hash(tree, name));
     return region;
 }
 
@@ -96,8 +73,8 @@ struct tree_step tree_find(const struct tree *tree, const char *text)
         return step;
     step.key = name_key_of(text);
     step.name = name_find(&tree->names, &step.key);
-    if (step.name && !is_recursion(step.name))
-        step.region = find_child(tree, step.name);
+    if (step.name && !name_is_open(step.name))
+        step.region = tree_find_child(tree, step.name);
     return step;
 }
 
@@ -142,7 +119,7 @@ static void add_shadow(struct tree *tree, uint64_t name_hash)
 void tree_begin(struct tree *tree, const struct tree_step *step, int64_t now)
 {
     struct region *region = step->region;
-    if (!region && is_recursion(step->name))
+    if (!region && name_is_open(step->name))
         STORE(step->name->region->reentries, step->name->region->reentries + 1);
     else if (!region)
         region = add_child(tree, step->name, &step->key);

@@ -59,6 +59,29 @@ void tree_finish(struct tree *tree, int64_t now);
 /* After a signal handler jumped out of tree_enter() or tree_leave(). */
 void tree_repair(struct tree *tree);
 
+ALWAYS_INLINE uint64_t tree_path_hash(const struct tree *tree, const struct name *name)
+{
+    return hash_mix(name->link.hash, tree->current->index);
+}
+
+ALWAYS_INLINE struct region *tree_find_child(const struct tree *tree, const struct name *name)
+{
+    if (name->region && name->region->parent == tree->current)
+        return name->region;
+    for (struct hash_link *link = hash_table_chain(&tree->paths, tree_path_hash(tree, name)); link;
+         link = link->next) {
+        struct region *region = CONTAINER_OF(link, struct region, link);
+        if (region->name == name && region->parent == tree->current)
+            return region;
+    }
+    return NULL;
+}
+
+ALWAYS_INLINE bool name_is_open(const struct name *name)
+{
+    return name && name->region && region_is_open(name->region);
+}
+
 ALWAYS_INLINE struct region *tree_guess_begin(const struct tree *tree, const char *text)
 {
     struct region *region = *tree->guess;

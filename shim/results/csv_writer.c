@@ -176,10 +176,14 @@ static void add_row(struct csv_writer *writer, const struct snapshot *snapshot,
     add_text_cell(out, row->parent ? name_text(row->region->name) : RESULT_THREAD_REGION);
     add_path(out, snapshot->rows, row);
     const int64_t numbers[] = {row->region->depth, (int64_t)row->calls, row->total.time_ns,
-                               row->self.time_ns,  row->min_ns,         row->max_ns,
-                               row->overhead_ns};
+                               row->self.time_ns};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         add_integer_cell(out, true, numbers[i]);
+    /* A worker's stays in the starter's regions are no calls. */
+    bool has_extremes = !(row->notes & NOTE_BIT(NOTE_TEAM));
+    add_integer_cell(out, has_extremes, row->min_ns);
+    add_integer_cell(out, has_extremes, row->max_ns);
+    add_integer_cell(out, true, row->overhead_ns);
     notes |= row->notes | add_counts(writer, snapshot->schedule, row);
     add_metrics(writer, row);
     add_notes(out, notes);

@@ -122,6 +122,13 @@ void ini_write(struct text *out, const struct subject *subject, const struct res
         cell_add_ini_text(out, "formula", plan->metrics[i].text);
         cell_add_ini_text(out, "ratio", plan->metrics[i].is_ratio ? "yes" : NULL);
     }
+    size_t omitted = 0;
+    for (const struct omission *omission = LOAD_ACQUIRE(subject->omissions); omission;
+         omission = LOAD_ACQUIRE(omission->next)) {
+        add_numbered_section(out, "omitted", omitted++);
+        cell_add_ini_text(out, "name", omission->name);
+        cell_add_ini_text(out, "reason", omission->reason);
+    }
     if (state->more)
         text_add(out, state->more);
 }

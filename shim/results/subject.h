@@ -7,6 +7,13 @@
 #include "counters/schedule.h"
 #include "results/run.h"
 
+/* Something that was asked for and is not measured. The list may grow while it is read. */
+struct omission {
+    struct omission *next;
+    const char *name;
+    const char *reason;
+};
+
 struct subject {
     const struct schedule *schedule;
     struct run run;
@@ -17,6 +24,7 @@ struct subject {
     const char *cpu;
     const char *affinity;
     const char *temporary; /* $TMPDIR, or NULL */
+    struct omission *omissions;
     pid_t pid;
     pid_t parent_pid;
     int64_t start_ns; /* since the epoch */

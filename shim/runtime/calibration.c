@@ -15,7 +15,9 @@ static struct calibration {
     const struct marker_costs *costs;
 } calibrations[MOST_CALIBRATIONS];
 
-enum experiment { SHORT_NAME, LONG_NAME, SLOW_BEGIN, SLOW_END, EXPERIMENTS };
+void (*calibration_probe)(void);
+
+enum experiment { SHORT_NAME, LONG_NAME, SLOW_BEGIN, SLOW_END, CALL, RECURSION, EXPERIMENTS };
 
 /* The least that was seen for one pair, in the inner region and in the one around it. */
 struct sample {
@@ -69,6 +71,19 @@ static void take_samples(struct bench *bench, enum experiment experiment,
     }
 }
 
+static void call_probe(enum experiment experiment)
+{
+    static _Alignas(CACHE_LINE) const char name[] = CALIBRATION_PROBE_NAME;
+    void (*probe)(void) = calibration_probe;
+    if (experiment == RECURSION)
+        region_begin(name);
+#pragma GCC unroll 8
+    for (int call = 0; call < PAIRS; call++)
+        probe();
+    if (experiment == RECURSION)
+        region_end(name);
+}
+
 static void run_experiment(struct bench *bench, enum experiment experiment)
 {
     static _Alignas(CACHE_LINE) const char short_name[] = "short";
@@ -85,13 +100,16 @@ static void run_experiment(struct bench *bench, enum experiment experiment)
     const char *begin_name = experiment == SLOW_BEGIN ? slow_name : name;
     const char *end_name = experiment == SLOW_END ? slow_name : name;
     struct tree *tree = &bench->thread.tree;
+    int pairs = experiment < CALL ? PAIRS : 0;
 
     for (int round = 0; round <= ROUNDS; round++) {
         begin(outer_name);
-        for (int pair = 0; pair < PAIRS; pair++) {
+        for (int pair = 0; pair < pairs; pair++) {
             begin(begin_name);
             end(end_name);
         }
+        if (!pairs)
+            call_probe(experiment);
         end(outer_name);
         struct region *outer = bench->rows.root->inner_guess;
         struct region *inner = outer ? outer->inner_guess : NULL;
@@ -114,7 +132,8 @@ static void run_experiments(struct bench *bench, struct thread *thread)
     for (size_t turn = 0; turn < (takes_turns ? bench->schedule->turn_count : 1); turn++) {
         if (takes_turns)
             hardware_run_only(hardware, turn);
-        for (enum experiment experiment = 0; experiment < EXPERIMENTS; experiment++)
+        for (enum experiment experiment = 0; experiment < (calibration_probe ? EXPERIMENTS : CALL);
+             experiment++)
             run_experiment(bench, experiment);
     }
     if (takes_turns)
@@ -125,12 +144,17 @@ static void run_experiments(struct bench *bench, struct thread *thread)
 
 static struct marker_cost cost_from(const struct sample samples[EXPERIMENTS])
 {
-    for (enum experiment experiment = 0; experiment < EXPERIMENTS; experiment++) {
+    for (enum experiment experiment = 0; experiment < CALL; experiment++) {
         if (isinf(samples[experiment].inside))
             return (struct marker_cost){0};
     }
     const struct sample *usual = &samples[SHORT_NAME];
+    const struct sample *call = isinf(samples[CALL].inside) ? usual : &samples[CALL];
+    double recursion = isinf(samples[RECURSION].inside) ? 0 : samples[RECURSION].inside;
     return (struct marker_cost){
+        .call_inside = call->inside,
+        .call_outside = call->outside,
+        .rowless_call = MAX(recursion - usual->inside / PAIRS, 0),
         .inside = usual->inside,
         .outside = usual->outside,
         .per_word = MAX(samples[LONG_NAME].outside - usual->outside, 0) / LONG_NAME_WORDS,

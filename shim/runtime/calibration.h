@@ -4,6 +4,10 @@
 #include "regions/snapshot.h"
 #include "runtime/thread.h"
 
+/* An empty patched function of this name, where functions are patched; or NULL. */
+#define CALIBRATION_PROBE_NAME "probe"
+extern void (*calibration_probe)(void) __attribute__((visibility("hidden")));
+
 /* The thread is held and paused. */
 void calibration_run_once(struct thread *thread);
 /* All zero if no thread that reads its counters in this way has marked a region. */

@@ -34,7 +34,7 @@ static void settle(struct thread *thread, struct region *outer, struct software_
     pause_end_software(thread);
 }
 
-static NOINLINE void begin_slowly(struct thread *thread, const char *name)
+NOINLINE void marker_begin_slowly(struct thread *thread, const char *name)
 {
     int saved_errno = errno;
     struct counters *counters = &thread->counters;
@@ -52,7 +52,7 @@ static NOINLINE void begin_slowly(struct thread *thread, const char *name)
     errno = saved_errno;
 }
 
-static NOINLINE void end_slowly(struct thread *thread, const char *name)
+NOINLINE void marker_end_slowly(struct thread *thread, const char *name)
 {
     int saved_errno = errno;
     struct counters *counters = &thread->counters;
@@ -108,7 +108,7 @@ NOINLINE void marker_begin_generally(const char *name)
     struct thread *thread = admitted_thread();
     if (!thread)
         return;
-    begin_slowly(thread, name);
+    marker_begin_slowly(thread, name);
     finish_slowly(thread);
 }
 
@@ -121,7 +121,7 @@ NOINLINE void marker_end_generally(const char *name)
         hardware_charge(&thread->counters.hardware,
                         counters_into(&thread->counters, thread->tree.current->slots),
                         clock_ticks());
-    end_slowly(thread, name);
+    marker_end_slowly(thread, name);
     finish_slowly(thread);
 }
 
@@ -148,7 +148,7 @@ static NOINLINE void end_the_rest(const char *name, struct thread *thread, int64
     if (!settled && marker_try_leave(thread, name, now)) {
         thread_release(thread, GATE_HARDWARE);
     } else {
-        end_slowly(thread, name);
+        marker_end_slowly(thread, name);
         finish_slowly(thread);
     }
 }

@@ -10,6 +10,10 @@ EXPORT void region_end(const char *name);
 /* What the markers do when the functions below decline. They preserve errno. */
 void marker_begin_generally(const char *name);
 void marker_end_generally(const char *name);
+/* Their middles, for a thread that is held. An end's caller reads the hardware counters first, and
+ * the caller of either reads them last. */
+void marker_begin_slowly(struct thread *thread, const char *name);
+void marker_end_slowly(struct thread *thread, const char *name);
 
 /* The clock is read first, so a quiet tripwire means that no switch came before `now`. */
 ALWAYS_INLINE bool marker_is_routine(const struct thread *thread, int64_t now)

@@ -129,8 +129,14 @@ static void refuse_to_start(void)
     _exit(EXIT_NOT_STARTED);
 }
 
-static void publish_step(const void *arguments)
+struct publishing {
+    char *const *arguments;
+    bool (*start_more)(void);
+};
+
+static void publish_step(const void *argument)
 {
+    const struct publishing *publishing = argument;
     struct subject *subject = &process.subject;
     subject->run = run_find(&process.lasting, plan, environ, basename(subject_program_path()));
     /* Even a program that is not measured keeps its descendants in one run. */
@@ -139,9 +145,10 @@ static void publish_step(const void *arguments)
         return;
 
     subject->schedule = process.schedule;
-    subject_describe(subject, &process.lasting, arguments, environ);
+    subject_describe(subject, &process.lasting, publishing->arguments, environ);
     process.quiet = problems_were_told(&process.lasting, subject, &environ);
     bool has_problems = problems_tell(process.schedule, process.quiet && !plan->strict);
+    has_problems |= publishing->start_more();
     if (plan->strict && has_problems)
         refuse_to_start();
     if (write_first_ini() != 0 && plan->strict)
@@ -149,10 +156,10 @@ static void publish_step(const void *arguments)
     STORE_RELEASE(process.published, true);
 }
 
-void process_publish(char *const arguments[])
+void process_publish(char *const arguments[], bool (*start_more)(void))
 {
     if (plan)
-        guarded(publish_step, arguments);
+        guarded(publish_step, &(struct publishing){arguments, start_more});
 }
 
 bool process_restart_if_forked(void)

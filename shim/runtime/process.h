@@ -37,8 +37,11 @@ extern struct process process __attribute__((visibility("hidden")));
  */
 bool process_prepare(bool may_load_libraries);
 bool process_is_preparing(void);
-/* From the constructor: joins a run, tells the user what is wrong, and writes the first .ini. */
-void process_publish(char *const arguments[]);
+/*
+ * From the constructor: joins a run, tells the user what is wrong, and writes the first .ini.
+ * Before that it calls `start_more`, which returns whether it has problems too.
+ */
+void process_publish(char *const arguments[], bool (*start_more)(void));
 /* Starts a result of its own if this is a forked child that has none. Returns whether it did. */
 bool process_restart_if_forked(void);
 /* False in a vfork() child, and in any other child that has not restarted. */

@@ -42,6 +42,7 @@ struct thread {
     int destructor_rounds;
     int64_t stepped_out_at; /* 0 unless the shim is at work in this thread */
     struct thread_record *record;
+    struct frame_block *call_frames; /* for patched functions, or NULL */
     struct pool_link spare;
 };
 

@@ -62,7 +62,7 @@ char **preloading_environment(struct arena *arena, char **environment)
     return append(arena, environment, "LD_PRELOAD", SHIM_NAME);
 }
 
-static const char *search_path(struct arena *arena, const char *command)
+const char *preloading_search(struct arena *arena, const char *command)
 {
     if (strchr(command, '/'))
         return command;
@@ -107,7 +107,7 @@ static const char *elf_obstacle(int fd)
 
 const char *preloading_obstacle(struct arena *arena, const char *command)
 {
-    const char *path = search_path(arena, command);
+    const char *path = preloading_search(arena, command);
     /* The dynamic linker has no interpreter of its own, and does preload. */
     if (!path || strstr(path, "/ld-linux"))
         return NULL;

@@ -8,3 +8,6 @@ char **preloading_environment(struct arena *arena, char **environment);
 
 /* Why the dynamic linker will not load the shim into this command, or NULL. */
 const char *preloading_obstacle(struct arena *arena, const char *command);
+
+/* The file that PATH gives for a command, or NULL. */
+const char *preloading_search(struct arena *arena, const char *command);

@@ -56,6 +56,21 @@ static void learn_measure(struct profile *profile, const struct info *keys, enum
     measure->is_ratio |= text_equal(info_text(keys, section, "ratio"), "yes");
 }
 
+static void learn_omission(struct arena *arena, struct result *result, const struct info *keys)
+{
+    enum { NAMED_AT_MOST = 5 };
+    const char *section = keys->entries[0].section;
+    const char *name = info_text(keys, section, "name");
+    const char *reason = info_text(keys, section, "reason");
+    long number = strtol(strchr(section, '.') + 1, NULL, 10);
+    const char *before = result->omitted ? result->omitted : "";
+    if (name && reason && number < NAMED_AT_MOST)
+        result->omitted =
+            arena_printf(arena, "%s%s%s (%s)", before, *before ? ", " : "", name, reason);
+    else if (number == NAMED_AT_MOST)
+        result->omitted = arena_printf(arena, "%s, and more that the .ini lists", before);
+}
+
 static void learn_sections(struct profile *profile, struct result *result, const struct info *info)
 {
     struct arena *arena = profile->arena;
@@ -68,6 +83,8 @@ static void learn_sections(struct profile *profile, struct result *result, const
             learn_measure(profile, &keys, KIND_EVENT);
         else if (strncasecmp(section, "metric.", strlen("metric.")) == 0)
             learn_measure(profile, &keys, KIND_METRIC);
+        else if (strncasecmp(section, "omitted.", strlen("omitted.")) == 0)
+            learn_omission(arena, result, &keys);
         for (size_t i = 0; strcasecmp(section, "exact") == 0 && i < keys.count; i++)
             *ARENA_PUSH(arena, result->exact.entries, result->exact.count) =
                 (struct info_entry){"exact", arena_strdup(arena, keys.entries[i].key),

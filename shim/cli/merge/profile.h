@@ -66,7 +66,8 @@ struct result {
     const char *refusal; /* why its CSV was left out */
     bool is_report;      /* a report's CSV that lies among the results, and is passed over */
     bool merged;
-    struct info exact; /* the [exact] section */
+    struct info exact;   /* the [exact] section */
+    const char *omitted; /* the functions that were asked for and not measured, and why */
 };
 
 struct label {

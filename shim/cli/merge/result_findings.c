@@ -256,6 +256,21 @@ static void find_exact_agreement(const struct profile *profile, struct findings 
         unmatched ? arena_printf(arena, " Rows that some pass lacked: %ld.", unmatched) : "");
 }
 
+static void find_omissions(const struct profile *profile, struct findings *findings)
+{
+    const char *told[NAMED_AT_MOST];
+    size_t count = 0;
+    for (size_t i = 0; i < profile->result_count && count < NAMED_AT_MOST; i++) {
+        const char *omitted = profile->results[i].omitted;
+        size_t same = 0;
+        while (same < count && !text_equal(told[same], omitted))
+            same++;
+        if (omitted && same == count)
+            findings_add(profile->arena, findings, FINDING_WARNING, "Not measured: %s.",
+                         told[count++] = omitted);
+    }
+}
+
 void findings_about_results(const struct profile *profile, struct findings *findings)
 {
     struct arena *arena = profile->arena;
@@ -278,6 +293,7 @@ void findings_about_results(const struct profile *profile, struct findings *find
                          missing.count, MAX(missing.size, missing.count), missing.list);
     }
     find_fates(profile, findings);
+    find_omissions(profile, findings);
     const char *shared = findings_shared_run(profile, NULL);
     if (shared)
         findings_add(arena, findings, FINDING_WARNING,

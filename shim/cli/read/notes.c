@@ -17,6 +17,7 @@ const char *const note_meanings[NOTE_COUNT] = {
     [NOTE_LOST] = "a thread had no counter for some events: descriptors ran out, or the "
                   "program closed them",
     [NOTE_INHERITED] = "open at fork; the child's row holds its own part alone",
+    [NOTE_TEAM] = "includes the OpenMP workers of teams that were started inside it",
     [NOTE_EARLY] = "ran before the shim's constructor, when events that need libpfm4 "
                    "cannot be counted",
     [NOTE_UNMATCHED] = "a pass of --exact never reached it in some thread, which "

@@ -1,0 +1,444 @@
+/*
+ * What the trampolines call. This file is built to use general registers only, as they save no
+ * others: anything outside it is reached through KEEPING_VECTORS().
+ */
+#include "functions/calls.h"
+
+#include <errno.h>
+
+#include "counters/user_read.h"
+#include "functions/stubs.h"
+#include "runtime/marker.h"
+#include "runtime/pause.h"
+#include "runtime/process.h"
+
+#define KEEPING_VECTORS(function, first, second) \
+    call_keeping_vectors((any_function *)(function), (uintptr_t)(first), (uintptr_t)(second))
+
+enum { FIRST_CAPACITY = 64 };
+
+/* An open call. A tail call's has the same `stack` as its caller's. */
+struct frame {
+    uintptr_t stack; /* the stack pointer before the call, and after the return */
+    const struct site *site;
+    bool has_row; /* false for recursion */
+};
+
+struct frame_block {
+    size_t capacity;
+    struct frame frames[]; /* the first stands above every stack */
+};
+
+enum attention { ATTENDING, IGNORING, MAYBE_IN_VFORK_CHILD };
+
+static const struct frame no_frames;
+
+/* Not in the thread's state, which a forked child does not inherit. */
+static THREAD_LOCAL struct {
+    struct frame *top;
+    struct frame *last;
+    struct frame_block *block;
+    const struct site *diverted;
+    enum attention attention;
+    bool unwinding;
+} calls = {.top = (struct frame *)&no_frames, .last = (struct frame *)&no_frames};
+
+static struct arena memory;
+
+struct address_range calls_libc;
+uintptr_t calls_pointer_guard;
+
+/* The linker's. */
+extern const char shim_start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+
+bool calls_ignore(bool ignore)
+{
+    bool was = calls.attention == IGNORING;
+    calls.attention = ignore ? IGNORING : ATTENDING;
+    SIGNAL_FENCE();
+    return was;
+}
+
+const struct site *calls_diverted(void)
+{
+    return calls.diverted;
+}
+
+uintptr_t calls_jump_target(const void *jump_buffer)
+{
+    const uintptr_t *words = jump_buffer;
+#if defined(__x86_64__)
+    return (words[6] >> 17 | words[6] << 47) ^ calls_pointer_guard;
+#else
+    return words[13] ^ calls_pointer_guard;
+#endif
+}
+
+ALWAYS_INLINE bool is_in_shim(uintptr_t address)
+{
+    return address - (uintptr_t)shim_start < (uintptr_t)(return_stub_space - (uint8_t *)shim_start);
+}
+
+/* ---- These run with the vector registers saved. */
+
+static void admit_slowly(uintptr_t frame, struct thread **admitted)
+{
+    enum attention attention = calls.attention;
+    calls_ignore(true);
+    bool in_child = attention == MAYBE_IN_VFORK_CHILD && !process_has_result();
+    if (thread_self->gate == GATE_ENDED) /* its frames may be another thread's by now */
+        calls.top = calls.last = (struct frame *)&no_frames;
+    bool was_held = thread_self->gate > GATE_ENDED;
+    if (!in_child)
+        *admitted = gate_is_open(thread_self->gate) ? thread_self : thread_admit(frame);
+    /* A signal handler jumped out between the last frame's change and its row's. */
+    if (*admitted && was_held && calls.top->has_row)
+        calls.top->has_row =
+            name_is_open(name_find_by_hash(&(*admitted)->tree.names, calls.top->site->hash));
+    SIGNAL_FENCE();
+    calls.attention = in_child ? MAYBE_IN_VFORK_CHILD : ATTENDING;
+}
+
+static void grow_frames(struct thread *thread)
+{
+    int saved_errno = errno;
+    size_t used = calls.top == &no_frames ? 0 : calls.block->capacity;
+    struct frame_block *block = used ? NULL : thread->call_frames;
+    if (!block) {
+        pause_begin(thread);
+        size_t capacity = used ? 2 * used : FIRST_CAPACITY;
+        block = arena_try_alloc(&memory, sizeof(*block) + capacity * sizeof(struct frame));
+        if (block) {
+            /* Every page of it is touched now, and not later at a region's expense. */
+            explicit_bzero(block->frames, capacity * sizeof(struct frame));
+            block->capacity = capacity;
+            block->frames[0].stack = UINTPTR_MAX;
+            if (used)
+                memcpy(block->frames, calls.block->frames, used * sizeof(struct frame));
+        }
+        pause_end(thread);
+    }
+    if (block) {
+        thread->call_frames = calls.block = block;
+        calls.top = &block->frames[used ? used - 1 : 0];
+        calls.last = &block->frames[block->capacity - 1];
+    }
+    errno = saved_errno;
+}
+
+static void read_clock(int64_t *now)
+{
+    *now = clock_ticks();
+}
+
+static void charge_the_rest(struct thread *thread, uint64_t row[])
+{
+    hardware_charge_the_rest(&thread->counters.hardware, counters_into(&thread->counters, row));
+}
+
+static void begin_slowly(struct thread *thread, const struct site *site)
+{
+    marker_begin_slowly(thread, site->name);
+    struct name *name = thread->tree.current->name;
+    if (name && name->link.hash == site->hash)
+        STORE(name->is_function, true);
+}
+
+/* ---- From here on, they are the program's. */
+
+ALWAYS_INLINE bool has_hardware(const struct thread *thread)
+{
+    return thread->counters.hardware.groups != thread->counters.hardware.end;
+}
+
+ALWAYS_INLINE void charge_hardware(struct thread *thread, uint64_t row[], int64_t now)
+{
+    struct counters *counters = &thread->counters;
+    if (unlikely(
+            !hardware_charge_registers(&counters->hardware, counters_into(counters, row), now)))
+        KEEPING_VECTORS(charge_the_rest, thread, row);
+}
+
+static NOINLINE void charge_hardware_now(struct thread *thread, uint64_t row[])
+{
+    if (!has_hardware(thread))
+        return;
+    int64_t now = clock_cpu_ticks();
+    if (thread->open_gate == GATE_SLOW)
+        KEEPING_VECTORS(read_clock, &now, 0);
+    charge_hardware(thread, row, now);
+}
+
+ALWAYS_INLINE void begin_row(struct thread *thread, const struct site *site, struct region *region)
+{
+    uintptr_t gate = thread->open_gate;
+    int64_t now = clock_cpu_ticks();
+    if (likely(region && gate != GATE_SLOW && marker_is_routine(thread, now))) {
+        tree_enter(&thread->tree, region, now - thread->paused_ticks);
+        if (gate == GATE_HARDWARE)
+            charge_hardware(thread, region->parent->slots, now);
+    } else {
+        KEEPING_VECTORS(begin_slowly, thread, site);
+        charge_hardware_now(thread, thread->counters.discarded);
+    }
+}
+
+ALWAYS_INLINE bool is_row_of(const struct region *region, const struct site *site)
+{
+    return region->name && region->name->link.hash == site->hash;
+}
+
+ALWAYS_INLINE void end_row(struct thread *thread, const struct site *site)
+{
+    uintptr_t gate = thread->open_gate;
+    struct region *region = thread->tree.current;
+    int64_t now = clock_cpu_ticks();
+    if (gate == GATE_HARDWARE)
+        charge_hardware(thread, region->slots, now);
+    if (likely(gate != GATE_SLOW && marker_is_routine(thread, now) && is_row_of(region, site) &&
+               !region->shadowed)) {
+        tree_leave(&thread->tree, now - thread->paused_ticks);
+        return;
+    }
+    if (gate == GATE_SLOW)
+        charge_hardware_now(thread, region->slots);
+    KEEPING_VECTORS(marker_end_slowly, thread, site->name);
+    charge_hardware_now(thread, thread->counters.discarded);
+}
+
+/* Ends the calls above `kept`. They are `late` if they may have been left some time ago. */
+static NOINLINE void end_frames(struct thread *thread, const struct frame *kept, bool late)
+{
+    for (; calls.top != kept; calls.top--) {
+        const struct frame *frame = calls.top;
+        if (frame->has_row && late && is_row_of(thread->tree.current, frame->site))
+            region_note(thread->tree.current, NOTE_UNCLOSED);
+        if (frame->has_row)
+            end_row(thread, frame->site);
+    }
+}
+
+/* The innermost frame that is not deeper than `stack`. */
+static struct frame *frame_at_or_above(uintptr_t stack)
+{
+    struct frame *frame = calls.top;
+    while (frame != &no_frames && frame->stack < stack)
+        frame--;
+    return frame;
+}
+
+/* Ends the call that returns to `stack`, if it is open, and those that it never saw return. */
+static NOINLINE void end_call(struct thread *thread, uintptr_t stack, bool late)
+{
+    /* Frames on other stacks may lie between. */
+    struct frame *frame = calls.top;
+    if (frame == &no_frames)
+        return;
+    while (frame->stack != stack && frame->stack != UINTPTR_MAX)
+        frame--;
+    if (frame->stack != stack)
+        return;
+    end_frames(thread, frame, true);
+    while (frame->stack == stack)
+        frame--;
+    end_frames(thread, frame, late);
+}
+
+ALWAYS_INLINE bool is_attending(const struct thread *thread)
+{
+    return likely(gate_is_open(thread->gate) && calls.attention == ATTENDING);
+}
+
+/* libc runs on threads that are half started or ended, so none of its functions starts one. */
+static NOINLINE struct thread *admit(uintptr_t frame, bool may_start, bool may_be_handler)
+{
+    struct thread *thread = thread_self;
+    uintptr_t gate = thread->gate;
+    if (calls.attention == IGNORING || gate == GATE_SHUT ||
+        (!may_start && (gate == GATE_UNSTARTED || gate == GATE_ENDED)))
+        return NULL;
+    if (gate > GATE_ENDED && frame < gate) {
+        if (may_be_handler && gate != UINTPTR_MAX)
+            region_note(thread->tree.current, NOTE_DROPPED);
+        return NULL;
+    }
+    thread = NULL;
+    KEEPING_VECTORS(admit_slowly, frame, &thread);
+    return thread;
+}
+
+/* The program is about to go on at `stack`, or does so already. */
+static void leave_all_below(uintptr_t stack, bool late)
+{
+    struct thread *thread = is_attending(thread_self) ? thread_self : admit(stack, false, false);
+    if (!thread)
+        return;
+    thread_hold(thread);
+    end_frames(thread, frame_at_or_above(stack + 1), late);
+    thread_release(thread, thread->open_gate);
+}
+
+static NOINLINE void serve(const struct site *site, struct saved_registers *saved)
+{
+    uintptr_t stack = (uintptr_t)(saved + 1);
+    switch (site->service) {
+    case SERVICE_DIVERT:
+        calls.diverted = site;
+        saved->destination = site->replacement;
+        break;
+    case SERVICE_DIVERT_WITH_SITE:
+        saved->arguments[2] = (uintptr_t)site;
+        saved->destination = site->replacement;
+        break;
+    case SERVICE_NOTIFY:
+        KEEPING_VECTORS(site->replacement, 0, 0);
+        break;
+    case SERVICE_UNWRAP:
+        if (is_return_stub(saved->return_address)) {
+            saved->return_address = *return_stub_target(saved->return_address);
+            leave_all_below(stack, true);
+        }
+        break;
+    case SERVICE_THROW:
+    case SERVICE_CATCH:
+        calls.unwinding = site->service == SERVICE_THROW;
+        if (!calls.unwinding)
+            leave_all_below(stack, false);
+        break;
+    default:
+        break;
+    }
+}
+
+/* What has to come after the call's own region has begun. */
+static NOINLINE void serve_last(const struct site *site, const struct saved_registers *saved)
+{
+    if (site->service == SERVICE_LONGJMP && calls_pointer_guard)
+        leave_all_below(calls_jump_target((const void *)saved->arguments[0]), false);
+    else if (site->service == SERVICE_VFORK && calls.attention == ATTENDING)
+        calls.attention = MAYBE_IN_VFORK_CHILD;
+}
+
+enum arrival { NEW_CALL, CALL_OF_OPEN_FRAME, NO_CALL };
+
+/* For a call that is no deeper than the last, or for which there is no room. */
+static NOINLINE enum arrival settle_frames(struct thread *thread, const struct site *site,
+                                           uintptr_t stack, bool is_tail_call)
+{
+    struct frame *frame = frame_at_or_above(stack);
+    if (frame->stack == stack && is_tail_call) {
+        end_frames(thread, frame, !calls.unwinding);
+        /* Functions that jump to one another in a ring must not pile up. */
+        for (; frame->stack == stack; frame--) {
+            if (frame->site != site)
+                continue;
+            bool is_loop = frame == calls.top;
+            end_frames(thread, frame, false);
+            return is_loop ? NO_CALL : CALL_OF_OPEN_FRAME;
+        }
+    } else if (frame->stack == stack || (calls.unwinding && !is_tail_call)) {
+        end_frames(thread, frame_at_or_above(stack + 1), !calls.unwinding);
+    }
+    if (calls.top == calls.last)
+        KEEPING_VECTORS(grow_frames, thread, 0);
+    if (calls.top != calls.last)
+        return NEW_CALL;
+    region_note(thread->tree.current, NOTE_LIMIT);
+    return NO_CALL;
+}
+
+ALWAYS_INLINE void begin_call(struct thread *thread, const struct site *site, struct frame *frame)
+{
+    struct tree *tree = &thread->tree;
+    struct region *region = *tree->guess;
+    if (unlikely(!region || region->name->link.hash != site->hash)) {
+        const struct name *name = name_find_by_hash(&tree->names, site->hash);
+        if (name_is_open(name)) {
+            /* A function's head goes on in its part, and that is no second call. */
+            if (!site->is_part || tree->current != name->region)
+                STORE(name->region->reentries, name->region->reentries + 1);
+            STORE(tree->current->rowless_calls, tree->current->rowless_calls + 1);
+            return;
+        }
+        region = name ? tree_find_child(tree, name) : NULL;
+        if (region)
+            *tree->guess = region;
+    }
+    if (!frame)
+        return;
+    frame->has_row = true;
+    SIGNAL_FENCE();
+    begin_row(thread, site, region);
+}
+
+ALWAYS_INLINE bool enter(const struct site *site, struct saved_registers *saved)
+{
+    uintptr_t caller = saved->return_address;
+    if (site->in_libc && is_in_shim(caller) && !site->called_for_program)
+        return false;
+    struct thread *thread = thread_self;
+    if (unlikely(!is_attending(thread)) &&
+        !(thread = admit((uintptr_t)__builtin_dwarf_cfa(), !site->in_libc,
+                         !is_in_shim(caller) && caller - calls_libc.start >= calls_libc.size)))
+        return false;
+
+    thread_hold(thread);
+    uintptr_t stack = (uintptr_t)(saved + 1);
+    bool is_tail_call = is_return_stub(caller);
+    uintptr_t stub = is_tail_call ? caller : return_stub_for(caller);
+    enum arrival arrival = stub ? NEW_CALL : NO_CALL;
+    if (unlikely(!stub))
+        region_note(thread->tree.current, NOTE_LIMIT);
+    else if (unlikely(calls.top->stack <= stack || calls.top == calls.last))
+        arrival = settle_frames(thread, site, stack, is_tail_call);
+    struct frame *frame = NULL;
+    if (likely(arrival == NEW_CALL)) {
+        frame = calls.top + 1;
+        *frame = (struct frame){stack, site, false};
+        SIGNAL_FENCE();
+        calls.top = frame;
+        saved->return_address = stub;
+    }
+    if (likely(arrival != NO_CALL))
+        begin_call(thread, site, frame);
+    thread_release(thread, thread->open_gate);
+    return arrival == NEW_CALL && !is_tail_call;
+}
+
+static NOINLINE bool enter_with_service(const struct site *site, struct saved_registers *saved)
+{
+    serve(site, saved);
+    bool wraps = site->name && enter(site, saved);
+    serve_last(site, saved);
+    return wraps;
+}
+
+bool call_enter(struct saved_registers *saved)
+{
+    const struct site *site = saved->site;
+    saved->destination = site->original;
+    return unlikely(site->service) ? enter_with_service(site, saved) : enter(site, saved);
+}
+
+void call_leave(uintptr_t stack)
+{
+    struct thread *thread = thread_self;
+    if (unlikely(!is_attending(thread)) &&
+        !(thread = admit((uintptr_t)__builtin_dwarf_cfa(), false, false))) {
+        /* In a forked child, before its result has begun. */
+        while (thread_self->gate == GATE_UNSTARTED && calls.top->stack == stack)
+            calls.top--;
+        return;
+    }
+    thread_hold(thread);
+    const struct frame *frame = calls.top;
+    if (likely(frame->stack == stack && frame[-1].stack != stack)) {
+        if (frame->has_row)
+            end_row(thread, frame->site);
+        SIGNAL_FENCE();
+        calls.top--;
+    } else {
+        end_call(thread, stack, false);
+    }
+    thread_release(thread, thread->open_gate);
+}

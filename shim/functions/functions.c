@@ -1,0 +1,276 @@
+#include "functions/functions.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <sched.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/say.h"
+#include "base/signal_shield.h"
+#include "functions/calls.h"
+#include "functions/inspect/libraries.h"
+#include "functions/loaded.h"
+#include "functions/object.h"
+#include "functions/omissions.h"
+#include "functions/openmp.h"
+#include "functions/services.h"
+#include "functions/stubs.h"
+#include "runtime/calibration.h"
+#include "runtime/pause.h"
+#include "runtime/process.h"
+
+/* What is kept of a loaded object. */
+struct known {
+    struct known *next;
+    const void *headers;
+    uint8_t *stubs;
+    size_t stubs_size;
+};
+
+/* Changed only within unseen(). */
+static struct {
+    struct arena lasting;
+    const struct plan *plan; /* NULL unless something is to be patched */
+    struct selection_request request;
+    bool *marked; /* for each pattern: the tree knows that it has matched */
+    const struct r_debug *linker;
+    struct known *known;
+    struct known *spare;
+    bool sees_loads;
+    bool may_find_more; /* the program can load a library or start another */
+    bool has_omissions;
+    bool judged;
+    pid_t worker; /* the process, if one of its threads is within unseen() */
+} state;
+
+static void at_linker_event(void);
+
+static const void *find_hook(const struct binary *binary, const char *symbol)
+{
+    const struct hook *hook = services_find_hook(binary, symbol);
+    return hook || !state.plan->openmp ? hook : openmp_find_hook(symbol);
+}
+
+/* The function that debuggers stop at. Interposing dlopen() would change whose paths it searches.
+ */
+static const void *find_linker_hook(const struct binary *binary, const char *symbol)
+{
+    static const struct hook hook = {"_dl_debug_state", SERVICE_NOTIFY, at_linker_event};
+    (void)binary;
+    return hook_among(&hook, 1, symbol);
+}
+
+static bool imports_a_way_to_more_code(const struct binary *binary)
+{
+    static const char ways[][12] = {"dlopen", "dlmopen", "execl",   "execv",      "fexecve",
+                                    "system", "popen",   "wordexp", "posix_spawn"};
+    for (size_t i = 0; i < binary->dynamic.count; i++) {
+        const Elf64_Sym *symbol = &binary->dynamic.symbols[i];
+        const char *name = symbol_name(&binary->dynamic, symbol);
+        for (size_t j = 0; symbol->st_shndx == SHN_UNDEF && j < COUNT_OF(ways); j++) {
+            if (*name == *ways[j] && strncmp(name, ways[j], strlen(ways[j])) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+static void note_libc(const struct object *object)
+{
+    for (size_t i = 0; i < object->binary.segment_count && !calls_libc.size; i++) {
+        const Elf64_Phdr *segment = &object->binary.segments[i];
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
+            calls_libc = (struct address_range){object->bias + segment->p_vaddr, segment->p_memsz};
+    }
+}
+
+/* Returns whether the object's file is open. */
+static bool take_on(struct arena *scratch, const struct dl_phdr_info *info, struct object *object)
+{
+    if (loaded_contains(info, (uintptr_t)&state) ||
+        loaded_contains(info, getauxval(AT_SYSINFO_EHDR)))
+        return false;
+    object->bias = info->dlpi_addr;
+    const char *failure = loaded_open(scratch, info, &object->binary);
+    if (failure) {
+        omissions_add(&state.lasting,
+                      arena_printf(scratch, "the functions of %s", object->binary.path), failure);
+        state.has_omissions = true;
+        return false;
+    }
+    bool is_linker = state.linker && loaded_contains(info, state.linker->r_brk);
+    const struct selection_request linker_request = {.find_hook = find_linker_hook};
+    object->selection =
+        selection_make(scratch, &object->binary, is_linker ? &linker_request : &state.request);
+    if (binary_is_libc(&object->binary))
+        note_libc(object);
+    patch_object(scratch, &state.lasting, object);
+    if (is_linker)
+        state.sees_loads = object->selection.count > 0 && object->selection.functions->moved;
+    if (state.plan->openmp)
+        state.has_omissions |= !openmp_adopt(&state.lasting, object);
+    state.has_omissions |=
+        omissions_add_refusals(&state.lasting, &object->binary, &object->selection);
+    state.may_find_more = state.may_find_more || imports_a_way_to_more_code(&object->binary);
+    return true;
+}
+
+/* Both lists are in the order of loading, so one pass finds what has gone. Returns the first new.
+ */
+static size_t forget_unloaded(const struct dl_phdr_info loaded[], size_t count, struct known ***end)
+{
+    size_t next = 0;
+    struct known **link = &state.known;
+    for (struct known *known; (known = *link);) {
+        if (next < count && loaded[next].dlpi_phdr == known->headers) {
+            next++;
+            link = &known->next;
+            continue;
+        }
+        if (known->stubs)
+            munmap(known->stubs, known->stubs_size);
+        openmp_forget_names();
+        *link = known->next;
+        known->next = state.spare;
+        state.spare = known;
+    }
+    *end = link;
+    return next;
+}
+
+static void update_objects(struct arena *scratch)
+{
+    struct dl_phdr_info *loaded;
+    size_t count = loaded_list(scratch, &loaded);
+    struct known **end;
+    size_t first_new = forget_unloaded(loaded, count, &end);
+    struct object *objects = arena_alloc(scratch, (count - first_new) * sizeof(*objects));
+    size_t opened = 0;
+    for (size_t i = first_new; i < count; i++) {
+        struct known *known =
+            state.spare ? state.spare : arena_alloc(&state.lasting, sizeof(*known));
+        state.spare = known->next;
+        *known = (struct known){.headers = loaded[i].dlpi_phdr};
+        *end = known;
+        end = &known->next;
+        struct object *object = &objects[opened];
+        if (take_on(scratch, &loaded[i], object)) {
+            known->stubs = object->stubs;
+            known->stubs_size = object->stubs_size;
+            opened++;
+        }
+    }
+    for (size_t definer = 0; definer < opened; definer++) {
+        for (size_t user = 0; user < opened; user++)
+            indirect_rebind(&objects[definer], &objects[user]);
+    }
+    for (size_t i = 0; i < opened; i++)
+        binary_close(&objects[i].binary);
+    for (size_t i = 0; i < state.request.pattern_count; i++) {
+        if (state.request.patterns[i].matches > 0 && !state.marked[i])
+            omissions_mark_match(&state.request.patterns[i]);
+        state.marked[i] = state.request.patterns[i].matches > 0;
+    }
+}
+
+static void judge_patterns(struct arena *scratch)
+{
+    (void)scratch;
+    state.judged = true;
+    for (size_t i = 0; i < state.request.pattern_count; i++)
+        state.has_omissions |= omissions_judge(&state.lasting, &state.request.patterns[i]);
+}
+
+/* Runs a step that no region sees. If memory runs out, the program goes on with what is patched. */
+static void unseen(void (*step)(struct arena *scratch))
+{
+    static struct arena scratch;
+    int saved_errno = errno;
+    bool ignored = calls_ignore(true);
+    struct thread *thread = pause_self();
+    struct signal_shield shield = signal_shield_raise();
+    /* The dynamic linker's lock keeps loads apart; this keeps an exit apart from a load. */
+    while (__atomic_exchange_n(&state.worker, getpid(), __ATOMIC_ACQUIRE) == getpid())
+        sched_yield();
+    jmp_buf escape;
+    scratch.escape = state.lasting.escape = &escape;
+    if (setjmp(escape) == 0) {
+        step(&scratch);
+    } else {
+        SAY("out of memory; some functions are not measured");
+        state.has_omissions = true;
+    }
+    arena_release(&scratch);
+    STORE_RELEASE(state.worker, 0);
+    signal_shield_lower(&shield);
+    resume_self(thread);
+    calls_ignore(ignored);
+    errno = saved_errno;
+}
+
+static void at_linker_event(void)
+{
+    if (state.linker->r_state == RT_CONSISTENT)
+        unseen(update_objects);
+}
+
+static void do_nothing(void)
+{
+}
+
+static void start(struct arena *scratch)
+{
+    const struct plan *plan = state.plan;
+    omissions_prepare(&state.lasting);
+    const char *failure = libraries_load();
+    if (failure) {
+        omissions_add(&state.lasting, "functions or OpenMP regions", failure);
+        state.has_omissions = state.judged = true;
+        return;
+    }
+    struct pattern *patterns =
+        arena_alloc(&state.lasting, plan->function_count * sizeof(*patterns));
+    for (size_t i = 0; i < plan->function_count; i++)
+        patterns[i] = pattern_parse(&state.lasting, plan->functions[i]);
+    state.request = (struct selection_request){.patterns = patterns,
+                                               .pattern_count = plan->function_count,
+                                               .skips_outlined = plan->openmp,
+                                               .find_hook = find_hook};
+    state.marked = arena_alloc(&state.lasting, plan->function_count);
+    state.linker = dlsym(RTLD_DEFAULT, "_r_debug");
+    services_prepare();
+
+    static struct site probe = {.original = do_nothing, .name = CALIBRATION_PROBE_NAME};
+    probe.hash = name_key_of(probe.name).hash;
+    calibration_probe = stub_for_site(&probe);
+
+    update_objects(scratch);
+    if (!state.sees_loads && state.may_find_more) {
+        omissions_add(&state.lasting, "libraries that are loaded later",
+                      "a debugger or another tool holds the dynamic linker's hook");
+        state.has_omissions = true;
+    }
+    if (!state.may_find_more && omissions_is_first_process())
+        judge_patterns(scratch);
+}
+
+bool functions_start(void)
+{
+    const struct plan *plan = process.schedule->plan;
+    if (plan->function_count == 0 && !plan->openmp)
+        return false;
+    state.plan = plan;
+    unseen(start);
+    return state.has_omissions;
+}
+
+int functions_finish(int status)
+{
+    if (!state.plan || !process_has_result())
+        return status;
+    if (!state.judged && omissions_is_first_process())
+        unseen(judge_patterns);
+    return status == 0 && state.plan->strict && state.has_omissions ? EXIT_NOT_STARTED : status;
+}

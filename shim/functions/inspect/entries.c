@@ -1,0 +1,312 @@
+/*
+ * Whether a jump can stand at a function's entry. The instructions under it must be able to run
+ * elsewhere, and nothing may branch to any but the first.
+ */
+#include <string.h>
+#include <sys/param.h>
+
+#include "functions/inspect/machine.h"
+#include "functions/inspect/selection.h"
+
+enum {
+    LARGEST_COPY = 2048,
+    SHORT_REACH = 130,
+    /* x86 decoding that starts at any byte is in step within a few instructions. */
+    RESYNCHRONISING = 96,
+    LONGEST_TABLE = 4096,
+    PADDING_ALIGNMENT = 8,
+};
+
+static const char entered_midway[] = "other code jumps into its first bytes";
+
+enum loop { NO_LOOP, LOOP_AT_ENTRY, LOOP_MIDWAY };
+
+struct examination {
+    const struct binary *binary;
+    struct function_list *selection;
+    enum loop *loops; /* for each function: where it branches to its own first bytes */
+};
+
+static bool decode_at(const struct binary *binary, uint64_t address,
+                      struct instruction *instruction)
+{
+    size_t available;
+    const uint8_t *code = binary_bytes(binary, address, PF_X, &available);
+    return code && machine_decode(code, available, address, instruction);
+}
+
+static void refuse(struct function *function, const char *reason)
+{
+    function->moved = 0;
+    if (!function->refusal)
+        function->refusal = reason;
+}
+
+static const char *measure_entry(const struct binary *binary, struct function *function)
+{
+    uint32_t length = 0;
+    for (bool ended = false; length < MACHINE_JUMP_SIZE;) {
+        struct instruction instruction;
+        if (!decode_at(binary, function->address + length, &instruction))
+            return "its first bytes are not instructions";
+        bool is_past_end = function->size ? length >= function->size : ended;
+        if (is_past_end &&
+            (instruction.flow != FLOW_PADDING || function->address % PADDING_ALIGNMENT))
+            return "it is shorter than a jump";
+        function->boundaries |= length ? 1U << length : 0;
+        length += instruction.length;
+        if (instruction.immovable || (instruction.flow == FLOW_CALL && length < MACHINE_JUMP_SIZE))
+            return "its first instructions cannot run elsewhere";
+        ended |= instruction.flow == FLOW_RETURN || instruction.flow == FLOW_JUMP ||
+                 instruction.flow == FLOW_INDIRECT_JUMP;
+        if (!is_past_end)
+            function->moved = length;
+    }
+    return NULL;
+}
+
+#if defined(__x86_64__)
+
+static bool is_hurt_by(const struct function *function, uint64_t address)
+{
+    uint64_t offset = address - function->address;
+    return offset < MACHINE_JUMP_SIZE && function->boundaries >> offset & 1;
+}
+
+/* The function whose jump would cover an instruction at `address`, other than its first. */
+static struct function *function_hurt_by(const struct function_list *selection, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t count = selection->count; count > 1; count -= count / 2)
+        low += selection->functions[low + count / 2].address < address ? count / 2 : 0;
+    return is_hurt_by(&selection->functions[low], address) ? &selection->functions[low] : NULL;
+}
+
+/* Bytes that read as a branch to `target` stand at `from`: they may be part of anything. */
+static void consider_branch(struct examination *examination, struct function *function,
+                            uint64_t from, uint64_t target)
+{
+    uint64_t offset = from - function->address;
+    bool is_own = offset < function->size;
+    if (!function->moved || offset < function->moved || (!is_own && target == function->address))
+        return;
+    uint64_t at = from - RESYNCHRONISING;
+    if (offset < RESYNCHRONISING)
+        at = function->address;
+    struct instruction instruction = {0};
+    while (at <= from)
+        at += decode_at(examination->binary, at, &instruction) ? instruction.length : 1;
+    if (instruction.target != target || instruction.flow == FLOW_CALL)
+        return;
+    enum loop *loop = &examination->loops[function - examination->selection->functions];
+    if (is_own)
+        *loop = MAX(*loop, target == function->address ? LOOP_AT_ENTRY : LOOP_MIDWAY);
+    else
+        refuse(function, entered_midway);
+}
+
+static int32_t number_at(const uint8_t *bytes)
+{
+    int32_t number;
+    memcpy(&number, bytes, sizeof(number));
+    return number;
+}
+
+static void find_short_branches(struct examination *examination, struct function *function)
+{
+    size_t available;
+    uint64_t start = function->address - (function->boundaries ? SHORT_REACH : 0);
+    const uint8_t *code;
+    while (!(code = binary_bytes(examination->binary, start, PF_X, &available)))
+        start++;
+    size_t length = MIN(available, function->address + SHORT_REACH + MACHINE_JUMP_SIZE - start);
+    for (size_t i = 0; i + 1 < length; i++) {
+        uint64_t target = start + i + 2 + (uint64_t)(int8_t)code[i + 1];
+        uint64_t offset = target - function->address;
+        if (offset < MACHINE_JUMP_SIZE && (function->boundaries | 1) >> offset & 1 &&
+            ((code[i] & 0xf0) == 0x70 || code[i] == 0xeb || (code[i] & 0xfc) == 0xe0))
+            consider_branch(examination, function, start + i, target);
+    }
+}
+
+/* Hand-written code jumps from one function into another, so all of the code is searched. */
+static void find_long_branches(struct examination *examination, const Elf64_Phdr *segment)
+{
+    size_t size;
+    const uint8_t *code = binary_bytes(examination->binary, segment->p_vaddr, PF_X, &size);
+    const struct function_list *selection = examination->selection;
+    uint64_t lowest = selection->functions[0].address;
+    uint64_t span = selection->functions[selection->count - 1].address + MACHINE_JUMP_SIZE - lowest;
+    for (size_t opcode = 1; opcode <= 2 && size > 6; opcode++) {
+        const uint8_t *end = code + size - opcode - 3;
+        for (const uint8_t *at = code; (at = memchr(at, opcode == 1 ? 0xe9 : 0x0f, end - at));
+             at++) {
+            uint64_t from = segment->p_vaddr + (uint64_t)(at - code);
+            uint64_t target = from + opcode + 4 + (uint64_t)number_at(at + opcode);
+            if (target - lowest >= span || (opcode == 2 && (at[1] & 0xf0) != 0x80))
+                continue;
+            struct function *function = function_hurt_by(selection, target);
+            if (function)
+                consider_branch(examination, function, from, target);
+        }
+    }
+}
+
+/* A switch's table has offsets from its own start or, in code that cannot move, addresses. */
+static bool table_leads_in(const struct binary *binary, const struct function *function,
+                           uint64_t table, size_t entry_size)
+{
+    size_t size;
+    size_t unused;
+    const uint8_t *entries = binary_bytes(binary, table, PF_R, &size);
+    size = MIN(size, LONGEST_TABLE * entry_size);
+    for (size_t at = 0; at + entry_size <= size; at += entry_size) {
+        uint64_t target =
+            (entry_size == sizeof(int32_t) ? table : 0) + (uint64_t)number_at(entries + at);
+        if (is_hurt_by(function, target))
+            return true;
+        if (target - function->address >= function->size &&
+            !binary_bytes(binary, target, PF_X, &unused))
+            break;
+    }
+    return false;
+}
+
+/* Whatever reads as `lea X(%rip)` or `X(,%reg,8)` is taken to name a label or a table. */
+static void find_computed_jumps(const struct binary *binary, struct function *function)
+{
+    size_t size;
+    const uint8_t *code = binary_bytes(binary, function->address, PF_X, &size);
+    size = MIN(size, function->size);
+    for (size_t i = 0; i + 6 <= size; i++) {
+        bool leads_in = false;
+        if (code[i] == 0x8d && (code[i + 1] & 0xc7) == 0x05) {
+            uint64_t operand = function->address + i + 6 + (uint64_t)number_at(code + i + 2);
+            leads_in = is_hurt_by(function, operand) ||
+                       table_leads_in(binary, function, operand, sizeof(int32_t));
+        } else if ((code[i] & 0xc7) == 0x04 && (code[i + 1] & 0xc7) == 0xc5) {
+            leads_in = table_leads_in(binary, function, (uint64_t)number_at(code + i + 2),
+                                      sizeof(uint64_t));
+        }
+        if (leads_in)
+            refuse(function, entered_midway);
+    }
+}
+
+static void find_stored_labels(const struct examination *examination)
+{
+    const struct binary *binary = examination->binary;
+    for (size_t i = 0; i < binary->relocation_count; i++) {
+        const struct relocation_table *table = &binary->relocations[i];
+        for (const Elf64_Rela *entry = table->entries; entry < table->entries + table->count;
+             entry++) {
+            struct function *function =
+                ELF64_R_TYPE(entry->r_info) == MACHINE_RELATIVE
+                    ? function_hurt_by(examination->selection, (uint64_t)entry->r_addend)
+                    : NULL;
+            if (function)
+                refuse(function, entered_midway);
+        }
+    }
+}
+
+static void find_branches(struct examination *examination)
+{
+    const struct binary *binary = examination->binary;
+    bool any_covered = false;
+    for (size_t i = 0; i < examination->selection->count; i++) {
+        struct function *function = &examination->selection->functions[i];
+        if (function->moved)
+            find_short_branches(examination, function);
+        if (function->moved && function->boundaries) {
+            find_computed_jumps(binary, function);
+            any_covered = true;
+        }
+    }
+    if (!any_covered)
+        return;
+    find_stored_labels(examination);
+    for (size_t i = 0; i < binary->segment_count; i++) {
+        if (binary->segments[i].p_type == PT_LOAD && binary->segments[i].p_flags & PF_X)
+            find_long_branches(examination, &binary->segments[i]);
+    }
+}
+
+#else
+
+/* The jump covers one instruction, so only a loop that starts with it matters. */
+static void find_branches(struct examination *examination)
+{
+    for (size_t i = 0; i < examination->selection->count; i++) {
+        const struct function *function = &examination->selection->functions[i];
+        struct instruction instruction = {0};
+        for (uint64_t at = 0; function->size <= LARGEST_COPY && at < function->size &&
+                              instruction.flow != FLOW_CALL &&
+                              decode_at(examination->binary, function->address + at, &instruction);
+             at += instruction.length) {
+            if (instruction.target == function->address)
+                examination->loops[i] = LOOP_AT_ENTRY;
+        }
+    }
+}
+
+#endif
+
+/* A function that leads nowhere else can run from a copy, loop and all. */
+static bool can_be_copied(const struct binary *binary, const struct function *function)
+{
+    if (function->size > LARGEST_COPY)
+        return false;
+    struct instruction instruction = {0};
+    bool starts[LARGEST_COPY] = {0};
+    for (int pass = 0; pass < 2; pass++) {
+        uint64_t at = 0;
+        for (; at < function->size; at += instruction.length) {
+            if (!decode_at(binary, function->address + at, &instruction) || instruction.immovable ||
+                instruction.flow == FLOW_CALL || instruction.flow == FLOW_INDIRECT_JUMP)
+                return false;
+            starts[at] = true;
+            uint64_t offset = instruction.target - function->address;
+            if (pass == 1 && instruction.target && (offset >= function->size || !starts[offset]))
+                return false;
+        }
+        if (at != function->size)
+            return false;
+    }
+    return instruction.flow == FLOW_RETURN || instruction.flow == FLOW_JUMP;
+}
+
+void entries_examine(struct arena *arena, const struct binary *binary,
+                     struct function_list *selection)
+{
+    for (size_t i = 0; i < selection->count; i++) {
+        struct function *function = &selection->functions[i];
+        const char *obstacle =
+            binary->obstacle ? binary->obstacle : measure_entry(binary, function);
+        if (!obstacle && i + 1 < selection->count &&
+            function[1].address - function->address < MACHINE_JUMP_SIZE)
+            obstacle = "another function starts within its first bytes";
+        if (obstacle)
+            refuse(function, obstacle);
+    }
+    struct examination examination = {binary, selection,
+                                      arena_alloc(arena, selection->count * sizeof(enum loop))};
+    find_branches(&examination);
+    for (size_t i = 0; i < selection->count; i++) {
+        struct function *function = &selection->functions[i];
+        if (!function->moved || !examination.loops[i])
+            continue;
+        if (can_be_copied(binary, function))
+            function->moved = (uint32_t)function->size;
+        else if (examination.loops[i] == LOOP_MIDWAY)
+            refuse(function, "a loop starts within its first bytes");
+    }
+    for (size_t i = 0; i < selection->count; i++) {
+        struct function *function = &selection->functions[i];
+        if (function->old_export && function->name && !function->is_indirect && !function->hook &&
+            function->refusal == entered_midway)
+            function->refusal = NULL;
+        else
+            function->old_export = NULL;
+    }
+}

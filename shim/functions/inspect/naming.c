@@ -1,0 +1,252 @@
+#include "functions/inspect/naming.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#if __has_include(<libiberty/demangle.h>)
+#include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
+
+#include "base/spelling.h"
+#include "base/text.h"
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* Whether the word of `length` bytes is one of `words`, which has a space around each. */
+static bool is_among(const char *word, size_t length, const char *words)
+{
+    for (const char *at = words; (at = memmem(at, strlen(at), word, length)); at++) {
+        if (at[-1] == ' ' && at[length] == ' ')
+            return true;
+    }
+    return false;
+}
+
+/* Takes off what compilers append to a function's copies and pieces. */
+static enum symbol_role strip_suffixes(char *symbol)
+{
+    static const char clones[] = " isra constprop lto_priv localalias clone llvm __uniq specialized"
+                                 " argelim argprom part cold ";
+    if (strstr(symbol, ".cold"))
+        return ROLE_NONE;
+    if (strstr(symbol, "._omp_fn.") || strstr(symbol, ".omp_outlined") ||
+        starts_with(symbol, ".omp_task"))
+        return ROLE_OUTLINED;
+    enum symbol_role role = strstr(symbol, ".part.") ? ROLE_PART : ROLE_ENTRY;
+    for (char *dot; (dot = strrchr(symbol, '.')) && dot > symbol && dot[1]; *dot = '\0') {
+        size_t length = strlen(dot + 1);
+        if (strspn(dot + 1, DIGITS) < length && !is_among(dot + 1, length, clones))
+            break;
+    }
+    return role;
+}
+
+static void add_demangled(const char *piece, size_t length, void *text)
+{
+    text_add_bytes(text, piece, length);
+}
+
+/* A suffix that is left, such as a target's, is kept as it is. */
+static bool demangle(char *symbol, int options, char out[LONGEST_NAME])
+{
+    char *suffix = strchr(symbol, '.');
+    if (suffix)
+        *suffix = '\0';
+    struct text text = text_in(out, LONGEST_NAME);
+    bool done = cplus_demangle_v3_callback(symbol, options, add_demangled, &text);
+    if (suffix) {
+        *suffix = '.';
+        text_add(&text, suffix);
+    }
+    text_string(&text);
+    for (char *tag, *end; (tag = strstr(out, "[abi:")) && (end = strchr(tag, ']'));)
+        memmove(tag, end + 1, strlen(end));
+    return done && !text.error;
+}
+
+/* Leaves out template arguments and the anonymous namespace. */
+static void make_bare(const char *name, char *bare)
+{
+    static const char anonymous[] = "(anonymous namespace)::";
+    for (size_t depth = 0; *name;) {
+        if (depth == 0 && starts_with(name, "operator")) {
+            size_t length = strlen("operator") + strspn(name + strlen("operator"), "<>-=");
+            bare = mempcpy(bare, name, length);
+            name += length + starts_with(name + length, " <");
+        } else if (starts_with(name, anonymous)) {
+            name += strlen(anonymous);
+        } else if (*name == '<' || depth > 0) {
+            depth += *name == '<';
+            depth -= *name++ == '>';
+        } else {
+            *bare++ = *name++;
+        }
+    }
+    *bare = '\0';
+}
+
+/* gfortran's __m_MOD_p, flang's _QMmPp and Intel's m_mp_p_, or else a plain p_. */
+static bool name_fortran(struct naming *naming)
+{
+    static const char forms[][2][8] = {{"__", "_MOD_"}, {"_QM", "P"}, {"", "_mp_"}};
+    const char *symbol = naming->symbol;
+    size_t length = strlen(symbol);
+    bool underscored = length > 1 && symbol[length - 1] == '_' && !strpbrk(symbol, ".");
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        const char *module = symbol + strlen(forms[i][0]);
+        const char *end = starts_with(symbol, forms[i][0]) ? strstr(module, forms[i][1]) : NULL;
+        if (!end || (!*forms[i][0] && !underscored))
+            continue;
+        const char *procedure = end + strlen(forms[i][1]);
+        *(char *)mempcpy(naming->bare, procedure, strlen(procedure) - !*forms[i][0]) = '\0';
+        stpcpy(stpcpy(mempcpy(naming->name, module, (size_t)(end - module)), "::"), naming->bare);
+        return true;
+    }
+    if (underscored)
+        naming->bare[length - 1] = '\0';
+    return underscored;
+}
+
+void naming_fill(struct naming *naming, const char *symbol)
+{
+    static const char scaffolding[] = " _start _init _fini frame_dummy register_tm_clones "
+                                      "deregister_tm_clones __do_global_dtors_aux call_weak_fn "
+                                      "_dl_relocate_static_pie ";
+    size_t length = strcspn(symbol, "@");
+    *(char *)mempcpy(naming->symbol, symbol, length < LONGEST_NAME ? length : LONGEST_NAME - 1) = 0;
+    naming->role = strchr(symbol, '.') ? strip_suffixes(naming->symbol) : ROLE_ENTRY;
+    if (strchr("_frdc", *symbol) && length > 0 && is_among(symbol, length, scaffolding))
+        naming->role = ROLE_NONE;
+    naming->signature[0] = '\0';
+    naming->is_fortran = false;
+    naming->is_cxx = starts_with(symbol, "_Z") && demangle(naming->symbol, DMGL_ANSI, naming->name);
+    if (naming->is_cxx) {
+        make_bare(naming->name, naming->bare);
+        return;
+    }
+    stpcpy(naming->name, naming->symbol);
+    stpcpy(naming->bare, naming->symbol);
+    naming->is_fortran = name_fortran(naming);
+}
+
+/* The longest word of the name that mangling does not abbreviate. */
+static const char *find_needle(struct arena *arena, const char *glob)
+{
+    static const char abbreviated[] = "std allocator basic_string basic_istream basic_ostream "
+                                      "basic_iostream operator anonymous namespace lambda";
+    const char *needle = NULL;
+    if (strstr(glob, "oper") || strchr(glob, '\\'))
+        return NULL;
+    for (const char *at = glob; *at && !strchr("[<({ ", *at);) {
+        size_t length = strspn(at, WORD_CHARACTERS);
+        const char *word = arena_strndup(arena, at, length);
+        if (!strstr(abbreviated, word) && (!needle || length > strlen(needle)))
+            needle = word;
+        /* Past a wildcard, a word may be a type among a template's arguments. */
+        if (*at == '*' && !needle)
+            return NULL;
+        if (at[length] == '*' && needle)
+            break;
+        at += length ? length : 1;
+    }
+    return needle;
+}
+
+struct pattern pattern_parse(struct arena *arena, const char *text)
+{
+    struct pattern pattern = {.text = text};
+    const char *at = strrchr(text, '@');
+    pattern.glob = word_trimmed(arena, text, at ? (size_t)(at - text) : strlen(text));
+    if (!*pattern.glob)
+        pattern.glob = "*";
+    if (at && at[1])
+        pattern.library = word_trimmed(arena, at + 1, strlen(at + 1));
+    const char *parenthesis = strrchr(pattern.glob, '(');
+    pattern.has_parameters = parenthesis && !starts_with(parenthesis, "(anonymous") &&
+                             !word_ends_with(pattern.glob, "operator()");
+    pattern.needle = find_needle(arena, pattern.glob);
+    pattern.program_only = !pattern.library && !pattern.glob[strspn(pattern.glob, "*")];
+    return pattern;
+}
+
+/* libz, z, libz.so and libz.so.1 all name libz.so.1.2.13; libc does not name libcrypt. */
+static bool names_file(const char *glob, const char *file_name)
+{
+    char stem[256];
+    size_t length = strnlen(file_name, sizeof(stem) - 1);
+    memcpy(stem, file_name, length);
+    for (char *end = stem + length; end > stem; end--) {
+        if (end < stem + length && *end != '.' && *end != '-')
+            continue;
+        *end = '\0';
+        if (fnmatch(glob, stem, 0) == 0 ||
+            (starts_with(stem, "lib") && fnmatch(glob, stem + strlen("lib"), 0) == 0))
+            return true;
+    }
+    return false;
+}
+
+bool pattern_covers(const struct pattern *pattern, const struct binary *binary)
+{
+    if (!pattern->library)
+        return binary->is_program || !pattern->program_only;
+    return fnmatch(pattern->library, binary->path, 0) == 0 ||
+           names_file(basename(pattern->library), binary->file_name);
+}
+
+bool pattern_may_match(const struct pattern *pattern, const char *symbol)
+{
+    return !pattern->needle || strcasestr(symbol, pattern->needle);
+}
+
+/* `operator[]` and `operator*` are names before they are globs. */
+static bool glob_matches(const char *glob, const char *name, int flags)
+{
+    if (word_ends_with(glob, "operator*") || (strstr(glob, "[]") && !strchr(glob, '*')))
+        return strcmp(glob, name) == 0;
+    return strcmp(glob, name) == 0 || fnmatch(glob, name, flags) == 0;
+}
+
+static bool same_but_for_blanks(const char *one, const char *other)
+{
+    for (;; one++, other++) {
+        one += strspn(one, BLANKS);
+        other += strspn(other, BLANKS);
+        if (*one != *other || !*one)
+            return *one == *other;
+    }
+}
+
+const char *naming_signature(struct naming *naming)
+{
+    if (naming->is_cxx && !naming->signature[0])
+        demangle(naming->symbol, DMGL_ANSI | DMGL_PARAMS | DMGL_RET_DROP, naming->signature);
+    return naming->is_cxx ? naming->signature : naming->name;
+}
+
+/* With parameters, a star may be a pointer's, so it is no wildcard. */
+static const char *match_signature(const struct pattern *pattern, struct naming *naming)
+{
+    const char *signature = naming_signature(naming);
+    return same_but_for_blanks(pattern->glob, signature) ? signature : NULL;
+}
+
+const char *pattern_match(const struct pattern *pattern, struct naming *naming)
+{
+    if (pattern->has_parameters)
+        return match_signature(pattern, naming);
+    const char *glob = pattern->glob;
+    if (!naming->is_cxx && !naming->is_fortran)
+        return glob_matches(glob, naming->name, 0) ? naming->name : NULL;
+    int flags = naming->is_fortran ? FNM_CASEFOLD : 0;
+    /* A glob is not to match the letters of the mangling by chance. */
+    bool matches = glob_matches(glob, naming->name, flags) ||
+                   glob_matches(glob, naming->bare, flags) ||
+                   (*glob != '*' && glob_matches(glob, naming->symbol, 0));
+    return matches ? naming->name : NULL;
+}

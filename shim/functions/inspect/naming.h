@@ -1,0 +1,44 @@
+/* From symbols to the names that people use, and the patterns that pick among those. */
+#pragma once
+
+#include "functions/inspect/binary.h"
+
+enum { LONGEST_NAME = 4096 };
+
+enum symbol_role {
+    ROLE_ENTRY,
+    ROLE_PART,     /* the rest of a function, whose first test may have been inlined */
+    ROLE_NONE,     /* a cold part, which is no entry, or the C runtime's scaffolding */
+    ROLE_OUTLINED, /* an OpenMP construct's body */
+};
+
+/* A symbol's spellings. Large, so kept off the stack and reused. */
+struct naming {
+    enum symbol_role role;
+    bool is_cxx;
+    bool is_fortran;
+    char symbol[LONGEST_NAME];    /* without a version or a clone's suffix */
+    char name[LONGEST_NAME];      /* Solver<double>::step, module::procedure, dgemm_ */
+    char bare[LONGEST_NAME];      /* Solver::step, procedure, dgemm */
+    char signature[LONGEST_NAME]; /* with the parameters; filled in on demand */
+};
+
+void naming_fill(struct naming *naming, const char *symbol);
+const char *naming_signature(struct naming *naming);
+
+struct pattern {
+    const char *text; /* as it was typed */
+    const char *glob;
+    const char *library; /* NULL for any */
+    const char *needle;  /* what every matching symbol contains in some letter case, or NULL */
+    bool has_parameters;
+    bool program_only;
+    size_t matches;
+};
+
+struct pattern pattern_parse(struct arena *arena, const char *text);
+/* These need the C locale. */
+bool pattern_covers(const struct pattern *pattern, const struct binary *binary);
+bool pattern_may_match(const struct pattern *pattern, const char *symbol);
+/* The region's name if the pattern matches, or else NULL. */
+const char *pattern_match(const struct pattern *pattern, struct naming *naming);

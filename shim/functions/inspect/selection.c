@@ -1,0 +1,233 @@
+#include "functions/inspect/selection.h"
+
+#include <fnmatch.h>
+#include <locale.h>
+#include <string.h>
+
+#include "base/hash_table.h"
+
+#define LOOKS_AT_CALLER "it acts on behalf of its caller's address"
+#define NOT_CALLED "it does not follow the calling convention"
+#define INTERPOSED "regionstat's own stands in front of it"
+
+/* What no look at the instructions shows. Each list has a space after every glob. */
+static const struct {
+    bool in_libc_only;
+    const char *globs;
+    const char *reason;
+} known_hazards[] = {
+    {false, "dlopen dlmopen dlsym dlvsym dl_iterate_phdr backtrace __backtrace mcount _mcount ",
+     LOOKS_AT_CALLER},
+    {false, "_Unwind_* unw_* __unw_* __libunwind_* uw_* ", "it is part of the unwinder"},
+    {false,
+     "__fentry__ __morestack* __restore_rt __x86_* __llvm_retpoline* OUTLINED_FUNCTION_* "
+     "__rust_probestack __start_context __startcontext _dl_runtime_* _dl_tlsdesc_* __*_veneer ",
+     NOT_CALLED},
+    {false, "caml[A-Z_]* Builtins_* ", "its runtime reads return addresses"},
+    {true,
+     "_exit _Exit quick_exit daemon exec[lv]* fexecve sigaction signal bsd_signal ssignal "
+     "sysv_signal sigset sigaltstack ",
+     INTERPOSED},
+};
+
+struct candidate {
+    struct hash_link link;
+    struct function function;
+};
+
+struct selector {
+    struct arena *arena;
+    const struct binary *binary;
+    const struct selection_request *request;
+    struct naming *naming;
+    struct hash_table by_address;
+    struct function **found;
+    size_t count;
+};
+
+bool binary_is_libc(const struct binary *binary)
+{
+    return fnmatch("libc[.-]*so*", binary->file_name, 0) == 0 ||
+           fnmatch("libpthread[.-]*", binary->file_name, 0) == 0;
+}
+
+static const char *known_hazard(const struct binary *binary, const char *symbol)
+{
+    for (size_t i = 0; i < COUNT_OF(known_hazards); i++) {
+        for (const char *at = known_hazards[i].globs, *end; (end = strchr(at, ' ')); at = end + 1) {
+            if (at[0] != symbol[0] || at[1] != symbol[1])
+                continue;
+            char glob[32];
+            *(char *)mempcpy(glob, at, (size_t)(end - at)) = '\0';
+            if (fnmatch(glob, symbol, 0) == 0 &&
+                (!known_hazards[i].in_libc_only || binary_is_libc(binary)))
+                return known_hazards[i].reason;
+        }
+    }
+    return NULL;
+}
+
+static struct function *find_function(const struct selector *selector, uint64_t address)
+{
+    for (struct hash_link *link = hash_table_chain(&selector->by_address, hash_mix(0, address));
+         link; link = link->next) {
+        struct function *function = &CONTAINER_OF(link, struct candidate, link)->function;
+        if (function->address == address)
+            return function;
+    }
+    return NULL;
+}
+
+static struct function *function_of(struct selector *selector, const Elf64_Sym *symbol)
+{
+    struct function *function = find_function(selector, symbol->st_value);
+    if (function)
+        return function;
+    struct candidate *candidate = arena_alloc(selector->arena, sizeof(*candidate));
+    candidate->function.address = symbol->st_value;
+    hash_table_add(&selector->by_address, selector->arena, &candidate->link,
+                   hash_mix(0, symbol->st_value));
+    *ARENA_PUSH(selector->arena, selector->found, selector->count) = &candidate->function;
+    return &candidate->function;
+}
+
+/* Of a function's several names, the one that its callers are likeliest to know. */
+static bool is_better_name(const struct function *function, const char *name, bool is_local)
+{
+    if (!function->name || is_local != function->is_local)
+        return !function->name || !is_local;
+    size_t underscores = strspn(name, "_");
+    size_t other_underscores = strspn(function->name, "_");
+    if (underscores != other_underscores)
+        return underscores < other_underscores;
+    size_t length = strlen(name);
+    size_t other_length = strlen(function->name);
+    return length != other_length ? length < other_length : strcmp(name, function->name) < 0;
+}
+
+static const char *match_patterns(struct selector *selector, struct pattern *const patterns[],
+                                  size_t count, const char *symbol)
+{
+    const char *name = NULL;
+    bool filled = false;
+    for (size_t i = 0; i < count; i++) {
+        if (!pattern_may_match(patterns[i], symbol))
+            continue;
+        if (!filled)
+            naming_fill(selector->naming, symbol);
+        filled = true;
+        enum symbol_role role = selector->naming->role;
+        if (role == ROLE_NONE || (role == ROLE_OUTLINED && selector->request->skips_outlined))
+            return NULL;
+        const char *matched = pattern_match(patterns[i], selector->naming);
+        patterns[i]->matches += matched != NULL;
+        if (matched && (!name || patterns[i]->has_parameters))
+            name = matched;
+    }
+    return name;
+}
+
+static void select_from(struct selector *selector, const struct symbol_table *table,
+                        struct pattern *const patterns[], size_t count, bool with_hooks)
+{
+    for (const Elf64_Sym *symbol = table->symbols; symbol < table->symbols + table->count;
+         symbol++) {
+        if (!symbol_is_function(symbol))
+            continue;
+        const char *text = symbol_name(table, symbol);
+        const void *hook = with_hooks ? selector->request->find_hook(selector->binary, text) : NULL;
+        if (hook)
+            function_of(selector, symbol)->hook = hook;
+        bool is_eligible = *text && (!selector->request->filter || selector->request->filter(text));
+        const char *name = is_eligible ? match_patterns(selector, patterns, count, text) : NULL;
+        struct function *function = name ? function_of(selector, symbol) : NULL;
+        bool is_local = ELF64_ST_BIND(symbol->st_info) == STB_LOCAL;
+        if (name && is_better_name(function, name, is_local)) {
+            function->name = arena_strdup(selector->arena, name);
+            function->is_local = is_local;
+            function->is_part = selector->naming->role == ROLE_PART;
+        }
+    }
+}
+
+static void note_export(const struct binary *binary, struct function *function,
+                        const Elf64_Sym *symbol)
+{
+    enum { HIDDEN_VERSION = 0x8000 };
+    size_t index = (size_t)(symbol - binary->dynamic.symbols);
+    bool is_old = index < binary->version_count && binary->versions[index] & HIDDEN_VERSION;
+    function->old_export = is_old && !function->is_exported ? symbol : NULL;
+    function->is_exported = true;
+}
+
+/* Any of its names may tell a function's size, its kind or a hazard. */
+static void learn_from_aliases(struct selector *selector, const struct symbol_table *table)
+{
+    for (const Elf64_Sym *symbol = table->symbols; symbol < table->symbols + table->count;
+         symbol++) {
+        struct function *function =
+            symbol_is_function(symbol) ? find_function(selector, symbol->st_value) : NULL;
+        if (!function)
+            continue;
+        if (symbol->st_size > function->size)
+            function->size = symbol->st_size;
+        function->is_indirect |= ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
+        if (table == &selector->binary->dynamic)
+            note_export(selector->binary, function, symbol);
+        if (function->name && !function->refusal)
+            function->refusal = known_hazard(selector->binary, symbol_name(table, symbol));
+    }
+}
+
+/* qsort() would call the program's malloc(). */
+static struct function **sort_by_address(struct arena *arena, struct function **items, size_t count)
+{
+    struct function **other = arena_alloc(arena, count * sizeof(struct function *));
+    for (size_t width = 1; width < count; width *= 2) {
+        for (size_t start = 0; start < count; start += 2 * width) {
+            size_t middle = start + width < count ? start + width : count;
+            size_t end = middle + width < count ? middle + width : count;
+            for (size_t out = start, left = start, right = middle; out < end; out++) {
+                bool takes_left =
+                    left < middle && (right == end || items[left]->address < items[right]->address);
+                other[out] = items[takes_left ? left++ : right++];
+            }
+        }
+        struct function **sorted = other;
+        other = items;
+        items = sorted;
+    }
+    return items;
+}
+
+struct function_list selection_make(struct arena *arena, const struct binary *binary,
+                                    const struct selection_request *request)
+{
+    /* In a multibyte locale, fnmatch() allocates. */
+    locale_t locale = uselocale(newlocale(LC_ALL_MASK, "C", NULL));
+    struct pattern **patterns = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < request->pattern_count; i++) {
+        if (pattern_covers(&request->patterns[i], binary))
+            *ARENA_PUSH(arena, patterns, count) = &request->patterns[i];
+    }
+    struct selector selector = {.arena = arena,
+                                .binary = binary,
+                                .request = request,
+                                .naming = arena_alloc(arena, sizeof(struct naming))};
+    /* The full table may lack exported names, or hold them with their versions. */
+    const struct symbol_table *const tables[] = {&binary->dynamic, &binary->full};
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        select_from(&selector, tables[i], patterns, count, request->find_hook != NULL);
+    for (size_t i = 0; i < COUNT_OF(tables) && selector.count > 0; i++)
+        learn_from_aliases(&selector, tables[i]);
+    uselocale(locale);
+
+    struct function_list selection = {arena_alloc(arena, selector.count * sizeof(struct function)),
+                                      selector.count};
+    struct function **sorted = sort_by_address(arena, selector.found, selector.count);
+    for (size_t i = 0; i < selection.count; i++)
+        selection.functions[i] = *sorted[i];
+    entries_examine(arena, binary, &selection);
+    return selection;
+}

@@ -1,0 +1,45 @@
+/* The functions of one binary that are to be patched, and whether each can be. */
+#pragma once
+
+#include "functions/inspect/naming.h"
+
+struct function {
+    uint64_t address;
+    uint64_t size;
+    const char *name;    /* its region's; NULL if no pattern asked for it */
+    const char *refusal; /* why it cannot be a region, or NULL */
+    const void *hook;    /* what the selection's hook finder gave, or NULL */
+    struct site *site;   /* once it is patched */
+    /* How many of its first bytes must run elsewhere once a jump stands there; 0 if none may. */
+    uint32_t moved;
+    uint32_t boundaries; /* bit N: an instruction starts at byte N, under the jump */
+    bool is_indirect;    /* an ifunc, whose address is its resolver's */
+    /* If only an old version of a symbol leads here, that symbol can be pointed at a stub instead.
+     */
+    const Elf64_Sym *old_export;
+    bool is_part;
+    bool is_local;
+    bool is_exported;
+};
+
+struct selection_request {
+    struct pattern *patterns; /* their matches are counted */
+    size_t pattern_count;
+    bool skips_outlined;
+    bool (*filter)(const char *symbol); /* or NULL, for every symbol */
+    const void *(*find_hook)(const struct binary *binary, const char *symbol); /* or NULL */
+};
+
+struct function_list {
+    struct function *functions; /* by address, one for each */
+    size_t count;
+};
+
+struct function_list selection_make(struct arena *arena, const struct binary *binary,
+                                    const struct selection_request *request);
+
+bool binary_is_libc(const struct binary *binary);
+
+/* entries.c: sets `moved`, or else `refusal`. */
+void entries_examine(struct arena *arena, const struct binary *binary,
+                     struct function_list *selection);

@@ -1,0 +1,13 @@
+/* The files behind what the dynamic linker has loaded. */
+#pragma once
+
+#include <link.h>
+
+#include "functions/inspect/binary.h"
+
+/* Returns NULL, or why not. The file is checked against what is in memory. */
+const char *loaded_open(struct arena *arena, const struct dl_phdr_info *info,
+                        struct binary *binary);
+bool loaded_contains(const struct dl_phdr_info *info, uintptr_t address);
+/* Every object of the program's namespace, in the order of loading. */
+size_t loaded_list(struct arena *arena, struct dl_phdr_info **objects);

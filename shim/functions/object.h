@@ -1,0 +1,34 @@
+/* A program or a library in memory, while its functions are being patched. */
+#pragma once
+
+#include "functions/inspect/selection.h"
+#include "functions/site.h"
+
+/* A function that callers are bound to `stub` for, which enters `site`: mostly an ifunc. */
+struct indirect {
+    struct indirect *next;
+    struct site site;
+    const struct site *resolver; /* patched to answer with the stub; or NULL */
+    uint64_t symbol_value;
+    const Elf64_Sym *old_export;
+    any_function *stub;
+};
+
+struct object {
+    struct binary binary;
+    uintptr_t bias;
+    struct function_list selection;
+    uint8_t *stubs;
+    size_t stubs_size;
+    struct indirect *indirects;
+};
+
+/* patch.c. Sets the refusal of each function that it could not patch. Sites come from `lasting`. */
+void patch_object(struct arena *scratch, struct arena *lasting, struct object *object);
+
+/* indirect.c */
+any_function *indirect_resolve(uintptr_t first, uintptr_t second, const struct site *resolver);
+/* Has the dynamic linker bind to the stubs of those that have no resolver. */
+void indirect_export(const struct object *definer);
+/* Points what `user` has bound to `definer`'s ifuncs already at their stubs. */
+void indirect_rebind(const struct object *definer, const struct object *user);

@@ -1,0 +1,21 @@
+/*
+ * What was asked for and is not measured: said once for a process tree, and kept in the .ini.
+ * Whether a pattern matches nothing is known only when the tree's first process ends, unless that
+ * one can neither load a library nor start a program.
+ */
+#pragma once
+
+#include "functions/inspect/selection.h"
+
+/* From the constructor, as it changes the environment. */
+void omissions_prepare(struct arena *lasting);
+bool omissions_is_first_process(void);
+
+void omissions_add(struct arena *lasting, const char *name, const char *reason);
+/* Returns whether any function that a pattern asked for was left alone. */
+bool omissions_add_refusals(struct arena *lasting, const struct binary *binary,
+                            const struct function_list *selection);
+/* Lets the tree know that the pattern has matched here. */
+void omissions_mark_match(const struct pattern *pattern);
+/* Returns whether the pattern has matched nowhere, after saying so. */
+bool omissions_judge(struct arena *lasting, const struct pattern *pattern);

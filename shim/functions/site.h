@@ -1,0 +1,39 @@
+/* A patched entry, as the trampolines see it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* What a call does for the shim, whether or not it is a region too. */
+enum service {
+    SERVICE_NONE,
+    SERVICE_DIVERT,           /* runs `replacement`, which asks calls_diverted() for the site */
+    SERVICE_DIVERT_WITH_SITE, /* the same, with the site as the third argument */
+    SERVICE_NOTIFY,           /* runs `replacement` first, with every register kept */
+    SERVICE_UNWRAP,           /* it must see its real caller, even after a tail call */
+    SERVICE_LONGJMP,
+    SERVICE_THROW,
+    SERVICE_CATCH,
+    SERVICE_VFORK,
+};
+
+typedef void any_function(void);
+
+/* A function that the shim patches for its own needs. */
+struct hook {
+    char symbol[48];
+    enum service service;
+    any_function *replacement;
+};
+
+struct site {
+    any_function *original; /* runs the function as if it were not patched */
+    uint64_t hash;          /* of the name */
+    const char *name;       /* NULL if it is no region */
+    enum service service;
+    bool in_libc;
+    bool is_part;
+    bool called_for_program; /* the shim's call of it is the program's, passed on */
+    any_function *replacement;
+    void *context; /* the replacement's */
+};

@@ -1,0 +1,102 @@
+/*
+ * The assembly between patched code and calls.c.
+ *
+ * A call's return address is replaced with that of a return stub, one for each place that calls
+ * return to. The real address stands a fixed distance behind the stub, where the unwinder's tables
+ * find it too. So nothing that the program needs is kept for the length of a call, and its stacks
+ * may be switched, copied, scanned or jumped out of.
+ */
+#pragma once
+
+#define RETURN_STUB_SIZE 16
+#define RETURN_STUB_BYTES 0x100000
+#define RETURN_STUB_ALIGNMENT 0x10000 /* the largest page */
+
+#ifndef __ASSEMBLER__
+
+#include "functions/site.h"
+
+#pragma GCC visibility push(hidden)
+
+/* At the top of a trampoline's frame, which ends where the caller's stack pointer was. */
+struct saved_registers {
+#if defined(__x86_64__)
+    uintptr_t arguments[6];
+    uintptr_t others[4];
+#else
+    uintptr_t arguments[8];
+    uintptr_t others[10];
+#endif
+    union {
+        const struct site *site;
+        any_function *destination;
+    };
+    uintptr_t return_address;
+};
+
+void trampoline_enter(void);
+void trampoline_leave(void);
+/* Returns whether `return_address` is now a return stub, through which to call `destination`. */
+bool call_enter(struct saved_registers *saved);
+void call_leave(uintptr_t stack);
+
+/* For code that was built to use general registers only. */
+void call_keeping_vectors(any_function *function, uintptr_t first, uintptr_t second);
+/* Which registers there are to keep: see each architecture's file. */
+extern uint32_t vector_kind;
+
+void call_with_arguments(any_function *function, const uintptr_t arguments[], uint64_t count);
+
+/* Aligned within: the stubs, and then their addresses at the same stride. */
+extern uint8_t return_stub_space[];
+
+#pragma GCC visibility pop
+
+#else
+
+/* clang-format off */
+.macro function name
+    .section .text.\name, "ax", %progbits
+    .globl \name
+    .hidden \name
+    .type \name, %function
+    .p2align 4
+\name:
+    .cfi_startproc
+.endm
+
+.macro end name
+    .cfi_endproc
+    .size \name, . - \name
+.endm
+
+.macro return_stubs rules
+    .section .bss.return_stub_space, "aw", %nobits
+    .globl return_stub_space
+    .hidden return_stub_space
+    .type return_stub_space, %function
+    .p2align 4
+return_stub_space:
+    .cfi_startproc simple
+    \rules
+    .skip RETURN_STUB_ALIGNMENT + 2 * RETURN_STUB_BYTES
+    end return_stub_space
+.endm
+
+#define DW_CFA_def_cfa_expression 0x0f
+#define DW_CFA_expression 0x10
+#define DW_CFA_val_expression 0x16
+#define DW_OP_const1s 0x09
+#define DW_OP_const4u 0x0c
+#define DW_OP_const8u 0x0e
+#define DW_OP_and 0x1a
+#define DW_OP_minus 0x1c
+#define DW_OP_plus 0x22
+#define DW_OP_shl 0x24
+#define DW_OP_ge 0x2a
+#define DW_OP_lit(n) 0x30 + n
+#define DW_OP_breg(n) 0x70 + n
+#define ADD_RETURN_STUB_BYTES DW_OP_const4u, 0, 0, RETURN_STUB_BYTES >> 16, 0, DW_OP_plus
+/* clang-format on */
+
+#endif

@@ -1,0 +1,147 @@
+/*
+ * With -fipa-ra a caller keeps values in any register that the callee is known to leave alone, and
+ * does not align the stack. So every register survives these, and they align for themselves.
+ */
+#include "functions/trampoline.h"
+
+#if defined(__x86_64__)
+
+#define RSP 7
+#define RIP 16
+
+.macro save registers:vararg
+    .irp register, \registers
+    push %\register
+    .cfi_adjust_cfa_offset 8
+    .endr
+.endm
+
+.macro restore registers:vararg
+    .irp register, \registers
+    pop %\register
+    .cfi_adjust_cfa_offset -8
+    .endr
+.endm
+
+/* Calls `name` with the address `offset` bytes above the saved registers' start. */
+.macro call_with_saved name, offset
+    save rbx
+    .cfi_rel_offset %rbx, 0
+    save r11, r10, rax, r9, r8, rcx, rdx, rsi, rdi
+    mov %rsp, %rbx
+    .cfi_def_cfa_register %rbx
+    lea \offset(%rsp), %rdi
+    and $-16, %rsp
+    call \name
+    mov %rbx, %rsp
+    .cfi_def_cfa_register %rsp
+    test %al, %al
+    restore rdi, rsi, rdx, rcx, r8, r9, rax, r10, r11, rbx
+    .cfi_restore %rbx
+.endm
+
+/* Signals leave the 128 bytes under the stack pointer alone. */
+function trampoline_enter
+    .cfi_def_cfa_offset 16
+    call_with_saved call_enter, 0
+    jz 1f
+    add $16, %rsp
+    .cfi_def_cfa_offset 0
+    jmp *-8(%rsp)
+1:  .cfi_def_cfa_offset 16
+    add $8, %rsp
+    .cfi_def_cfa_offset 8
+    jmp *-8(%rsp)
+end trampoline_enter
+
+/* The return stub has pushed the real return address. */
+function trampoline_leave
+    call_with_saved call_leave, 88
+    ret
+end trampoline_leave
+
+/*
+ * A stub has no frame, but libgcc tells frames apart by their CFA: it gets one that no other frame
+ * can have, and the stack pointer a rule of its own. From byte 10 on, a stub has pushed one word.
+ */
+.macro stub_rules
+    .cfi_escape DW_CFA_def_cfa_expression, 11, DW_OP_breg(RSP), 4, DW_OP_breg(RIP), 0, \
+        DW_OP_lit(15), DW_OP_and, DW_OP_lit(10), DW_OP_ge, DW_OP_lit(3), DW_OP_shl, DW_OP_plus
+    .cfi_escape DW_CFA_val_expression, RSP, 2, DW_OP_lit(4), DW_OP_minus
+    .cfi_escape DW_CFA_expression, RIP, 11, DW_OP_breg(RIP), 0, DW_OP_const1s, 0xf0, DW_OP_and, \
+        ADD_RETURN_STUB_BYTES
+.endm
+return_stubs stub_rules
+
+#define XSAVE_PARTS 0xe7 /* x87, SSE, AVX, and AVX-512's three */
+#define XSAVE_BYTES 2688
+#define XSAVE_HEADER 512
+
+/* vector_kind is 0 for fxsave, 1 for xsave and 2 for xsavec. */
+function call_keeping_vectors
+    save rbp
+    .cfi_rel_offset %rbp, 0
+    mov %rsp, %rbp
+    .cfi_def_cfa_register %rbp
+    sub $XSAVE_BYTES, %rsp
+    and $-64, %rsp
+    mov %rdi, %rcx
+    mov %rsi, %rdi
+    mov %rdx, %rsi
+    mov $XSAVE_PARTS, %eax
+    xor %edx, %edx
+    .irp word, 0, 1, 2, 3, 4, 5, 6, 7
+    mov %rdx, XSAVE_HEADER + 8 * \word(%rsp)
+    .endr
+    cmpl $1, vector_kind(%rip)
+    jb 3f
+    je 2f
+    xsavec64 (%rsp)
+1:  call *%rcx
+    mov $XSAVE_PARTS, %eax
+    xor %edx, %edx
+    xrstor64 (%rsp)
+    jmp 4f
+2:  xsave64 (%rsp)
+    jmp 1b
+3:  fxsave64 (%rsp)
+    call *%rcx
+    fxrstor64 (%rsp)
+4:  leave
+    .cfi_def_cfa %rsp, 8
+    .cfi_restore %rbp
+    ret
+end call_keeping_vectors
+
+/* `arguments` has room for at least 8, and for an even number. */
+function call_with_arguments
+    save rbp
+    .cfi_rel_offset %rbp, 0
+    mov %rsp, %rbp
+    .cfi_def_cfa_register %rbp
+    mov %rdi, %r11
+    mov %rsi, %r10
+    inc %rdx
+    and $-2, %rdx
+1:  cmp $6, %rdx
+    jbe 2f
+    push -8(%r10, %rdx, 8)
+    dec %rdx
+    jmp 1b
+2:  mov (%r10), %rdi
+    mov 8(%r10), %rsi
+    mov 16(%r10), %rdx
+    mov 24(%r10), %rcx
+    mov 32(%r10), %r8
+    mov 40(%r10), %r9
+    xor %eax, %eax
+    call *%r11
+    leave
+    .cfi_def_cfa %rsp, 8
+    .cfi_restore %rbp
+    ret
+end call_with_arguments
+
+#endif
+
+.section .note.GNU-stack, "", %progbits
