@@ -26,9 +26,10 @@ CORE := $(BUILD)/libcore.a
 
 all: $(BUILD)/libregionstat.so $(BUILD)/regionstat
 
+# -MT keeps the dependencies valid however BUILD is spelt next time.
 $(BUILD)/obj/%.o: %.c Makefile
 	@mkdir -p $(@D)
-	$(CC) $(PRODUCT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+	$(CC) $(PRODUCT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -MT '$$(BUILD)/obj/$*.o' -c $< -o $@
 
 $(BUILD)/obj/%.o: %.S Makefile
 	@mkdir -p $(@D)
