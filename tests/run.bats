@@ -63,6 +63,18 @@ PYTHON
     assert_contains "$output" "status -15"
 }
 
+@test "a signal to the whole process group reaches the command once" {
+    need_command python3
+    run -0 python3 - "$REGIONSTAT" run "$PROGRAMS/guest_signals" counts_signals <<'PYTHON'
+import os, signal, subprocess, sys
+child = subprocess.Popen(sys.argv[1:], stdout=subprocess.PIPE, start_new_session=True)
+child.stdout.readline()
+os.killpg(child.pid, signal.SIGTERM)
+print(child.stdout.read().decode())
+PYTHON
+    assert_contains "$output" "handled 1"
+}
+
 @test "the command starts with the signal mask and dispositions that run was given" {
     local launcher=(env --ignore-signal=CHLD --block-signal=USR1)
     assert_equal "$("${launcher[@]}" "$REGIONSTAT" run -- grep -E '^Sig(Blk|Ign)' /proc/self/status 2>/dev/null)" \
@@ -85,6 +97,8 @@ PYTHON
 @test "a rank of a parallel job prints no report" {
     SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_PROCID=1 SLURM_NTASKS=2 run -0 "$REGIONSTAT" run "$PROGRAMS/steps"
     assert_equal "$output$(cell / rank)" 1
+    SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_PROCID=1 SLURM_NTASKS=2 run -125 "$REGIONSTAT" run --repeat 2 true
+    assert_contains "$output" "put regionstat first"
 }
 
 @test "it works from a directory with a space in its name" {

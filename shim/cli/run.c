@@ -153,8 +153,7 @@ int command_run(int argc, char *argv[])
     if (!prepare_job(&job, &options))
         return EXIT_NOT_STARTED;
 
-    bool is_rank = job.run.launch.rank >= 0 && job.run.launch.ranks != 1;
-    bool reports = !options.quiet && !is_rank;
+    bool reports = !options.quiet && !job_is_rank(&job);
     if (!reports && job.passes == 1 && job.repeats == 0)
         child_exec(job.argv, job.environment);
     struct child_ending ending = reruns_run(&job);

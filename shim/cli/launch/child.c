@@ -9,6 +9,7 @@
 
 #include "base/common.h"
 #include "base/say.h"
+#include "cli/launch/witness.h"
 
 enum { EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
 
@@ -30,7 +31,7 @@ void child_exec(char *const argv[], char *const environment[])
     _exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE);
 }
 
-static sigset_t block_signals(void)
+static sigset_t await_signals(char *const argv[])
 {
     sigset_t awaited;
     sigemptyset(&awaited);
@@ -41,22 +42,20 @@ static sigset_t block_signals(void)
         sigprocmask(SIG_BLOCK, &awaited, &original.blocked);
         original.on_child = signal(SIGCHLD, SIG_DFL);
         original.known = true;
+        witness_start(argv);
     }
     return awaited;
 }
 
-/* The terminal signals the whole group, except that a hang-up goes to the session's leader alone.
- */
 static bool child_has_it_already(const siginfo_t *info, pid_t child)
 {
-    if (info->si_code == SI_KERNEL)
-        return info->si_signo != SIGALRM && (info->si_signo != SIGHUP || getsid(0) != getpid());
-    return info->si_pid == child;
+    bool was_for_the_group = witness_got(info->si_signo);
+    return info->si_pid == child || (was_for_the_group && getpgid(child) == getpgrp());
 }
 
 struct child_ending child_run(char *const argv[], char *const environment[])
 {
-    sigset_t awaited = block_signals();
+    sigset_t awaited = await_signals(argv);
     pid_t parent = getpid();
     pid_t child = fork();
     if (child < 0) {

@@ -21,8 +21,15 @@ struct progress {
 
 bool reruns_are_possible(const struct job *job)
 {
+    if (job->passes <= 1 && job->repeats <= 1)
+        return true;
+    if (job_is_rank(job)) {
+        SAY("a launcher cannot start a rank twice; put regionstat first, as in "
+            "'regionstat run --exact -- mpirun ./app'");
+        return false;
+    }
     struct stat status;
-    if ((job->passes <= 1 && job->repeats <= 1) || fstat(STDIN_FILENO, &status) != 0 ||
+    if (fstat(STDIN_FILENO, &status) != 0 ||
         (!S_ISFIFO(status.st_mode) && !S_ISSOCK(status.st_mode)))
         return true;
     SAY("the command has to run more than once, and its standard input is a pipe, which cannot be "
@@ -64,8 +71,7 @@ static void run_passes(struct progress *progress, char **environment, const stru
     while (done < job->passes && !progress->stopped) {
         const char *number = arena_printf(arena, "%zu", done + 1);
         directories[done++] = arena_printf(arena, "%s/%s", scratch, number);
-        if (run->launch.rank <= 0)
-            SAY("pass ", number, arena_printf(arena, " of %zu", job->passes));
+        SAY("pass ", number, arena_printf(arena, " of %zu", job->passes));
         char **named = environment_with(arena, environment, "REGIONSTAT_RUN", number);
         run_once(progress, environment_with(arena, named, ENV_PASS, number));
     }

@@ -14,7 +14,12 @@ struct job {
     size_t repeats; /* 0 without --repeat */
 };
 
-/* Returns false, after saying why, if the job reruns and its standard input cannot be replayed. */
+static inline bool job_is_rank(const struct job *job)
+{
+    return job->run.launch.rank >= 0 && job->run.launch.ranks != 1;
+}
+
+/* Returns false, after saying why, if the job would have to run again and cannot. */
 bool reruns_are_possible(const struct job *job);
 
 /* Stops early if a run is interrupted or ends unlike the first, and returns the last ending. */
