@@ -151,3 +151,8 @@ assert_known_counts() {
     assert_equal "$(query "SELECT per_call, \"nothing\", \"label.size\" FROM rows WHERE path = '/a'")" \
         "2.5||4096"
 }
+
+@test "the time of a region's last cache misses is not given to the next region" {
+    shimmed "$PROGRAMS/late_loads"
+    assert_between "$(cell /empty task-clock)" 0 $(($(cell /chase task-clock) / 2))
+}

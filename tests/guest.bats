@@ -219,3 +219,20 @@ CPP
     assert_equal "$output" ""
     [[ ! -e regionstat.out ]]
 }
+
+@test "a program that sandboxes itself lives, and keeps its results" {
+    run -0 shimmed "$PROGRAMS/guest_sandbox" filters
+    assert_equal "$output$(cell /after notes)" ""
+    counted /after
+    rm -r regionstat.out
+    run shimmed "$PROGRAMS/guest_sandbox" landlocks
+    ((status != 77)) || skip "this kernel has no Landlock"
+    assert_equal "$status$output" 0
+    counted /after
+    "$REGIONSTAT" report
+}
+
+@test "a program that disables its own perf events does not stop ours" {
+    shimmed "$PROGRAMS/guest_sandbox" disables_perf
+    counted /after
+}

@@ -54,6 +54,7 @@ wait_for() {
         number=$(kill -l $name)
         ends $((128 + number)) "signal $number (SIG$name)" "raise=$number"
     done
+    ends 162 'signal 34 (real-time)' raise=34
     ends 134 'signal 6 (SIGABRT)' abort
     ends 139 'signal 11 (SIGSEGV)' segfault
 }
@@ -241,4 +242,22 @@ wait_for() {
     assert_equal "${lines[-1]}" "regionstat: strict = yes, so steps was not started"
     REGIONSTAT_EVENTS=page-faults run -0 shimmed "$PROGRAMS/steps" write=started
     assert_equal "$output" started
+}
+
+@test "checkpoints go on after a SIGABRT that the program survives" {
+    run -137 shimmed "$PROGRAMS/guest_signals" outlives_abort
+    assert_equal "$(ini state)" checkpoint
+    assert_between "$(cell /later calls)" 1 200
+}
+
+@test "the child of a container's first process keeps its results at SIGTERM" {
+    unshare --pid --fork true 2>/dev/null || skip "cannot make a pid namespace"
+    run unshare --pid --fork env "LD_PRELOAD=$SHIM" "$PROGRAMS/steps" raise=15 fork [ +child raise=15 ]
+    assert_equal "$(cell /child notes)" open
+}
+
+@test "a relative LD_PRELOAD still works for a child in another directory" {
+    cp "$SHIM" .
+    LD_PRELOAD=./libregionstat.so run -0 "$PROGRAMS/steps" chdir=/ "exec=$PROGRAMS/steps"
+    assert_equal "$output$(results)" 2
 }

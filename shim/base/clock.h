@@ -35,6 +35,19 @@ ALWAYS_INLINE int64_t clock_cpu_ticks(void)
 #endif
 }
 
+/*
+ * A CPU reads its clock and counters out of order, while earlier loads are still on their way. This
+ * waits for them, so that their time is not given to whatever region comes next.
+ */
+ALWAYS_INLINE void clock_await_earlier_work(void)
+{
+#if defined(__x86_64__)
+    __asm__ volatile("lfence" ::: "memory");
+#elif defined(__aarch64__)
+    __asm__ volatile("isb" ::: "memory");
+#endif
+}
+
 ALWAYS_INLINE int64_t clock_ticks(void)
 {
     return likely(clock_uses_cpu_ticks) ? clock_cpu_ticks() : clock_ns(CLOCK_MONOTONIC_RAW);

@@ -53,3 +53,9 @@ static inline uint64_t hash_bytes(const char *bytes, size_t length)
     memcpy(&word, bytes + length - sizeof(word), sizeof(word));
     return hash_mix(hash, word);
 }
+
+/* `text` may be NULL. */
+static inline uint64_t hash_add_text(uint64_t hash, const char *text)
+{
+    return text ? hash_mix(hash, hash_bytes(text, strlen(text))) : hash;
+}

@@ -68,7 +68,7 @@ bool config_options_take(struct config_options *options, int option, char *const
 
 const struct plan *config_options_load(struct config_options *options, const char *cpu_model)
 {
-    options->environment = run_anchor_config(&options->arena, options->environment);
+    options->environment = run_anchor_paths(&options->arena, options->environment);
     (void)ARENA_PUSH(&options->arena, options->set_by_flags, options->flag_count);
     options->flag_count--;
     const struct plan_request request = {.environment = options->environment,

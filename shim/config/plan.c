@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "config/loader.h"
+#include "events/core_pmus.h"
 
 enum { LONGEST_CHOSEN_NAME = 128 };
 
@@ -72,6 +73,7 @@ const struct plan *plan_load(struct arena *arena, const struct plan_request *req
     columns_build(&loader);
     plan->definitions = loader.catalog.definitions;
     plan->definition_count = loader.catalog.definition_count;
+    plan->hybrid_cpu = loader.catalog.cores && loader.catalog.cores->count > 1;
     plan->provisional = loader.catalog.wanted_library;
     catalog_close(&loader.catalog);
     errno = saved_errno;

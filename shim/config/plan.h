@@ -72,6 +72,8 @@ struct plan {
     bool strict;
     bool openmp;
     bool checkpoint;
+    bool
+        hybrid_cpu; /* its cores are of several kinds; known only if some event is a hardware one */
 
     /* Some name needed libpfm4, which the caller did not allow to be loaded. */
     bool provisional;

@@ -16,7 +16,7 @@ bool counters_init(struct counters *counters, struct arena *arena, const struct 
         groups[i] = (struct group){.spec = spec,
                                    .members = members,
                                    .members_end = members + spec->size,
-                                   .first_slot = spec->first_slot};
+                                   .running_slot = spec->first_slot + GROUP_RUNNING_NS};
         members += spec->size;
     }
     *counters = (struct counters){
@@ -38,6 +38,14 @@ void counters_open(struct counters *counters)
     }
     hardware_open(&counters->hardware, counters->counted);
     software_open(&counters->software, counters_into(counters, counters->discarded));
+}
+
+void counters_enable(struct counters *counters)
+{
+    if (counters->software.wire.armed)
+        tripwire_disarm(&counters->software.wire);
+    for (struct group *group = counters->software.groups; group != counters->hardware.end; group++)
+        group_enable(group, true);
 }
 
 void counters_close(struct counters *counters)

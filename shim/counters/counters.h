@@ -20,6 +20,8 @@ struct counters {
 bool counters_init(struct counters *counters, struct arena *arena, const struct schedule *schedule);
 /* Starts counting the calling thread. What cannot be opened is marked in the rows as lost. */
 void counters_open(struct counters *counters);
+/* After the thread has disabled all its perf events. */
+void counters_enable(struct counters *counters);
 void counters_close(struct counters *counters);
 
 ALWAYS_INLINE struct tally counters_into(const struct counters *counters, uint64_t row[])

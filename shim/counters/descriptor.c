@@ -65,13 +65,15 @@ static int duplicate_past_limit(int fd, rlim_t hard_limit)
                           prlimit(0, RLIMIT_NOFILE, &raised, &found) == 0;
          attempt++)
         copy = duplicate_from(fd, LOAD(programs_limit));
-    if (found.rlim_cur != hard_limit)
-        setrlimit(RLIMIT_NOFILE, &found);
+    struct rlimit meanwhile;
+    if (found.rlim_cur != hard_limit && prlimit(0, RLIMIT_NOFILE, &found, &meanwhile) == 0 &&
+        meanwhile.rlim_cur != hard_limit)
+        setrlimit(RLIMIT_NOFILE, &meanwhile); /* the program's own change stands */
     __atomic_sub_fetch(&threads_raising, 1, __ATOMIC_SEQ_CST);
     return copy;
 }
 
-static int duplicate_out_of_the_way(int fd, bool *within_limit)
+int descriptor_move_away(int fd, bool *within_limit)
 {
     struct rlimit limit = {0};
     bool may_be_ours = LOAD_ACQUIRE(threads_raising);
@@ -82,6 +84,11 @@ static int duplicate_out_of_the_way(int fd, bool *within_limit)
     *within_limit = copy >= 0;
     if (copy < 0 && LOAD(programs_limit) < limit.rlim_max)
         copy = duplicate_past_limit(fd, limit.rlim_max);
+    /* Once there are threads, growing the table takes milliseconds, with the limit up meanwhile. */
+    bool is_first = LOAD(highest_fd) == 0;
+    if (is_first && limit.rlim_cur <= FD_SETSIZE && limit.rlim_cur < limit.rlim_max)
+        file_close(duplicate_past_limit(fd, limit.rlim_max));
+    file_close(fd);
     return copy;
 }
 
@@ -99,8 +106,7 @@ bool descriptor_adopt(struct descriptor *descriptor, int fd)
     uint64_t id = event_id(fd);
     if (!id) /* the program has closed it already */
         return false;
-    int copy = duplicate_out_of_the_way(fd, &descriptor->within_limit);
-    file_close(fd);
+    int copy = descriptor_move_away(fd, &descriptor->within_limit);
     if (copy < 0)
         return false;
     STORE(descriptor->fd, copy);

@@ -14,6 +14,9 @@ struct descriptor {
     bool within_limit;
 };
 
+/* Closes any descriptor, and returns a copy that is out of the program's way, or -1. */
+int descriptor_move_away(int fd, bool *within_limit);
+
 /* Takes over a new event's descriptor. If there is no room, closes it and returns false. */
 bool descriptor_adopt(struct descriptor *descriptor, int fd);
 /* Whether the number still names our event. Ask before every use. */

@@ -50,8 +50,8 @@ bool group_open(struct group *group, const uint64_t counted[])
     if (group_open_events(spec, false, fds) < 0)
         return false;
     if (spec->hardware) {
-        STORE(group->running_base, counted[group->first_slot + GROUP_RUNNING_NS]);
-        STORE(group->missed_base, counted[group->first_slot + GROUP_MISSED_NS]);
+        STORE(group->running_base, counted[group->spec->first_slot + GROUP_RUNNING_NS]);
+        STORE(group->missed_base, counted[group->spec->first_slot + GROUP_MISSED_NS]);
     }
     bool adopted = true;
     for (size_t i = 0; i < spec->size; i++) {
@@ -76,7 +76,7 @@ bool group_read(const struct group *group, struct tally tally, struct group_read
     if (descriptor_is_ours(leader) &&
         group_read_events(LOAD(leader->fd), group->spec->size, reading))
         return true;
-    tally_add(tally, group->first_slot + GROUP_LOST, 1);
+    tally_add(tally, group->spec->first_slot + GROUP_LOST, 1);
     return false;
 }
 
@@ -86,6 +86,18 @@ void group_take_counts(const struct group *group, struct tally tally,
     for (size_t i = 0; i < group->spec->size; i++)
         tally_advance(tally, group->spec->members[i].slot,
                       LOAD(group->members[i].base) + reading->values[i]);
+}
+
+void group_enable(const struct group *group, bool enable)
+{
+    const struct descriptor *leader = &group->members[0].descriptor;
+    if (!descriptor_is_ours(leader))
+        return;
+    /* Members follow their leader, unless they were disabled one by one. */
+    if (enable)
+        perf_control(leader->fd, PERF_EVENT_IOC_ENABLE, PERF_IOC_FLAG_GROUP);
+    else
+        perf_control(leader->fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
 void group_unmap(struct group *group)
@@ -117,9 +129,9 @@ bool group_map(struct group *group)
     for (size_t i = 1; i < group->spec->size; i++)
         descriptor_close(&group->members[i].descriptor);
     /* A page that is mapped after a read() has an offset that is wrong until the event restarts. */
-    perf_control(group->members[0].descriptor.fd, PERF_EVENT_IOC_DISABLE, 0);
+    group_enable(group, false);
     group->lock = LOAD(group->members[0].page->lock);
-    perf_control(group->members[0].descriptor.fd, PERF_EVENT_IOC_ENABLE, 0);
+    group_enable(group, true);
     return true;
 }
 

@@ -38,10 +38,10 @@ struct group {
     const struct schedule_group *spec;
     struct group_member *members;
     struct group_member *members_end;
-    size_t first_slot;
-    uint32_t lock; /* of the leader's page, when the times were last read */
-    bool moved;    /* a marker has seen that lock move */
-    bool live;     /* and that marker read the counts from the registers */
+    size_t running_slot; /* saves a marker an addition */
+    uint32_t lock;       /* of the leader's page, when the times were last read */
+    bool unsettled;      /* the marker under way has yet to charge its times */
+    bool live;           /* and has read its counts from the registers */
     /* Added to the kernel's times, these give the slots' totals. */
     uint64_t running_base;
     uint64_t missed_base;
@@ -69,6 +69,7 @@ bool group_is_open(const struct group *group);
 bool group_read(const struct group *group, struct tally tally, struct group_reading *reading);
 void group_take_counts(const struct group *group, struct tally tally,
                        const struct group_reading *reading);
+void group_enable(const struct group *group, bool enable);
 /* Maps every member's page, after which only the leader keeps a descriptor. */
 bool group_map(struct group *group);
 /* Returns whether the member may be read from user space. */

@@ -1,7 +1,6 @@
 #include "counters/hardware.h"
 
 #include <errno.h>
-#include <sys/ioctl.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
@@ -64,9 +63,9 @@ void hardware_map(struct hardware *hardware)
 static void take_times(const struct group *group, struct tally tally,
                        const struct group_reading *reading)
 {
-    tally_advance(tally, group->first_slot + GROUP_RUNNING_NS,
+    tally_advance(tally, group->spec->first_slot + GROUP_RUNNING_NS,
                   LOAD(group->running_base) + reading->running_ns);
-    tally_advance(tally, group->first_slot + GROUP_MISSED_NS,
+    tally_advance(tally, group->spec->first_slot + GROUP_MISSED_NS,
                   LOAD(group->missed_base) + reading->enabled_ns - reading->running_ns);
 }
 
@@ -79,7 +78,7 @@ static NOINLINE void charge_by_read(struct group *group, struct tally tally, uin
         group_take_counts(group, (struct tally){tally.counted, counts}, &reading);
         take_times(group, tally, &reading);
         /* If following the clock overshot, later intervals are not to pay for it. */
-        const uint64_t *totals = tally.counted + group->first_slot;
+        const uint64_t *totals = tally.counted + group->spec->first_slot;
         STORE(group->running_base, totals[GROUP_RUNNING_NS] - reading.running_ns);
         STORE(group->missed_base,
               totals[GROUP_MISSED_NS] - (reading.enabled_ns - reading.running_ns));
@@ -92,30 +91,36 @@ static NOINLINE void charge_by_read(struct group *group, struct tally tally, uin
     errno = saved_errno;
 }
 
-static bool catch_up_with_kernel(struct hardware *hardware, struct tally tally)
+static bool kernel_moved_any(const struct hardware *hardware)
 {
-    bool moved = false;
-    for (struct group *group = hardware->groups; group != hardware->end; group++) {
+    for (const struct group *group = hardware->groups; group != hardware->end; group++) {
         const struct perf_event_mmap_page *page = group->members[0].page;
-        if (!page || !group->moved)
-            continue;
-        group->moved = false;
-        /* The lock first: whatever the kernel does from here on brings a later marker back. */
-        group->lock = LOAD(page->lock);
-        charge_by_read(group, tally, group->live ? hardware->discarded : tally.row);
-        moved = true;
+        if (group->unsettled && page && LOAD(page->lock) != group->lock)
+            return true;
     }
-    return moved;
+    return false;
 }
 
 void hardware_charge_the_rest(struct hardware *hardware, struct tally tally)
 {
+    /* Before Linux 5.15, a group that is waiting its turn shows no sign of a switch of its own. */
+    bool catches_up = hardware->charged_at != hardware->caught_up_at && kernel_moved_any(hardware);
     for (struct group *group = hardware->groups; group != hardware->end; group++) {
-        if (!group->members[0].page)
+        const struct perf_event_mmap_page *page = group->members[0].page;
+        if (!group->unsettled)
+            continue;
+        group->unsettled = false;
+        if (!page) {
             charge_by_read(group, tally, tally.row);
+        } else if (catches_up) {
+            /* The lock first: whatever the kernel does from here on brings a later marker back. */
+            group->lock = LOAD(page->lock);
+            charge_by_read(group, tally, group->live ? hardware->discarded : tally.row);
+        } else if (!group->live) {
+            tally_add(tally, group->spec->first_slot + GROUP_MISSED_NS, hardware->unsettled_ns);
+        }
     }
-    bool has_just_caught_up = hardware->charged_at == hardware->caught_up_at;
-    if (has_just_caught_up || !catch_up_with_kernel(hardware, tally))
+    if (!catches_up)
         return;
     hardware->ns_per_tick_32 = (int64_t)(clock_ns_per_tick() * 0x1p32);
     hardware->charged_at = hardware->caught_up_at = clock_ticks();
@@ -143,14 +148,11 @@ void hardware_peek(const struct hardware *hardware, struct tally tally)
 
 void hardware_run_only(struct hardware *hardware, size_t turn)
 {
-    /* Stopping comes first, to free the counters. */
-    for (int run = 0; run <= 1; run++) {
-        for (struct group *group = hardware->groups; group != hardware->end; group++) {
-            const struct descriptor *leader = &group->members[0].descriptor;
-            if ((!run || turn == EVERY_TURN || turn == group->spec->turn) &&
-                descriptor_is_ours(leader))
-                perf_control(leader->fd, run ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
-        }
+    for (struct group *group = hardware->groups; group != hardware->end; group++)
+        group_enable(group, false);
+    for (struct group *group = hardware->groups; group != hardware->end; group++) {
+        if (turn == EVERY_TURN || turn == group->spec->turn)
+            group_enable(group, true);
     }
 }
 

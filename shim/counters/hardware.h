@@ -13,6 +13,7 @@ struct hardware {
     int64_t charged_at;     /* in ticks */
     int64_t ns_per_tick_32; /* scaled by 2^32 */
     int64_t caught_up_at;
+    uint64_t unsettled_ns; /* the time since the last charge, for groups that are unsettled */
     uint64_t *discarded;
     bool mapped;
 };
@@ -21,7 +22,7 @@ void hardware_open(struct hardware *hardware, const uint64_t counted[]);
 /* Turns on user-space reads, where they are allowed and cheaper. Worth it once a thread marks. */
 void hardware_map(struct hardware *hardware);
 void hardware_charge(struct hardware *hardware, struct tally tally, int64_t now);
-/* For the groups that the registers did not settle: those not mapped, and those that moved. */
+/* For the groups that the registers did not settle: those not mapped, waiting or moved. */
 void hardware_charge_the_rest(struct hardware *hardware, struct tally tally);
 /* From another thread: what has not been charged yet. */
 void hardware_peek(const struct hardware *hardware, struct tally tally);

@@ -34,23 +34,13 @@ static const struct event_encoding *encoding_for(const struct basic_event *event
     return NULL;
 }
 
-static bool is_hybrid(const struct plan *plan)
-{
-    for (size_t i = 0; i < plan->basic_count; i++) {
-        const struct basic_event *event = &plan->basics[i];
-        if (event->encoding_count > 1 || event->encodings[0].core_type != 0)
-            return true;
-    }
-    return false;
-}
-
 struct schedule_group packing_group(const struct plan *plan, const struct turn *turn,
                                     size_t core_type,
                                     struct schedule_member members[MAX_GROUP_SIZE])
 {
     /* On a hybrid CPU, a thread that has just moved could name a counter that is not there. */
     struct schedule_group group = {
-        .members = members, .hardware = true, .needs_read = is_hybrid(plan)};
+        .members = members, .hardware = true, .needs_read = plan->hybrid_cpu};
     const struct event_encoding *metric = NULL;
     bool has_slots = false;
     for (size_t i = 0; i < turn->size; i++) {

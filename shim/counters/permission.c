@@ -15,7 +15,12 @@ static enum { UNKNOWN, UNFILTERED, FILTER_SPARES_US, FILTER_KILLS } verdict;
 
 bool permission_is_filtered(void)
 {
-    return prctl(PR_GET_SECCOMP) > 0;
+    return syscall(SYS_prctl, PR_GET_SECCOMP, 0L, 0L, 0L, 0L) > 0;
+}
+
+bool permission_has_new_filter(void)
+{
+    return LOAD(verdict) == UNFILTERED && permission_is_filtered();
 }
 
 /* The child raises no SIGCHLD and runs no fork handlers, so the program cannot tell. */
@@ -27,7 +32,7 @@ static bool child_survives_the_call(void)
         /* No such PMU: the kernel refuses at once, after the filter has had its say. */
         const struct event_encoding nothing = {.type = INT32_MAX, .exclude_kernel = true};
         const struct perf_event_attr settings = {0};
-        prctl(PR_SET_DUMPABLE, 0);
+        syscall(SYS_prctl, PR_SET_DUMPABLE, 0L, 0L, 0L, 0L);
         perf_open(&nothing, &settings, -1);
         syscall(SYS_exit_group, 0);
     }

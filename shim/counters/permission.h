@@ -6,3 +6,5 @@
 /* The first call decides; under a filter, it tries the call in a throwaway child. */
 bool permission_to_open(void);
 bool permission_is_filtered(void);
+/* Whether the program, which started without a filter, has installed one. */
+bool permission_has_new_filter(void);

@@ -23,6 +23,11 @@ static long paranoia(void)
     return kernel_setting("/proc/sys/kernel/perf_event_paranoid");
 }
 
+bool probe_watchdog_is_on(void)
+{
+    return kernel_setting("/proc/sys/kernel/nmi_watchdog") != 0;
+}
+
 /* Returns a negative errno if the group does not open, or -EBUSY if it gets no counters. */
 static int try_group(const struct schedule_group *group, bool *ran)
 {
@@ -73,7 +78,7 @@ bool probe_group_runs(const struct schedule_group *group)
     bool ran = false;
     if (try_group(group, &ran) != 0)
         return false;
-    if (ran || !group->needs_read || !kernel_setting("/proc/sys/kernel/nmi_watchdog"))
+    if (ran || !group->needs_read || !probe_watchdog_is_on())
         return true;
     /* It is for another kind of core, where it could not be tried beside the watchdog's cycles. */
     struct schedule_member members[MAX_GROUP_SIZE];

@@ -14,5 +14,7 @@ const char *probe_refusal(struct arena *arena, const struct basic_event *event);
 /* Whether the kernel accepts these events as a group, and has the counters to run it now. */
 bool probe_group_runs(const struct schedule_group *group);
 
+bool probe_watchdog_is_on(void);
+
 /* The leader that Intel's top-down metrics need, on the same PMU as `metric`. */
 struct event_encoding probe_slots_for(const struct event_encoding *metric);

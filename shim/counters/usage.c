@@ -2,13 +2,13 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/file.h"
-#include "base/text.h"
+#include "base/proc.h"
 
 pid_t usage_own_tid(void)
 {
@@ -26,14 +26,9 @@ struct usage usage_of_self(void)
                           .cpu_ns = cpu_us * 1000};
 }
 
-ssize_t usage_read_task_file(pid_t tid, const char *name, char *buffer, size_t size)
+void usage_own_name(char *name)
 {
-    char path_buffer[64];
-    struct text path = TEXT_IN(path_buffer);
-    text_add(&path, "/proc/self/task/");
-    text_add_unsigned(&path, (uint64_t)tid);
-    TEXT_ADD(&path, "/", name);
-    return file_read_small(text_string(&path), buffer, size);
+    syscall(SYS_prctl, PR_GET_NAME, name, 0L, 0L, 0L);
 }
 
 static bool add_status_line(const char *status, const char *key, uint64_t *sum)
@@ -44,27 +39,17 @@ static bool add_status_line(const char *status, const char *key, uint64_t *sum)
     return line != NULL;
 }
 
-/* Fields are numbered as in proc(5). The second is the name, which may hold anything. */
-static bool add_stat_field(const char *stat, int number, uint64_t *sum)
-{
-    const char *field = strrchr(stat, ')');
-    for (int i = 2; field && i < number; i++)
-        field = strchr(field + 1, ' ');
-    if (field)
-        *sum += strtoull(field, NULL, 10);
-    return field != NULL;
-}
-
 bool usage_of_thread(pid_t tid, char buffer[USAGE_BUFFER_SIZE], struct usage *usage)
 {
     enum { MINOR_FAULTS = 10, MAJOR_FAULTS = 12 };
     *usage = (struct usage){0};
-    return usage_read_task_file(tid, "status", buffer, USAGE_BUFFER_SIZE) > 0 &&
+    if (proc_read_own_thread(tid, "stat", buffer, USAGE_BUFFER_SIZE) <= 0)
+        return false;
+    usage->faults =
+        (uint64_t)(proc_stat_number(buffer, MINOR_FAULTS) + proc_stat_number(buffer, MAJOR_FAULTS));
+    return proc_read_own_thread(tid, "status", buffer, USAGE_BUFFER_SIZE) > 0 &&
            add_status_line(buffer, "\nvoluntary_ctxt_switches:", &usage->switches) &&
-           add_status_line(buffer, "\nnonvoluntary_ctxt_switches:", &usage->switches) &&
-           usage_read_task_file(tid, "stat", buffer, USAGE_BUFFER_SIZE) > 0 &&
-           add_stat_field(buffer, MINOR_FAULTS, &usage->faults) &&
-           add_stat_field(buffer, MAJOR_FAULTS, &usage->faults);
+           add_status_line(buffer, "\nnonvoluntary_ctxt_switches:", &usage->switches);
 }
 
 int64_t usage_cpu_ns(pid_t tid)

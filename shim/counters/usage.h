@@ -16,10 +16,9 @@ enum { USAGE_BUFFER_SIZE = 32 << 10 };
 
 /* gettid(), which glibc has only from 2.30. */
 pid_t usage_own_tid(void);
+/* Takes 16 bytes. */
+void usage_own_name(char *name);
 struct usage usage_of_self(void);
 bool usage_of_thread(pid_t tid, char buffer[USAGE_BUFFER_SIZE], struct usage *usage);
 /* A `tid` of 0 is the calling thread. Returns -1 if the thread is gone. */
 int64_t usage_cpu_ns(pid_t tid);
-
-/* Reads /proc/self/task/TID/NAME, as file_read_small() does. */
-ssize_t usage_read_task_file(pid_t tid, const char *name, char *buffer, size_t size);

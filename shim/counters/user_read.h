@@ -56,12 +56,11 @@ ALWAYS_INLINE bool hardware_charge_registers(struct hardware *hardware, struct t
         const struct perf_event_mmap_page *page = group->members[0].page;
         bool live = page && group_charge_registers(group, tally);
         if (likely(live && LOAD(page->lock) == group->lock)) {
-            tally_add(tally, group->first_slot + GROUP_RUNNING_NS, elapsed_ns);
-        } else if (page && LOAD(page->lock) == group->lock) {
-            tally_add(tally, group->first_slot + GROUP_MISSED_NS, elapsed_ns);
+            tally_add(tally, group->running_slot, elapsed_ns);
         } else {
-            group->moved = true;
+            group->unsettled = true;
             group->live = live;
+            hardware->unsettled_ns = elapsed_ns;
             settled = false;
         }
     } while (++group != end);

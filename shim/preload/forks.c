@@ -5,6 +5,7 @@
 #include "preload/hooks.h"
 #include "runtime/open_path.h"
 #include "runtime/pause.h"
+#include "runtime/process.h"
 
 static void before_fork(void)
 {
@@ -16,7 +17,16 @@ static void before_fork(void)
     resume_self(thread);
 }
 
+static void in_child(void)
+{
+    /* A container's first process has few handlers to pass on. */
+    bool parent_was_first = process.subject.pid == 1;
+    thread_restart_if_forked();
+    if (parent_was_first)
+        signals_install();
+}
+
 void forks_install(void)
 {
-    pthread_atfork(before_fork, open_path_forget, thread_restart_if_forked);
+    pthread_atfork(before_fork, open_path_forget, in_child);
 }

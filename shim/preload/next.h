@@ -6,7 +6,7 @@
     X(pthread_create) X(thrd_create) \
     X(_exit) X(quick_exit) X(daemon) \
     X(execve) X(fexecve) X(execvpe) \
-    X(sigaction) X(signal) X(sysv_signal) X(sigset) X(sigaltstack)
+    X(sigaction) X(signal) X(sysv_signal) X(sigset) X(sigaltstack) X(prctl)
 /* clang-format on */
 
 #define NEXT_ENUMERATOR(name) NEXT_##name,

@@ -21,7 +21,7 @@
 typedef void info_handler(int number, siginfo_t *info, void *context);
 
 /* The program's handlers that wrap_handler() stands in for. */
-static info_handler *wrapped[SIGSYS + 1];
+static info_handler *wrapped[NSIG];
 
 static bool is_fault(int number)
 {
@@ -39,11 +39,17 @@ static const char fatal_names[SIGSYS + 1][sizeof("SIGVTALRM")] = {
     NAMED(SIGPWR),  NAMED(SIGSYS),
 };
 
+static const char *fatal_name(int number)
+{
+    if (number > 0 && number <= SIGSYS)
+        return fatal_names[number];
+    return number >= SIGRTMIN && number <= SIGRTMAX ? "real-time" : "";
+}
+
 /* A container's first process ignores what it does not handle. */
 static bool kills_by_default(int number)
 {
-    return number > 0 && number <= SIGSYS && fatal_names[number][0] &&
-           (process.subject.pid != 1 || is_fault(number));
+    return *fatal_name(number) && (process.subject.pid != 1 || is_fault(number));
 }
 
 static void save_for_signal(int number)
@@ -52,7 +58,7 @@ static void save_for_signal(int number)
     struct text how = TEXT_IN(buffer);
     text_add(&how, "signal ");
     text_add_unsigned(&how, (uint64_t)number);
-    TEXT_ADD(&how, " (", fatal_names[number], ")");
+    TEXT_ADD(&how, " (", fatal_name(number), ")");
     save_final(text_string(&how));
 }
 
@@ -97,13 +103,15 @@ static void wrap_handler(int number, siginfo_t *info, void *context)
     info_handler *handler = LOAD(wrapped[number]);
     cover(number);
     handler(number, info, context);
-    if (number == SIGABRT)
+    if (number == SIGABRT) {
         save_for_signal(number);
+        save_may_be_outlived();
+    }
 }
 
 void signals_install(void)
 {
-    for (int number = 1; number <= SIGSYS; number++)
+    for (int number = 1; number < NSIG; number++)
         cover(number);
 }
 

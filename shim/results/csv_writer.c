@@ -106,13 +106,13 @@ static void match_events(struct csv_writer *writer, const struct plan *trees)
     }
 }
 
-static void add_path(struct text *out, const struct row *root, const struct row *row)
+static void add_path(struct text *out, const struct snapshot *snapshot, const struct row *row)
 {
     if (row->path_needs_quotes)
         text_add_char(out, '"');
-    if (row == root)
+    if (!row->parent)
         text_add_char(out, '/');
-    for (const struct row *step = root->next_on_path; step; step = step->next_on_path)
+    for (const struct row *step = snapshot->rows->next_on_path; step; step = step->next_on_path)
         cell_add_path_step(out, name_text(step->region->name));
     text_add(out, row->path_needs_quotes ? "\"," : ",");
 }
@@ -174,7 +174,7 @@ static void add_row(struct csv_writer *writer, const struct snapshot *snapshot,
     struct text *out = writer->out;
     text_add_bytes(out, writer->prefix.data, writer->prefix.length);
     add_text_cell(out, row->parent ? name_text(row->region->name) : RESULT_THREAD_REGION);
-    add_path(out, snapshot->rows, row);
+    add_path(out, snapshot, row);
     const int64_t numbers[] = {row->region->depth, (int64_t)row->calls, row->total.time_ns,
                                row->self.time_ns};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "base/environment.h"
-#include "base/file.h"
 #include "base/hash_table.h"
+#include "base/proc.h"
 #include "base/text.h"
 
 #define ENV_PARENT_JOB "REGIONSTAT_PARENT_JOB"
@@ -33,34 +33,12 @@ static long number(const struct clues *clues, const char *name)
     return is_number ? strtol(value, NULL, 10) : -1;
 }
 
-static uint64_t hash_text(uint64_t hash, const char *text)
-{
-    return text ? hash_mix(hash, hash_bytes(text, strlen(text))) : hash;
-}
-
-/* The text is empty if the process is gone or hidden. */
-static size_t read_process_file(long pid, const char *name, char *buffer, size_t size)
-{
-    char path[48];
-    struct text text = TEXT_IN(path);
-    text_add(&text, "/proc/");
-    text_add_unsigned(&text, (uint64_t)pid);
-    TEXT_ADD(&text, "/", name);
-    ssize_t length = file_read_small(text_string(&text), buffer, size);
-    length = length < 0 ? 0 : length;
-    buffer[length] = '\0';
-    return (size_t)length;
-}
-
-/* A field of /proc/PID/stat, numbered as proc(5) does, or 0. */
+/* A field of /proc/PID/stat, or 0 if the process is gone or hidden. */
 static long process_status(long pid, int field)
 {
     char status[512];
-    read_process_file(pid, "stat", status, sizeof(status));
-    const char *before = strrchr(status, ')');
-    for (int i = 2; before && i < field; i++)
-        before = strchr(before + 1, ' ');
-    return before ? strtol(before, NULL, 10) : 0;
+    proc_read((pid_t)pid, "stat", status, sizeof(status));
+    return proc_stat_number(status, field);
 }
 
 static void find_job(const struct clues *clues, struct launch *launch)
@@ -107,8 +85,8 @@ static bool find_open_mpi(const struct clues *clues, struct launch *launch)
 {
     if (!take_rank(clues, launch, "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"))
         return false;
-    uint64_t hash = hash_text(hash_text(0, variable(clues, "PMIX_NAMESPACE")),
-                              variable(clues, "OMPI_MCA_orte_precondition_transports"));
+    uint64_t hash = hash_add_text(hash_add_text(0, variable(clues, "PMIX_NAMESPACE")),
+                                  variable(clues, "OMPI_MCA_orte_precondition_transports"));
     /* Ranks that mpirun reaches by ssh do not get the job's variables. */
     bool one_node = number(clues, "OMPI_COMM_WORLD_LOCAL_SIZE") == launch->ranks;
     if (hash)
@@ -131,11 +109,13 @@ static uint64_t hash_hydra_proxy(bool is_only_proxy)
     long pid = getppid();
     for (int i = 0; pid > 0 && i < MOST_ANCESTORS; i++, pid = process_status(pid, STAT_PARENT)) {
         char arguments[1024];
-        size_t length = read_process_file(pid, "cmdline", arguments, sizeof(arguments));
+        ssize_t got = proc_read((pid_t)pid, "cmdline", arguments, sizeof(arguments));
+        size_t length = got > 0 ? (size_t)got : 0;
         const char *port = argument_after(arguments, length, "--control-port");
         if (!port || !strstr(arguments, "hydra"))
             continue;
-        uint64_t hash = hash_text(hash_text(0, port), argument_after(arguments, length, "--pgid"));
+        uint64_t hash =
+            hash_add_text(hash_add_text(0, port), argument_after(arguments, length, "--pgid"));
         /* A later launch may get the same port. */
         if (is_only_proxy)
             hash = hash_mix(hash_mix(hash, (uint64_t)pid),
@@ -153,9 +133,9 @@ static bool find_hydra(const struct clues *clues, struct launch *launch)
         return false;
     const char *intel_id = variable(clues, "I_MPI_HYDRA_UUID");
     bool one_node = launch->ranks > 0 && number(clues, "MPI_LOCALNRANKS") == launch->ranks;
-    uint64_t hash = intel_id
-                        ? hash_text(0, intel_id)
-                        : hash_text(hash_hydra_proxy(one_node), variable(clues, "SLURM_STEP_ID"));
+    uint64_t hash =
+        intel_id ? hash_add_text(0, intel_id)
+                 : hash_add_text(hash_hydra_proxy(one_node), variable(clues, "SLURM_STEP_ID"));
     if (hash)
         launch->launch_run =
             hashed_name(clues, launch->job_run, intel_id ? "intelmpi" : "mpich", hash);
@@ -203,7 +183,8 @@ static bool is_batch_script(const struct clues *clues)
     char title[64];
     long task = number(clues, "SLURM_TASK_PID");
     return task > 0 &&
-           read_process_file(process_status(task, STAT_PARENT), "cmdline", title, sizeof(title)) &&
+           proc_read((pid_t)process_status(task, STAT_PARENT), "cmdline", title, sizeof(title)) >
+               0 &&
            strstr(title, "slurmstepd") && strstr(title, ".batch");
 }
 

@@ -49,21 +49,17 @@ bool problems_tell(const struct schedule *schedule, bool silently)
     return any;
 }
 
-static uint64_t hash_with(uint64_t hash, const char *text)
-{
-    return text ? hash_mix(hash, hash_bytes(text, strlen(text))) : hash;
-}
-
 bool problems_were_told(struct arena *arena, const struct subject *subject, char ***environment)
 {
     const struct schedule *schedule = subject->schedule;
     const struct plan *plan = schedule->plan;
-    uint64_t hash = hash_with(0, plan->output_dir);
+    uint64_t hash = hash_add_text(0, plan->output_dir);
     for (size_t i = 0; i < plan->mistake_count; i++)
-        hash = hash_with(hash, plan->mistakes[i]);
+        hash = hash_add_text(hash, plan->mistakes[i]);
     for (size_t i = 0; i < plan->event_count; i++) {
         if (refusal_to_tell(schedule, i))
-            hash = hash_with(hash_with(hash, plan->events[i].name), refusal_to_tell(schedule, i));
+            hash = hash_add_text(hash_add_text(hash, plan->events[i].name),
+                                 refusal_to_tell(schedule, i));
     }
     char buffer[24];
     struct text digits = TEXT_IN(buffer);

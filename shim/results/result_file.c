@@ -125,6 +125,24 @@ static int write_both(struct attempt *attempt)
     return error ? error : write_ini(attempt, create_draft(attempt, state.state), &state);
 }
 
+static int rewrite_held_files(struct attempt *attempt)
+{
+    const struct result_request *request = attempt->request;
+    struct result_state state = request->state;
+    int csv = held_file_rewind(&attempt->file->held_csv);
+    int ini = held_file_rewind(&attempt->file->held_ini);
+    if (csv < 0 || ini < 0)
+        return -EBADF;
+    struct text out = text_to_file(attempt->buffer, OUTPUT_BUFFER, csv);
+    state.row_count = request->write_rows(request->context, &attempt->scratch, &out);
+    int error = state.row_count < 0 ? (int)state.row_count : held_file_finish(&out);
+    if (error)
+        return error;
+    out = text_to_file(attempt->buffer, OUTPUT_BUFFER, ini);
+    ini_write(&out, request->subject, &state);
+    return held_file_finish(&out);
+}
+
 static int write_into(struct attempt *attempt, bool stand_in)
 {
     const struct subject *subject = attempt->request->subject;
@@ -197,7 +215,12 @@ int result_file_write(struct result_file *file, const struct result_request *req
     attempt.buffer = memory + path_size;
 
     struct signal_shield shield = signal_shield_raise();
-    int error = write_somewhere(&attempt);
+    int error = file->is_held ? rewrite_held_files(&attempt) : -EBADF;
+    if (error)
+        error = write_somewhere(&attempt);
+    if (!error && request->holds_files)
+        STORE(file->is_held, held_file_open(&file->held_csv, path_of(&attempt, ".csv")) &&
+                                 held_file_open(&file->held_ini, path_of(&attempt, ".ini")));
     signal_shield_lower(&shield);
     arena_release(&attempt.scratch);
     return error;

@@ -6,6 +6,7 @@
 
 #include <limits.h>
 
+#include "results/held_file.h"
 #include "results/ini_writer.h"
 
 /* A zeroed struct has claimed no name. */
@@ -14,6 +15,10 @@ struct result_file {
     bool claimed;
     bool in_stand_in; /* the run's own directory could not be written */
     bool superseded;  /* a final result has been started, so checkpoints give way */
+    /* Then they are rewritten in place, and are whole only between writes. */
+    bool is_held;
+    struct held_file held_csv;
+    struct held_file held_ini;
 };
 
 /* Writes the CSV's text and returns the number of rows, or a negative errno. */
@@ -24,7 +29,8 @@ struct result_request {
     struct result_state state;
     result_rows_writer *write_rows; /* NULL for the .ini alone */
     void *context;
-    bool quiet; /* an ancestor has said where results go instead */
+    bool holds_files; /* keep them open afterwards */
+    bool quiet;       /* an ancestor has said where results go instead */
 };
 
 /* If the run's directory will not take the files, says so and uses the temporary directory. */

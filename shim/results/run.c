@@ -110,11 +110,30 @@ char **run_pass_on(struct arena *arena, const struct run *run, char *const envir
     return launch_pass_on(arena, &run->launch, passed);
 }
 
-char **run_anchor_config(struct arena *arena, char **environment)
+static char **anchor_shim(struct arena *arena, char **environment)
+{
+    const char *list = environment_get(environment, "LD_PRELOAD");
+    const char *name = list ? strstr(list, "/libregionstat") : NULL;
+    if (!name)
+        return environment;
+    const char *entry = name;
+    while (entry > list && !strchr(": ", entry[-1]))
+        entry--;
+    if (*entry == '/' || *entry == '$')
+        return environment;
+    const char *directory = working_directory(arena);
+    if (strpbrk(directory, ": ")) /* the dynamic linker would split it */
+        return environment;
+    const char *before = arena_strndup(arena, list, (size_t)(entry - list));
+    return environment_with(arena, environment, "LD_PRELOAD",
+                            arena_join(arena, STRINGS(before, directory, "/", entry)));
+}
+
+char **run_anchor_paths(struct arena *arena, char **environment)
 {
     const char *config = environment_get(environment, "REGIONSTAT_CONFIG");
-    if (!config || config[0] == '/')
-        return environment;
-    return environment_with(arena, environment, "REGIONSTAT_CONFIG",
-                            relative_to(arena, working_directory(arena), config));
+    if (config && config[0] != '/')
+        environment = environment_with(arena, environment, "REGIONSTAT_CONFIG",
+                                       relative_to(arena, working_directory(arena), config));
+    return anchor_shim(arena, environment);
 }

@@ -29,8 +29,8 @@ struct run run_find(struct arena *arena, const struct plan *plan, char *const en
 /* The environment in which descendants join this run, wherever they change directory to. */
 char **run_pass_on(struct arena *arena, const struct run *run, char *const environment[]);
 
-/* The environment with an absolute path to the config, which is then the same for descendants. */
-char **run_anchor_config(struct arena *arena, char **environment);
+/* The environment with absolute paths to the config and the shim, for descendants elsewhere. */
+char **run_anchor_paths(struct arena *arena, char **environment);
 
 /* Adds a name as one path component that is not hidden. Async-signal-safe. */
 void run_add_file_name(struct text *path, const char *name);

@@ -163,6 +163,20 @@ static struct marker_cost cost_from(const struct sample samples[EXPERIMENTS])
     };
 }
 
+/* The thread ran on one kind of core. Its costs are the best guess for the other kinds. */
+static void share_between_core_types(const struct schedule *schedule, struct marker_cost costs[])
+{
+    for (size_t basic = 0; basic < schedule->plan->basic_count; basic++) {
+        const struct schedule_place *place = &schedule->places[basic];
+        for (size_t from = 0; from < place->part_count; from++) {
+            for (size_t to = 0; to < place->part_count; to++) {
+                if (costs[place->parts[to].slot].inside == 0)
+                    costs[place->parts[to].slot] = costs[place->parts[from].slot];
+            }
+        }
+    }
+}
+
 static const struct marker_costs *calibrate(struct thread *thread, struct arena *scratch)
 {
     const struct schedule *schedule = thread->record->schedule;
@@ -196,6 +210,8 @@ static const struct marker_costs *calibrate(struct thread *thread, struct arena 
     costs->slots = schedule->plan->compensate ? (struct marker_cost *)(costs + 1) : NULL;
     for (size_t slot = 0; costs->slots && slot < slot_count; slot++)
         costs->slots[slot] = cost_from(&bench->samples[slot * EXPERIMENTS]);
+    if (costs->slots)
+        share_between_core_types(schedule, costs->slots);
     return costs;
 }
 

@@ -41,8 +41,10 @@ NOINLINE void marker_begin_slowly(struct thread *thread, const char *name)
     struct tree *tree = &thread->tree;
     struct region *outer = tree->current;
     struct tally tally = counters_into(counters, outer->slots);
-    if (thread->open_gate != GATE_FAST)
+    if (thread->open_gate != GATE_FAST) {
+        clock_await_earlier_work();
         hardware_charge(&counters->hardware, tally, clock_ticks());
+    }
     /* Looking comes before the clock is read, and allocating after. */
     struct tree_step step = tree_find(tree, name);
     struct software_span span = software_charge(&counters->software, tally);
@@ -117,6 +119,7 @@ NOINLINE void marker_end_generally(const char *name)
     struct thread *thread = admitted_thread();
     if (!thread)
         return;
+    clock_await_earlier_work();
     if (thread->open_gate != GATE_FAST)
         hardware_charge(&thread->counters.hardware,
                         counters_into(&thread->counters, thread->tree.current->slots),
@@ -130,6 +133,7 @@ static NOINLINE void begin_with_hardware(const char *name, struct thread *thread
     thread_hold(thread);
     uint64_t *row = thread->tree.current->slots;
     int64_t now;
+    clock_await_earlier_work();
     if (likely(marker_try_enter(thread, name, &now))) {
         finish_with_hardware(thread, row, now);
     } else {
@@ -157,6 +161,7 @@ static NOINLINE void end_with_hardware(const char *name, struct thread *thread)
 {
     thread_hold(thread);
     struct counters *counters = &thread->counters;
+    clock_await_earlier_work();
     int64_t now = clock_cpu_ticks();
     bool settled = hardware_charge_registers(
         &counters->hardware, counters_into(counters, thread->tree.current->slots), now);

@@ -61,6 +61,7 @@ ALWAYS_INLINE bool marker_end_fast(const char *name)
     if (unlikely(thread->gate != GATE_FAST))
         return false;
     thread_hold(thread);
+    clock_await_earlier_work();
     bool done = marker_try_leave(thread, name, clock_cpu_ticks());
     thread_release(thread, GATE_FAST);
     return done;

@@ -36,7 +36,7 @@ struct thread *pause_self(void)
     if (!gate_is_open(thread->gate))
         return NULL;
     int saved_errno = errno;
-    thread->gate = UINTPTR_MAX; /* above every frame, so that no marker takes it for abandoned */
+    thread->gate = GATE_PAUSED;
     SIGNAL_FENCE();
     pause_begin(thread);
     errno = saved_errno;

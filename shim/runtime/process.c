@@ -9,6 +9,7 @@
 #include "base/environment.h"
 #include "base/say.h"
 #include "counters/descriptor.h"
+#include "counters/permission.h"
 #include "results/format.h"
 #include "results/problems.h"
 
@@ -48,7 +49,7 @@ static char **settings_from(char *const environment[])
 
 static void prepare(bool may_load_libraries)
 {
-    environ = run_anchor_config(&process.lasting, environ);
+    environ = run_anchor_paths(&process.lasting, environ);
     struct plan_request request = {.environment = settings_from(environ)};
     plan = plan_load(&process.lasting, &request);
     /* A program that is not measured is spared the libraries. */
@@ -171,6 +172,9 @@ bool process_restart_if_forked(void)
     descriptors_close_inherited();
     subject_restart(&process.subject);
     process.quiet = true;
+    /* Where a filter has come since, even trying to open a file could be fatal. */
+    if (permission_has_new_filter())
+        process.published = false;
     if (process.published)
         write_first_ini();
     return true;

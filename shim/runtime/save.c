@@ -1,11 +1,11 @@
 #include "runtime/save.h"
 
 #include <errno.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/proc.h"
 #include "base/signal_shield.h"
 #include "results/csv_writer.h"
 #include "results/format.h"
@@ -69,11 +69,11 @@ static bool add_thread(struct saving *saving, const struct thread_record *record
     char name[THREAD_NAME_SIZE + 1] = "";
     struct row *root = saving->snapshot.rows;
     if (LOAD_ACQUIRE(record->live) && record->tid == usage_own_tid()) {
-        prctl(PR_GET_NAME, name);
+        usage_own_name(name);
         if (!saving->is_checkpoint)
             root->notes &= ~NOTE_BIT(NOTE_OPEN); /* it ends here, with the process */
     } else if (LOAD_ACQUIRE(record->live)) {
-        usage_read_task_file(record->tid, "comm", name, sizeof(name));
+        proc_read_own_thread(record->tid, "comm", name, sizeof(name));
     }
     const struct csv_thread thread = {
         .index = record->index,
@@ -119,7 +119,7 @@ static int64_t write_rows(void *context, struct arena *scratch, struct text *out
     return (int64_t)saving->csv.row_count;
 }
 
-static void save(const char *how)
+static void save(const char *how, bool holds_files)
 {
     struct saving saving = {.is_checkpoint = !how};
     const struct result_request request = {
@@ -127,14 +127,16 @@ static void save(const char *how)
         .state = {.state = how ? RESULT_STATE_FINAL : RESULT_STATE_CHECKPOINT, .ended = how},
         .write_rows = write_rows,
         .context = &saving,
+        .holds_files = holds_files,
     };
     result_file_write(&process.image->file, &request);
 }
 
 void save_checkpoint(void)
 {
-    if (!LOAD(process.image->file.superseded))
-        save(NULL);
+    /* A held file has no draft, so a checkpoint could run into the final result. */
+    if (!LOAD(process.image->file.superseded) && !LOAD(process.image->file.is_held))
+        save(NULL, false);
 }
 
 /*
@@ -166,7 +168,7 @@ void save_final(const char *how)
     struct thread *thread = pause_self();
     if (become_final_writer(image)) {
         __atomic_store_n(&image->file.superseded, true, __ATOMIC_SEQ_CST);
-        save(how);
+        save(how, false);
         STORE_RELEASE(image->final_writer, -usage_own_tid());
     }
     resume_self(thread);
@@ -174,18 +176,43 @@ void save_final(const char *how)
     errno = saved_errno;
 }
 
+static void withdraw_final(struct image *image)
+{
+    if (__sync_bool_compare_and_swap(&image->final_writer, -usage_own_tid(), 0))
+        STORE(image->file.superseded, false);
+}
+
+static void checkpoint_now(struct image *image, bool holds_files)
+{
+    int saved_errno = errno;
+    struct thread *thread = pause_self();
+    if (!__atomic_test_and_set(&image->checkpoint_under_way, __ATOMIC_ACQUIRE)) {
+        if (!LOAD(image->file.superseded))
+            save(NULL, holds_files);
+        __atomic_clear(&image->checkpoint_under_way, __ATOMIC_RELEASE);
+    }
+    resume_self(thread);
+    errno = saved_errno;
+}
+
 void save_retract_final(void)
 {
     if (!process_has_result())
         return;
-    int saved_errno = errno;
-    if (__sync_bool_compare_and_swap(&process.image->final_writer, -usage_own_tid(), 0))
-        STORE(process.image->file.superseded, false);
-    struct thread *thread = pause_self();
-    if (!__atomic_test_and_set(&process.image->checkpoint_under_way, __ATOMIC_ACQUIRE)) {
-        save_checkpoint();
-        __atomic_clear(&process.image->checkpoint_under_way, __ATOMIC_RELEASE);
-    }
-    resume_self(thread);
-    errno = saved_errno;
+    withdraw_final(process.image);
+    checkpoint_now(process.image, false);
+}
+
+void save_may_be_outlived(void)
+{
+    if (!process_has_result())
+        return;
+    STORE(process.image->checkpoint_due_ns, clock_ns(CLOCK_MONOTONIC) + NS_PER_SECOND);
+    withdraw_final(process.image);
+}
+
+void save_before_sandbox(void)
+{
+    if (process_has_result() && !LOAD(process.image->file.is_held))
+        checkpoint_now(process.image, true);
 }

@@ -7,7 +7,7 @@
 #include "runtime/process.h"
 
 /* Roomy, as the program's SA_ONSTACK handlers run on it too. Untouched, it takes no memory. */
-enum { STACK_SIZE = 256 << 10 };
+enum { STACK_SIZE = 1 << 20 };
 
 struct signal_stack {
     struct pool_link link;
@@ -65,4 +65,23 @@ bool signal_stack_is_in_use(void)
 {
     stack_t stack;
     return syscall(SYS_sigaltstack, NULL, &stack) == 0 && stack.ss_flags & SS_ONSTACK;
+}
+
+/* A handler runs with its signal blocked, unless it asked for that not to be. */
+bool signal_handler_may_be_running(void)
+{
+    uint64_t blocked = 0;
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &blocked, sizeof(blocked));
+    for (int number = 1; !blocked && number < NSIG; number++) {
+        struct {
+            sighandler_t handler;
+            unsigned long flags;
+            void *restorer;
+            uint64_t mask;
+        } action = {0};
+        syscall(SYS_rt_sigaction, number, NULL, &action, sizeof(action.mask));
+        if (action.flags & SA_NODEFER)
+            return true;
+    }
+    return blocked != 0;
 }

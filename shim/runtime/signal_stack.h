@@ -10,3 +10,5 @@ void signal_stack_remove(void);
 bool signal_stack_is_ours(const stack_t *stack);
 /* Whether the caller is running on an alternate stack, ours or the program's. */
 bool signal_stack_is_in_use(void);
+/* False only if the caller is certainly in no signal handler. */
+bool signal_handler_may_be_running(void);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <limits.h>
 #include <pthread.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -105,7 +104,7 @@ void thread_stop(void)
     become(&ended);
     pause_begin(thread);
     struct thread_record *record = thread->record;
-    prctl(PR_GET_NAME, record->name);
+    usage_own_name(record->name);
     tree_finish(&thread->tree, thread->stepped_out_at - thread->paused_ticks);
     STORE_RELEASE(record->live, NULL);
     counters_close(&thread->counters);
@@ -180,9 +179,9 @@ struct thread *thread_admit(uintptr_t frame)
         if (gate_is_open(thread_self->gate))
             STORE(thread_self->record->without_root, true);
     } else if (thread->gate > GATE_ENDED) {
-        /* A handler runs below the marker that it interrupted; if not, that one was jumped out of.
-         */
-        if (frame < thread->gate || signal_stack_is_in_use()) {
+        /* Either a handler has interrupted a marker, and so runs below it, or one jumped out. */
+        if (thread->gate == GATE_PAUSED || signal_stack_is_in_use() ||
+            (frame < thread->gate && signal_handler_may_be_running())) {
             region_note(thread->tree.current, NOTE_DROPPED);
             return NULL;
         }

@@ -30,6 +30,9 @@ enum gate {
     GATE_ENDED,
 };
 
+/* The shim is at work in this thread, outside any marker. */
+#define GATE_PAUSED UINTPTR_MAX
+
 /* A running thread's state, which a later thread reuses. The fast path's fields come first. */
 struct thread {
     uintptr_t gate;

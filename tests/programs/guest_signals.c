@@ -1,4 +1,5 @@
 /* A program's own use of signals. */
+#include <alloca.h>
 #include <regionstat.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -59,6 +60,18 @@ static void returns_from_abort(void)
     abort();
 }
 
+static void outlives_abort(void)
+{
+    handle(SIGABRT, just_return, 0);
+    raise(SIGABRT);
+    for (int i = 0; i < 200; i++) {
+        REGION_BEGIN("later");
+        usleep(10000);
+        REGION_END("later");
+    }
+    raise(SIGKILL);
+}
+
 static void suspends(void)
 {
     sigset_t set;
@@ -71,6 +84,23 @@ static void suspends(void)
 
 static volatile long handled;
 static sigjmp_buf loop_top;
+
+static void count(int number)
+{
+    (void)number;
+    handled++;
+}
+
+static void counts_signals(void)
+{
+    handle(SIGTERM, count, 0);
+    REQUIRE(write(STDOUT_FILENO, "\n", 1) == 1);
+    while (!handled)
+        usleep(1000);
+    for (int i = 0; i < 20; i++)
+        usleep(10000);
+    printf("handled %ld\n", handled);
+}
 
 static void mark_in_handler(int number)
 {
@@ -100,6 +130,8 @@ static void interrupt_markers(void (*handler)(int))
     }
     signal(SIGALRM, SIG_IGN);
     printf("%ld\n", pairs);
+    volatile char *deeper = alloca((size_t)handled);
+    *deeper = 0;
     REGION_BEGIN("after");
     touch_pages(100);
     REGION_END("after");
@@ -122,6 +154,8 @@ int main(int argc, char *argv[])
         {"restores", restores},
         {"resets", resets},
         {"returns_from_abort", returns_from_abort},
+        {"outlives_abort", outlives_abort},
+        {"counts_signals", counts_signals},
         {"suspends", suspends},
         {"marks_in_handler", marks_in_handler},
         {"jumps_out_of_markers", jumps_out_of_markers},

@@ -1,12 +1,7 @@
 /* refuse_perf ERRNO|kill COMMAND...: runs COMMAND under a seccomp filter on perf_event_open. */
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <pthread.h>
-#include <stddef.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 
-#include "known_work.h"
+#include "seccomp_filter.h"
 
 static void *touch(void *unused)
 {
@@ -20,15 +15,7 @@ int main(int argc, char *argv[])
     uint32_t verdict = strcmp(argv[1], "kill") == 0
                            ? SECCOMP_RET_KILL_PROCESS
                            : SECCOMP_RET_ERRNO | (uint32_t)strtoul(argv[1], NULL, 10);
-    struct sock_filter rules[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, verdict),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
-    struct sock_fprog filter = {sizeof(rules) / sizeof(rules[0]), rules};
-    REQUIRE(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
-    REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
+    filter_system_call(SYS_perf_event_open, verdict);
     if (argc > 2)
         REQUIRE(execvp(argv[2], argv + 2) == 0);
 

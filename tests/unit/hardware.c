@@ -91,6 +91,7 @@ static void a_costly_trap_is_avoided(void)
 
 static void hybrid_cores_are_summed(void)
 {
+    plan.hybrid_cpu = true;
     struct basic_event *event = add_event(2);
     event->encodings[event->encoding_count++] =
         (struct event_encoding){.type = E_CORE, .config = 1, .core_type = 1};
@@ -134,8 +135,9 @@ static void top_down_metrics_follow_slots(void)
 static void groups_leave_room_for_a_watchdog_and_are_scaled(void)
 {
     pmu.held = 1;
+    plan.hybrid_cpu = true; /* so that all times are the simulated ones, from read() */
     for (uint64_t config = 1; config <= 6; config++)
-        add_event(config)->encodings[0].core_type = 1; /* as if hybrid: only read() gives times */
+        add_event(config);
     start_counting();
     CHECK_EQUAL(schedule->turn_count, 2);
     struct amounts row = begin_row();

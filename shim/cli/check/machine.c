@@ -1,8 +1,6 @@
 #include "cli/check/machine.h"
 
 #include "base/clock.h"
-#include "base/file.h"
-#include "counters/group.h"
 #include "counters/probe.h"
 
 void check_print_fact(struct arena *arena, const struct terminal *terminal, const char *label,
@@ -27,18 +25,6 @@ static bool try_adding(struct schedule_group *group, const struct event_encoding
     return runs;
 }
 
-/* The kernel checks a group against an empty PMU, so one may open that will never run. */
-static bool one_more_opens(struct schedule_group group, const struct event_encoding *encoding)
-{
-    int fds[MAX_GROUP_SIZE];
-    group.members[group.size++].encoding = *encoding;
-    if (group_open_events(&group, false, fds) != 0)
-        return false;
-    for (size_t i = 0; i < group.size; i++)
-        file_close(fds[i]);
-    return true;
-}
-
 /* Fills a group with an event that no fixed counter takes, then sees what still fits. */
 static const char *count_counters(struct arena *arena, const struct basic_event *filler,
                                   const struct plan *fixed, size_t core_type)
@@ -49,14 +35,13 @@ static const char *count_counters(struct arena *arena, const struct basic_event 
     while (try_adding(&group, &filler->encodings[core_type]))
         continue;
     size_t general = group.size;
-    bool some_are_held = one_more_opens(group, &filler->encodings[core_type]);
     for (size_t i = 0; i < fixed->basic_count; i++) {
         if (core_type < fixed->basics[i].encoding_count)
             try_adding(&group, &fixed->basics[i].encodings[core_type]);
     }
     return arena_printf(arena, "%zu general, %zu fixed, found by trying them%s", general,
                         group.size - general,
-                        some_are_held ? "; a watchdog or another profiler holds more" : "");
+                        probe_watchdog_is_on() ? "; the NMI watchdog holds one more" : "");
 }
 
 static void print_counters(struct arena *arena, const struct terminal *terminal)

@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/file.h"
+#include "base/proc.h"
 #include "cli/merge/findings.h"
 
-enum { NAMED_AT_MOST = 8, RANGES_AT_MOST = 24, STAT_FIELDS_TO_START_TIME = 19 };
+enum { NAMED_AT_MOST = 8, RANGES_AT_MOST = 24, STAT_STATE = 3, STAT_START_TIME = 22 };
 
 void findings_add(struct arena *arena, struct findings *findings, enum severity severity,
                   const char *format, ...)
@@ -27,19 +27,15 @@ static const char *file_of(const struct result *result)
 }
 
 /* A process that began after the result did has only been given the same pid. */
-static bool is_alive(struct arena *arena, const struct result *result)
+static bool is_alive(const struct result *result)
 {
     char stat[1024];
-    file_read_small(arena_printf(arena, "/proc/%ld/stat", result->pid), stat, sizeof(stat));
-    const char *field = strrchr(stat, ')');
-    if (!field || strncmp(field, ") Z", 3) == 0)
-        return false;
-    for (int i = 0; field && i <= STAT_FIELDS_TO_START_TIME; i++)
-        field = strchr(field + 1, ' ');
-    if (!field)
+    proc_read((pid_t)result->pid, "stat", stat, sizeof(stat));
+    const char *state = proc_stat_field(stat, STAT_STATE);
+    if (!state || *state == 'Z')
         return false;
     double began = (double)(clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME)) / NS_PER_SECOND +
-                   strtod(field, NULL) / (double)sysconf(_SC_CLK_TCK);
+                   (double)proc_stat_number(stat, STAT_START_TIME) / (double)sysconf(_SC_CLK_TCK);
     return began < result->start + 2;
 }
 
@@ -83,7 +79,7 @@ static bool was_signalled(const struct result *result)
     return result->ended && strncmp(result->ended, "signal", strlen("signal")) == 0;
 }
 
-static enum fate fate_of(struct arena *arena, const struct result *result, const char *this_host)
+static enum fate fate_of(const struct result *result, const char *this_host)
 {
     if (result->refusal)
         return UNREMARKABLE;
@@ -91,7 +87,7 @@ static enum fate fate_of(struct arena *arena, const struct result *result, const
         return PASSED_OVER;
     if (is_unfinished(result)) {
         enum fate fate = !text_equal(result->host, this_host) ? ELSEWHERE_WITH_CHECKPOINT
-                         : is_alive(arena, result)            ? RUNNING_WITH_CHECKPOINT
+                         : is_alive(result)                   ? RUNNING_WITH_CHECKPOINT
                                                               : KILLED_WITH_CHECKPOINT;
         return result->merged ? fate : fate + 1;
     }
@@ -124,7 +120,7 @@ static void find_fates(const struct profile *profile, struct findings *findings)
     } lists[UNREMARKABLE + 1] = {0};
     for (size_t i = 0; i < profile->result_count; i++) {
         const struct result *result = &profile->results[i];
-        enum fate fate = fate_of(arena, result, this_host);
+        enum fate fate = fate_of(result, this_host);
         if (fate == UNREMARKABLE || lists[fate].count++ >= NAMED_AT_MOST)
             continue;
         const char *name = result_name(arena, result);
