@@ -99,7 +99,7 @@ static void match_events(struct csv_writer *writer, const struct plan *trees)
     const struct plan *plan = writer->subject->schedule->plan;
     for (size_t i = 0; i < plan->event_count; i++) {
         writer->events[i] = trees == plan ? &plan->events[i] : NULL;
-        for (size_t j = 0; j < trees->event_count && !writer->events[i]; j++) {
+        for (size_t j = 0; trees != plan && j < trees->event_count; j++) {
             if (strcasecmp(trees->events[j].name, plan->events[i].name) == 0)
                 writer->events[i] = &trees->events[j];
         }
