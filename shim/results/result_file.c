@@ -60,10 +60,15 @@ static int finish_draft(struct attempt *attempt, struct text *out, int error, co
         error = close_error;
     if (!error && attempt->is_checkpoint && LOAD_ACQUIRE(attempt->file->superseded))
         error = -ECANCELED;
-    if (!error && rename(attempt->draft.data, path_of(attempt, extension)) != 0)
+    const char *draft = attempt->draft.data;
+    const char *path = path_of(attempt, extension);
+    /* ext4 starts writing to disk at a rename over a file, which only a checkpoint is worth. */
+    bool swapped = !error && !attempt->is_checkpoint &&
+                   renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_EXCHANGE) == 0;
+    if (!error && !swapped && rename(draft, path) != 0)
         error = -errno;
-    if (error)
-        unlink(attempt->draft.data);
+    if (error || swapped)
+        unlink(draft);
     return error;
 }
 
