@@ -35,8 +35,8 @@ check_prefix() {
     export PKG_CONFIG_PATH=$1/share/pkgconfig
     assert_equal "$(pkg-config --modversion regionstat) $(pkg-config --libs regionstat | xargs)" "$version "
     pkg-config --cflags regionstat | xargs cc -D_GNU_SOURCE -o touch "$USER_PROJECT/touch.c"
-    run -0 "$1/bin/regionstat" run -- ./touch
-    assert_contains "$output" '  touch '
+    run -0 "$1/bin/regionstat" run -f touch_pages -- ./touch
+    assert_contains "$output" '    touch_pages '
     assert_touch_counted
 
     shim=$(pkg-config --variable=shim regionstat | xargs realpath)
@@ -118,6 +118,7 @@ build_deb() {
     sed -nE "s,.*file=(lib[^ ]*) .*(needed|loaded) by ($SHIM|$REGIONSTAT) .*,\1,p" loading | sort -u >libraries
     grep -x 'libcsv.so.*' libraries
     grep -x libpfm.so.4 libraries
+    grep -x libelf.so.1 libraries
     while read -r library; do
         package=$(dpkg-query -S "*/$(cc -print-multiarch)/$library" | sed -n '1s/:.*//p')
         assert_contains "$relations" " $package "
