@@ -123,3 +123,13 @@ undecided() {
     one new/2 150 result.invocation=d
     gate 1 'from 200 to 300' --fail-above hits=2
 }
+
+@test "a gate does not pass on a hardware event that reads 0 for a whole busy run" {
+    result old/1 <<<'0 / 1 500000000 500000000 0 7'
+    result new/1 <<<'0 / 1 500000000 500000000 0 7'
+    gate 2 'a hardware event reads 0 for the whole of a busy run' --fail-above hits=2
+    gate 2 'a hardware event reads 0' --fail-above hit_ratio=2
+    gate 0 passed --fail-above loads=2
+    result new/1 <<<'0 / 1 500000000 500000000 5 7'
+    gate 1 'from 0' --fail-above hits=2
+}

@@ -25,6 +25,16 @@ bool gate_parse(struct arena *arena, struct gate *gate, const char *argument, bo
     return *gate->column;
 }
 
+static bool rests_on_a_zero(const struct profile *profile, size_t measure)
+{
+    const struct measure *metric = &profile->measures[measure];
+    for (size_t i = 0; i < metric->input_count; i++) {
+        if (findings_reads_zero(profile, metric->inputs[i]))
+            return true;
+    }
+    return findings_reads_zero(profile, measure);
+}
+
 static const char *doubt_about_side(const struct comparison *comparison,
                                     const struct pairing *pairing, enum side side,
                                     const struct estimate *estimate, size_t measure)
@@ -42,7 +52,9 @@ static const char *doubt_about_side(const struct comparison *comparison,
     if (estimate->mean.partial)
         return "the value is partial, as some threads, processes or repeats lack it";
     if (!isnan(estimate->mean.number))
-        return NULL;
+        return side == NEW && rests_on_a_zero(profile, measure)
+                   ? "a hardware event reads 0 for the whole of a busy run, and may not count there"
+                   : NULL;
     const char *reason = measure != NO_MEASURE ? profile->measures[measure].reason : NULL;
     return arena_printf(profile->arena, "it was not measured%s%s", reason ? ": " : "",
                         reason ? reason : "");

@@ -88,6 +88,14 @@ static double running_time(const struct profile *profile)
     return (double)total;
 }
 
+bool findings_reads_zero(const struct profile *profile, size_t measure)
+{
+    if (!profile->measures[measure].hardware || running_time(profile) < BUSY_NS)
+        return false;
+    struct survey survey = survey_measure(profile, measure);
+    return survey.present > 0 && survey.nonzero == 0;
+}
+
 /* Measures of which the same thing is to be said share one finding. */
 struct remarks {
     struct arena *arena;
@@ -114,7 +122,7 @@ static void remark(struct remarks *remarks, enum severity severity, const struct
 }
 
 static void explain_event(struct remarks *remarks, const struct measure *event,
-                          const struct survey *survey, bool busy)
+                          const struct survey *survey, bool reads_zero)
 {
     struct arena *arena = remarks->arena;
     bool lacks_values = survey->absent > 0 || survey->partial > 0;
@@ -137,7 +145,7 @@ static void explain_event(struct remarks *remarks, const struct measure *event,
         remark(remarks, FINDING_WARNING, event,
                "partial (>) where some of the threads or processes lack the count, and the sum "
                "is of the others");
-    if (event->hardware && busy && survey->present > 0 && survey->nonzero == 0)
+    if (reads_zero)
         remark(remarks, FINDING_WARNING, event,
                "reads 0 for the whole of a busy run. This CPU, or its hypervisor, may not count "
                "it; 'regionstat explain' shows the encoding");
@@ -180,7 +188,6 @@ void findings_about_values(const struct profile *profile, struct findings *findi
     struct remarks remarks = {.arena = arena};
     struct remarks scaled = {.arena = arena};
     double lowest_coverage = 1;
-    bool busy = running_time(profile) >= BUSY_NS;
     for (size_t i = 0; i < profile->measure_count; i++) {
         const struct measure *measure = &profile->measures[i];
         if (!measure_is_known(measure))
@@ -189,7 +196,8 @@ void findings_about_values(const struct profile *profile, struct findings *findi
         if (measure->kind == KIND_METRIC)
             explain_metric(&remarks, measure, &survey);
         else
-            explain_event(&remarks, measure, &survey, busy);
+            explain_event(&remarks, measure, &survey,
+                          survey.nonzero == 0 && findings_reads_zero(profile, i));
         if (survey.scaled > 0)
             remark(&scaled, FINDING_REMARK, measure, "");
         lowest_coverage = MIN(lowest_coverage, survey.lowest_coverage);
