@@ -324,3 +324,10 @@ teardown() {
     (ulimit -v 175000 && "$REGIONSTAT" report --by thread --format csv many.csv >rows)
     assert_equal "$(wc -l <rows)" 300001
 }
+
+@test "without regions, --by thread names each process once and gives each thread a row" {
+    printf '%s\n' '0 / 1 100 100 1 2' '1 / 1 300 300 3 6' | result a/1
+    result a/2 <<<'0 / 1 700 700 7 7'
+    regionstat report --by thread --columns hits out
+    assert_contains "$text" 'thread time hits app, pid 1 on elsewhere thread 0 (worker) 100 ns 1 thread 1 (worker) 300 ns 3 app, pid 2 on elsewhere thread 0 (worker) 700 ns 7'
+}

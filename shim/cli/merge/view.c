@@ -281,10 +281,9 @@ const char *view_build(struct view *view, struct profile *profile,
     return NULL;
 }
 
-const char *view_group_title(const struct profile *profile, const struct group *group)
+const char *view_owner_title(const struct profile *profile, const struct process *process)
 {
     struct arena *arena = profile->arena;
-    const struct process *process = &group->process;
     enum grouping by = profile->options.by;
     const char *title = process->program;
     if (by == BY_PROGRAM)
@@ -301,10 +300,20 @@ const char *view_group_title(const struct profile *profile, const struct group *
         title = arena_printf(arena, "%s, rank %ld", title, process->rank);
     if (by != BY_RANK)
         title = arena_printf(arena, "%s, pid %ld on %s", title, process->pid, process->host);
-    if (by == BY_THREAD)
-        title =
-            arena_printf(arena, "%s, thread %ld (%s)", title, group->thread_index, group->thread);
     return title;
+}
+
+const char *view_thread_title(const struct profile *profile, const struct group *group)
+{
+    return arena_printf(profile->arena, "thread %ld (%s)", group->thread_index, group->thread);
+}
+
+const char *view_group_title(const struct profile *profile, const struct group *group)
+{
+    const char *owner = view_owner_title(profile, &group->process);
+    if (profile->options.by != BY_THREAD)
+        return owner;
+    return arena_printf(profile->arena, "%s, %s", owner, view_thread_title(profile, group));
 }
 
 static const char *runs_title(const struct profile *profile)

@@ -46,5 +46,8 @@ bool view_selects_program(const struct view_options *options, const char *progra
 const char *view_lost_program(const struct profile *profile, const struct view_options *options);
 /* "app", or as --by asks: "app, rank 3". */
 const char *view_group_title(const struct profile *profile, const struct group *group);
+/* Its two parts under --by thread. */
+const char *view_owner_title(const struct profile *profile, const struct process *process);
+const char *view_thread_title(const struct profile *profile, const struct group *group);
 /* The run's name, or how many there are, and how it was chosen. */
 const char *view_title(const struct profile *profile);

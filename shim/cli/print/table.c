@@ -114,11 +114,18 @@ static void add_self_time(struct grid *grid, const struct profile *profile,
         grid_add_cell(grid, STYLE_DIM, "-");
 }
 
+/* Threads without regions take a row each, under one heading for their process. */
+static bool lists_threads(const struct table *table)
+{
+    return !table->has_regions && table->profile->options.by == BY_THREAD;
+}
+
 static void add_totals(const struct table *table, struct grid *grid, const struct group *group,
                        const struct node *node)
 {
     const struct profile *profile = table->profile;
-    grid_add_row(grid, profile->options.flat ? 0 : node->depth, node->region,
+    grid_add_row(grid, profile->options.flat ? 0 : node->depth,
+                 lists_threads(table) ? view_thread_title(profile, group) : node->region,
                  footnote_marks(table, node));
     if (table->has_regions)
         add_value(grid, profile, node, (struct selector){.measure = MEASURE_CALLS});
@@ -132,7 +139,7 @@ static void add_totals(const struct table *table, struct grid *grid, const struc
 
 static void print_totals(const struct table *table, const struct terminal *terminal)
 {
-    struct grid grid = {.arena = table->arena, .title = "region"};
+    struct grid grid = {.arena = table->arena, .title = lists_threads(table) ? "thread" : "region"};
     if (table->has_regions)
         grid_add_column(&grid, "calls");
     grid_add_column(&grid, table->sums_threads ? "summed time" : "time");
@@ -149,9 +156,16 @@ static void print_totals(const struct table *table, const struct terminal *termi
         grid_add_column(&grid, title)->breaks_well = measure->hardware && !after_hardware;
         after_hardware |= measure->hardware;
     }
+    const char *before = NULL;
     for (size_t i = 0; i < table->view->group_count; i++) {
         const struct view_group *shown = &table->view->groups[i];
-        grid_add_heading(&grid, group_heading(table, shown->group));
+        const char *heading = lists_threads(table)
+                                  ? view_owner_title(table->profile, &shown->group->process)
+                                  : group_heading(table, shown->group);
+        if (!lists_threads(table) || shown->group->thread_index == 0 ||
+            !text_equal(heading, before))
+            grid_add_heading(&grid, heading);
+        before = heading;
         for (size_t j = 0; j < shown->count; j++)
             add_totals(table, &grid, shown->group, shown->nodes[j]);
     }
