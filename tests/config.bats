@@ -103,3 +103,9 @@ INI
     "$REGIONSTAT" run -- true
     assert_equal "$(columns default.ini)" "$(columns)"
 }
+
+@test "config: 'time', as the report heads it, points to time_ns in a formula" {
+    printf '[metrics]\nrate = page-faults / time\n' >rate.ini
+    run -125 "$REGIONSTAT" run -c rate.ini -- true
+    assert_contains "$output" "rate.ini:2: unknown event 'time'; did you mean 'time_ns'?"
+}

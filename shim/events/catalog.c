@@ -154,6 +154,8 @@ static struct named_event unknown_event(struct catalog *catalog, const char *nam
                               modifier);
     if (strpbrk(name, "{}"))
         return event_mistaken(catalog, "drop the braces in '%s': events are grouped for you", name);
+    if (catalog->depth > 0 && same_word(name, "time"))
+        return event_mistaken(catalog, "unknown event '%s'; did you mean 'time_ns'?", name);
     if (looks_like_code(name))
         return event_mistaken(catalog,
                               "unknown event '%s'; write a code as r412e (unit mask, then event) "
