@@ -15,7 +15,7 @@ bool status_check_model(struct catalog *catalog)
     return !mistake;
 }
 
-struct status status_of_event(struct catalog *catalog, const struct named_event *event)
+static struct status status_of_event(struct catalog *catalog, const struct named_event *event)
 {
     struct status status = {event->verdict, event->problem, event->about};
     for (size_t i = 0; i < event->part_count && !status.refusal && !catalog->cpu_model; i++)

@@ -13,9 +13,10 @@ struct status {
     const char *about;
 };
 
-/* Tries the event on this machine, unless the catalog is for another CPU. */
-struct status status_of_event(struct catalog *catalog, const struct named_event *event);
-/* The same for any name; a metric or a set counts if all its events do. */
+/*
+ * Tries a name on this machine, unless the catalog is for another CPU. A metric or a set counts if
+ * all its events do.
+ */
 struct status status_of_name(struct catalog *catalog, const char *name);
 
 /* Closes the catalog and the output. Returns `exit_status`, unless the output failed. */

@@ -8,7 +8,8 @@
 
 enum { LONGEST_PMU_FILE = 256 };
 
-const char *pmu_path(struct catalog *catalog, const char *pmu, const char *file)
+/* The path of a PMU's file; of the directory of PMUs if both are "". */
+static const char *pmu_path(struct catalog *catalog, const char *pmu, const char *file)
 {
     /* Not printf(), whose pages the default start-up would otherwise never touch. */
     const char *root = catalog->sysfs ? catalog->sysfs : "/sys";

@@ -15,8 +15,6 @@ const struct core_pmus *core_pmus(struct catalog *catalog);
 /* Quicker than core_pmus(), for the default events. */
 bool cpu_is_hybrid(struct catalog *catalog);
 
-/* The path of a PMU's file; of the directory of PMUs if both are "". */
-const char *pmu_path(struct catalog *catalog, const char *pmu, const char *file);
 /* What a PMU's file holds, or NULL. */
 const char *pmu_read(struct catalog *catalog, const char *pmu, const char *file);
 /* The names in one of a PMU's directories, and their number. */

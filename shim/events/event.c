@@ -29,7 +29,7 @@ static void add_hex(struct text *text, const char *label, uint64_t value)
     }
 }
 
-void event_encoding_format(struct text *text, const struct event_encoding *encoding)
+static void event_encoding_format(struct text *text, const struct event_encoding *encoding)
 {
     text_add(text, "type=");
     text_add_unsigned(text, encoding->type);

@@ -50,7 +50,5 @@ struct basic_event {
 /* Whether the kernel would be asked for the same thing. */
 bool basic_events_alike(const struct basic_event *one, const struct basic_event *other);
 
-/* Adds "type=4 config=0x412e user". Async-signal-safe. */
-void event_encoding_format(struct text *text, const struct event_encoding *encoding);
-/* Adds each encoding, with " | " between the core types of a hybrid CPU. Async-signal-safe. */
+/* Adds "type=4 config=0x412e user", with " | " between kinds of core. Async-signal-safe. */
 void basic_event_format(struct text *text, const struct basic_event *event);
