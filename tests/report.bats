@@ -331,3 +331,12 @@ teardown() {
     regionstat report --by thread --columns hits out
     assert_contains "$text" 'thread time hits app, pid 1 on elsewhere thread 0 (worker) 100 ns 1 thread 1 (worker) 300 ns 3 app, pid 2 on elsewhere thread 0 (worker) 700 ns 7'
 }
+
+@test "in a sweep, only the run that lost something is marked incomplete" {
+    one a/1 1
+    one b/1 1 job.rank=0 job.ranks=2
+    one c/1 1 && one c/2 1 result.state=started && rm out/c/2.csv
+    one d/1 1
+    assert_equal "$(summed 'run, notes' "path = '/'" --by run out)" \
+        'a| b|incomplete c|incomplete d|'
+}

@@ -148,6 +148,37 @@ static void put_line(struct sheet *sheet, const struct group *group, const struc
     text_add_char(sheet->out, '\n');
 }
 
+/* The results of one trial, which stand together, as if there were no others. */
+static struct profile trial_alone(const struct profile *profile, const struct result *member)
+{
+    struct profile trial = *profile;
+    struct result *end = trial.results += member - profile->results;
+    while (trial.results > profile->results && text_equal(trial.results[-1].trial, member->trial))
+        trial.results--;
+    while (end < profile->results + profile->result_count && text_equal(end->trial, member->trial))
+        end++;
+    trial.result_count = (size_t)(end - trial.results);
+    return trial;
+}
+
+struct gaps {
+    const struct process *process; /* for which these were found */
+    bool in_program;
+    bool lost_program;
+};
+
+/* Under --by run, one run's losses say nothing of the others, unless a loss names no run. */
+static void update_gaps(struct gaps *gaps, const struct view *view, const struct process *process)
+{
+    const struct profile *profile = view->profile;
+    bool apart = profile->options.by == BY_RUN && profile->results[0].trial;
+    if (!apart && gaps->process && text_equal(gaps->process->program, process->program))
+        return;
+    const struct profile scope = apart ? trial_alone(profile, process->result) : *profile;
+    *gaps = (struct gaps){process, findings_gap(&scope, process->program),
+                          view_lost_program(&scope, view->options)};
+}
+
 void print_csv(const struct view *view, struct text *out)
 {
     struct sheet sheet = {view, view->profile->arena, out, .is_header = true};
@@ -155,18 +186,13 @@ void print_csv(const struct view *view, struct text *out)
         collect_labels(&sheet, &view->groups[i].group->process);
     put_line(&sheet, view->groups[0].group, view->groups[0].nodes[0], 0);
     sheet.is_header = false;
-    const char *program = NULL;
-    bool has_gap = false;
-    bool lacks_program = view_lost_program(view->profile, view->options);
+    struct gaps gaps = {0};
     for (const struct view_group *shown = view->groups; shown < view->groups + view->group_count;
          shown++) {
-        if (!text_equal(program, shown->group->process.program)) {
-            program = shown->group->process.program;
-            has_gap = findings_gap(view->profile, program);
-        }
+        update_gaps(&gaps, view, &shown->group->process);
         for (size_t i = 0; i < shown->count; i++) {
             const struct node *node = shown->nodes[i];
-            bool incomplete = has_gap || (lacks_program && !node->parent);
+            bool incomplete = gaps.in_program || (gaps.lost_program && !node->parent);
             if (node->rows > 0)
                 put_line(&sheet, shown->group, node, incomplete ? NOTE_BIT(NOTE_INCOMPLETE) : 0);
         }
