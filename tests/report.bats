@@ -340,3 +340,16 @@ teardown() {
     assert_equal "$(summed 'run, notes' "path = '/'" --by run out)" \
         'a| b|incomplete c|incomplete d|'
 }
+
+@test "the rank that lags is named without the .ini files too" {
+    for rank in 0 1; do
+        result "a/$rank" "job.rank=$rank" <<<"0 / 1 $((100 + 200 * rank)) 1 1 1
+1 / 1 100 1 1 1"
+    done
+    "$REGIONSTAT" report --by rank --format csv out/a >ranks.csv
+    rm out/a/*.ini
+    for path in out/a ranks.csv; do
+        regionstat report $path
+        assert_contains "$text" '(thread) 2 200 ns 300 ns 400 ns 1.33 rank 1'
+    done
+}

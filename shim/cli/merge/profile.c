@@ -256,21 +256,35 @@ static size_t count_repeats(const struct profile *profile)
     return MAX(repeats, 1);
 }
 
-static void choose_level(struct profile *profile, struct row_context *context)
+static void choose_level(struct merge_options *options, bool several_ranks)
 {
-    struct merge_options *options = &profile->options;
+    if (!options->over_is_set)
+        options->over = several_ranks && (options->by == BY_PROGRAM || options->by == BY_RUN)
+                            ? OVER_RANKS
+                            : OVER_THREADS;
+}
+
+/* Samples are taken as rows come, so their level goes by the .ini files. */
+static void plan_samples(struct profile *profile, struct row_context *context)
+{
     size_t rows = 1;
     bool several_ranks = false;
     for (size_t i = 0; i < profile->result_count; i++) {
         rows += (size_t)MAX(profile->results[i].rows, 0);
         several_ranks |= profile->results[i].rank > 0;
     }
-    if (!options->over_is_set)
-        options->over = several_ranks && (options->by == BY_PROGRAM || options->by == BY_RUN)
-                            ? OVER_RANKS
-                            : OVER_THREADS;
-    context->sampled_level = options->over;
-    context->sampled_measures = options->keep_samples ? MAX(SAMPLE_BUDGET / rows, 1) : 0;
+    choose_level(&profile->options, several_ranks);
+    context->sampled_level = profile->options.over;
+    context->sampled_measures = MAX(SAMPLE_BUDGET / rows, 1);
+}
+
+static bool has_several_ranks(const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->process_count; i++) {
+        if (profile->processes[i].rank > 0)
+            return true;
+    }
+    return false;
 }
 
 /* Negative rows are summed as they are: leaving them out, or taking them as 0, would add a bias. */
@@ -311,7 +325,8 @@ struct profile *profile_merge(struct arena *arena, const struct selection *selec
             arena_release(&merge.scratch);
     }
     catalog_sort_results(profile);
-    choose_level(profile, &merge.context);
+    if (options->keep_samples)
+        plan_samples(profile, &merge.context);
 
     /* Rows go straight into the sums, so a file that is cut short means starting over without it.
      */
@@ -321,6 +336,8 @@ struct profile *profile_merge(struct arena *arena, const struct selection *selec
 
     progress_end(&merge.progress);
     arena_release(&merge.scratch);
+    if (!options->keep_samples)
+        choose_level(&profile->options, has_several_ranks(profile));
     finish_trees(&merge);
     catalog_parse_formulas(profile);
     return profile;
