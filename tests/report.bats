@@ -316,13 +316,15 @@ teardown() {
     assert_contains "$text" '[1] negative: a difference of events is below 0'
 }
 
-@test "--by thread takes under 600 bytes a row" {
+@test "--by thread takes under 600 bytes a row, and under 750 as a table" {
     awk 'BEGIN {
         print "program,thread_index,path,calls,time_ns,a,a.self,b,b.self,c,c.self"
         for (i = 0; i < 300000; i++) printf "app,%d,/r%d,1,1,1,1,1,1,1,1\n", i / 1000, i % 1000
     }' >many.csv
     (ulimit -v 175000 && "$REGIONSTAT" report --by thread --format csv many.csv >rows)
     assert_equal "$(wc -l <rows)" 300001
+    (ulimit -v 215000 && "$REGIONSTAT" report --by thread many.csv >table)
+    assert_equal "$(grep -c '^  r' table)" 300000
 }
 
 @test "without regions, --by thread names each process once and gives each thread a row" {

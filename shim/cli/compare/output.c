@@ -51,7 +51,7 @@ static const char *pairing_title(struct arena *arena, const struct pairing *pair
 static void add_change(struct grid *grid, const struct measure *measure,
                        const struct change *change, const bool repeated[SIDES])
 {
-    struct arena *arena = grid->arena;
+    struct arena *arena = &grid->scratch;
     for (enum side side = OLD; side < SIDES; side++) {
         const struct estimate *estimate = &change->sides[side];
         double spread = 100 * estimate->deviation / fabs((double)estimate->mean.number);
@@ -125,6 +125,7 @@ void comparison_print_table(const struct comparison *comparison, const struct vi
                 unchanged ? arena_printf(arena, "%s, %s", unchanged, grid.title) : grid.title;
         else if (seen)
             grid_print(&grid, terminal);
+        arena_release(&grid.scratch);
         arena_release(&scratch);
     }
     fputc('\n', terminal->stream);

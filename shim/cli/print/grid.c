@@ -20,9 +20,14 @@ enum {
     LEAST_NAME = 16,   /* columns that indentation leaves to a name */
     WIDEST_TITLE = 32, /* a longer one takes several lines */
     WIDEST_CELL = 32,
+    ROWS_PER_SCRATCH = 256,
 };
 
 static const char *const escapes[] = {"", "\033[1m", "\033[2m", "\033[33m", "\033[31m", "\033[32m"};
+
+/* One for each style. No printable text has these bytes. */
+#define MARKS "\1\2\3\4\5\6"
+static const char marks[][2] = {"\1", "\2", "\3", "\4", "\5", "\6"};
 
 struct terminal terminal_for(FILE *stream, size_t width, enum colour_choice colour)
 {
@@ -166,27 +171,38 @@ struct grid_column *grid_add_column(struct grid *grid, const char *title)
     return column;
 }
 
+/* A row's cells are kept as one string, as a table may have millions. */
+static void end_row(struct grid *grid)
+{
+    if (grid->pending_count > 0) {
+        grid->pending[grid->pending_count] = NULL;
+        grid->rows[grid->row_count - 1].cells = arena_join(grid->arena, grid->pending);
+    }
+    grid->pending_count = 0;
+    if (grid->row_count % ROWS_PER_SCRATCH == 0)
+        arena_release(&grid->scratch);
+}
+
 void grid_add_heading(struct grid *grid, const char *text)
 {
-    ARENA_PUSH(grid->arena, grid->rows, grid->row_count)->name = spell_printable(grid->arena, text);
+    grid_add_row(grid, 0, text, NULL);
 }
 
 void grid_add_row(struct grid *grid, size_t depth, const char *name, const char *suffix)
 {
-    *ARENA_PUSH(grid->arena, grid->rows, grid->row_count) = (struct grid_row){
-        .name = spell_printable(grid->arena, name),
-        .suffix = suffix,
-        .depth = depth,
-        .cells = arena_alloc(grid->arena, grid->column_count * sizeof(struct grid_cell)),
-    };
+    if (!grid->pending)
+        grid->pending = arena_alloc(grid->arena, (2 * grid->column_count + 1) * sizeof(char *));
+    end_row(grid);
+    *ARENA_PUSH(grid->arena, grid->rows, grid->row_count) =
+        (struct grid_row){spell_printable(grid->arena, name), suffix, depth, ""};
 }
 
 void grid_add_cell(struct grid *grid, enum style style, const char *text)
 {
-    struct grid_row *row = &grid->rows[grid->row_count - 1];
-    struct grid_column *column = &grid->columns[row->cell_count];
-    text = shortened(grid->arena, spell_printable(grid->arena, text), WIDEST_CELL);
-    row->cells[row->cell_count++] = (struct grid_cell){text, style};
+    struct grid_column *column = &grid->columns[grid->pending_count / 2];
+    text = shortened(&grid->scratch, spell_printable(&grid->scratch, text), WIDEST_CELL);
+    grid->pending[grid->pending_count++] = marks[style];
+    grid->pending[grid->pending_count++] = text;
     column->width = MAX(column->width, width_of(text));
 }
 
@@ -221,7 +237,7 @@ static void print_titles(const struct grid *grid, struct line *line, const struc
 }
 
 /* Where there is no room to indent, the depth is given as a number. */
-static void print_name(const struct grid *grid, struct line *line, const struct grid_row *row,
+static void print_name(struct arena *arena, struct line *line, const struct grid_row *row,
                        size_t room)
 {
     const char *name = row->name;
@@ -229,34 +245,39 @@ static void print_name(const struct grid *grid, struct line *line, const struct 
     size_t most = room > LEAST_NAME ? (room - LEAST_NAME) / INDENT * INDENT : 0;
     if (indent > most && indent + width_of(name) + strlen(row->suffix) > room) {
         indent = most;
-        name = arena_printf(grid->arena, "%zu: %s", row->depth, name);
+        name = arena_printf(arena, "%zu: %s", row->depth, name);
     }
     line->spaces += indent;
     room -= indent;
-    const char *suffix = shortened(grid->arena, row->suffix, room - MIN(room, LEAST_NAME / 2));
+    const char *suffix = shortened(arena, row->suffix, room - MIN(room, LEAST_NAME / 2));
     if (width_of(name) + strlen(row->suffix) <= room)
         suffix = row->suffix;
-    name = shortened(grid->arena, name, room - strlen(suffix));
+    name = shortened(arena, name, room - strlen(suffix));
     put(line, STYLE_PLAIN, name, 0, true);
     put(line, STYLE_YELLOW, suffix, room - MIN(room, width_of(name)), true);
 }
 
-static void print_block(const struct grid *grid, const struct terminal *terminal,
+static void print_block(struct grid *grid, const struct terminal *terminal,
                         const struct block *block)
 {
     struct line line = {.terminal = terminal};
     end_line(&line);
     print_titles(grid, &line, block);
-    for (const struct grid_row *row = grid->rows; row < grid->rows + grid->row_count; row++) {
-        if (!row->cells) {
-            put_paragraph(grid->arena, terminal, STYLE_BOLD, "", row->name);
+    for (struct grid_row *row = grid->rows; row < grid->rows + grid->row_count; row++) {
+        if ((row - grid->rows) % ROWS_PER_SCRATCH == 0)
+            arena_release(&grid->scratch);
+        if (!row->suffix) {
+            put_paragraph(&grid->scratch, terminal, STYLE_BOLD, "", row->name);
             continue;
         }
-        print_name(grid, &line, row, block->name_width);
-        for (size_t i = block->first; i < MIN(block->end, row->cell_count); i++) {
+        print_name(&grid->scratch, &line, row, block->name_width);
+        for (size_t i = block->first; i < block->end && *row->cells; i++) {
+            enum style style = (enum style)(*row->cells++ - marks[0][0]);
+            size_t length = strcspn(row->cells, MARKS);
             line.spaces += GAP;
-            put(&line, row->cells[i].style, row->cells[i].text, grid->columns[i].width,
-                grid->columns[i].left_aligned);
+            put(&line, style, arena_strndup(&grid->scratch, row->cells, length),
+                grid->columns[i].width, grid->columns[i].left_aligned);
+            row->cells += length;
         }
         end_line(&line);
     }
@@ -297,11 +318,12 @@ static size_t block_end(const struct grid *grid, size_t first, size_t room)
     return end;
 }
 
-void grid_print(const struct grid *grid, const struct terminal *terminal)
+void grid_print(struct grid *grid, const struct terminal *terminal)
 {
+    end_row(grid);
     size_t longest = width_of(spell_printable(grid->arena, grid->title));
     for (const struct grid_row *row = grid->rows; row < grid->rows + grid->row_count; row++) {
-        if (row->cells)
+        if (row->suffix)
             longest = MAX(longest, INDENT * row->depth + width_of(row->name) + strlen(row->suffix));
     }
     size_t room = terminal->width - MIN(longest, 2 * terminal->width / 5);
@@ -311,4 +333,5 @@ void grid_print(const struct grid *grid, const struct terminal *terminal)
             MIN(longest, terminal->width - columns_width(grid, block.first, block.end));
         print_block(grid, terminal, &block);
     }
+    arena_release(&grid->scratch);
 }

@@ -31,17 +31,11 @@ struct grid_column {
     size_t width;
 };
 
-struct grid_cell {
-    const char *text;
-    enum style style;
-};
-
 struct grid_row {
     const char *name;
-    const char *suffix; /* kept whole when the name is shortened */
+    const char *suffix; /* kept whole when the name is shortened; NULL for a heading */
     size_t depth;
-    struct grid_cell *cells; /* NULL for a heading */
-    size_t cell_count;
+    const char *cells; /* those still to be printed, each as its style's mark and its text */
 };
 
 /* Starts as {.arena = ..., .title = ...}. Texts may hold any bytes. Add the columns first. */
@@ -52,6 +46,9 @@ struct grid {
     size_t column_count;
     struct grid_row *rows;
     size_t row_count;
+    struct arena scratch; /* for the texts of cells, which last until the next row */
+    const char **pending; /* the last row's marks and texts */
+    size_t pending_count;
 };
 
 struct grid_column *grid_add_column(struct grid *grid, const char *title);
@@ -59,5 +56,5 @@ void grid_add_heading(struct grid *grid, const char *text);
 void grid_add_row(struct grid *grid, size_t depth, const char *name, const char *suffix);
 /* Fills the last row's next cell. */
 void grid_add_cell(struct grid *grid, enum style style, const char *text);
-/* Each table follows an empty line. */
-void grid_print(const struct grid *grid, const struct terminal *terminal);
+/* Each table follows an empty line. This uses the grid up. */
+void grid_print(struct grid *grid, const struct terminal *terminal);

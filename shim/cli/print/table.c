@@ -92,7 +92,7 @@ static void add_value(struct grid *grid, const struct profile *profile, const st
     struct value value = node_value(profile, node, selector);
     enum style style = isnan(value.number) ? STYLE_DIM : value.partial ? STYLE_YELLOW : STYLE_PLAIN;
     grid_add_cell(grid, style,
-                  spell_value(grid->arena, &profile->measures[selector.measure], value));
+                  spell_value(&grid->scratch, &profile->measures[selector.measure], value));
 }
 
 static bool shows_self(const struct table *table, size_t measure)
@@ -109,7 +109,7 @@ static void add_self_time(struct grid *grid, const struct profile *profile,
                             node_total(profile, group->root, MEASURE_TIME));
     if (isfinite(share))
         grid_add_cell(grid, share >= HOT_PERCENT ? STYLE_BOLD : STYLE_PLAIN,
-                      arena_printf(grid->arena, "%.1f%%", share));
+                      arena_printf(&grid->scratch, "%.1f%%", share));
     else
         grid_add_cell(grid, STYLE_DIM, "-");
 }
@@ -176,7 +176,7 @@ static void add_range(const struct table *table, struct grid *grid, const struct
                       const struct node *node, enum level level)
 {
     const struct profile *profile = table->profile;
-    struct arena *arena = table->arena;
+    struct arena *arena = &grid->scratch;
     const struct measure *measure = &profile->measures[table->view->value_measure];
     struct range range = node_range(profile, node, level, table->view->value_measure);
     grid_add_cell(grid, STYLE_PLAIN,
