@@ -6,6 +6,16 @@
 #include "events/libpfm.h"
 #include "events/presets.h"
 
+const char *cpu_recent_zen(unsigned version)
+{
+    unsigned family = (version >> 8 & 0xf) + (version >> 20 & 0xff);
+    unsigned series = version >> 16 & 0xf; /* the model's upper digit */
+    if (family == 0x19 && (series == 1 || series >= 6))
+        return "amd64_fam19h_zen4";
+    /* Zen 6 shares the family, and the width. */
+    return family == 0x1a ? "amd64_fam1ah_zen5" : NULL;
+}
+
 #ifdef __x86_64__
 #include <cpuid.h>
 
@@ -18,19 +28,13 @@ static enum cpu_vendor host_vendor(void)
                                                                           : VENDOR_INTEL;
 }
 
-/* Recent Zen models, which need no table for their top-down events. */
 static const char *host_model(void)
 {
     unsigned version = 0;
     unsigned unused = 0;
     if (host_vendor() != VENDOR_AMD || !__get_cpuid(1, &version, &unused, &unused, &unused))
         return NULL;
-    unsigned family = (version >> 8 & 0xf) + (version >> 20 & 0xff);
-    unsigned series = version >> 16 & 0xf; /* the model's upper digit */
-    if (family == 0x19 && (series == 1 || series >= 6))
-        return "amd64_fam19h_zen4";
-    /* Zen 6 shares the family, and the width. */
-    return family == 0x1a ? "amd64_fam1ah_zen5" : NULL;
+    return cpu_recent_zen(version);
 }
 #else
 static enum cpu_vendor host_vendor(void)

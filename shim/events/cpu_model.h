@@ -23,5 +23,8 @@ struct cpu_model catalog_cpu(struct catalog *catalog);
 /* Loads no library. */
 enum cpu_vendor cpu_vendor(struct catalog *catalog);
 
+/* By EAX of AMD's CPUID leaf 1: a model whose top-down events need no table, or NULL. */
+const char *cpu_recent_zen(unsigned version);
+
 /* Whether an item of a preset's `cpus` covers this CPU. */
 bool cpu_matches(struct catalog *catalog, const char *item);

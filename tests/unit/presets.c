@@ -112,5 +112,11 @@ int main(void)
     CHECK_TEXT(codes_of("skx", "PAPI_DP_OPS"), "+1*0x1c7+2*0x4c7+4*0x10c7+8*0x40c7");
     CHECK_TEXT(codes_of("amd64_fam19h_zen3", "PAPI_L2_DCA"), "+1*0xf064+1*0x864");
     CHECK_TEXT(codes_of("amd64_fam1ah_zen5", "slots_smt"), "+1*0x1000060a0");
+
+    /* Milan and Trento are Zen 3, Genoa and Bergamo Zen 4, and Turin Zen 5. */
+    CHECK(!cpu_recent_zen(0xa00f11) && !cpu_recent_zen(0xa30f01));
+    CHECK_TEXT(cpu_recent_zen(0xa10f11), "amd64_fam19h_zen4");
+    CHECK_TEXT(cpu_recent_zen(0xaa0f02), "amd64_fam19h_zen4");
+    CHECK_TEXT(cpu_recent_zen(0xb00f21), "amd64_fam1ah_zen5");
     return 0;
 }
