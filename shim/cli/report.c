@@ -79,10 +79,11 @@ static int report(struct request *request, const char *const paths[], size_t cou
     return written && !failed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-int report_print_run(const char *run_directory, const char *invocation, FILE *stream)
+int report_print_run(const char *run_directory, const char *invocation, time_t since, FILE *stream)
 {
     struct request request = {.merge = {.invocation = invocation, .show_progress = true},
-                              .view.top = REGIONS_AFTER_A_RUN};
+                              .view.top = REGIONS_AFTER_A_RUN,
+                              .since = since};
     int status = report(&request, &run_directory, 1, FORMAT_TABLE, stream);
     arena_release(&request.arena);
     return status;

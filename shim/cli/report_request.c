@@ -87,7 +87,7 @@ bool request_take_option(struct request *request, int option, char *const argv[]
 
 struct profile *request_load(struct request *request, const char *const paths[], size_t count)
 {
-    struct selection selection = {0};
+    struct selection selection = {.since = request->since};
     for (size_t i = 0; i < count; i++) {
         const char *error =
             selection_add(&request->arena, &selection, paths[i], request->merge.by == BY_RUN);

@@ -1,6 +1,8 @@
 /* The options that `report` and `diff` share, and their way of loading results. */
 #pragma once
 
+#include <time.h>
+
 #include <getopt.h>
 
 #include "cli/merge/view.h"
@@ -9,6 +11,7 @@
 enum { OUTPUT_BUFFER = 64 << 10 };
 
 struct request {
+    time_t since;
     struct arena arena;
 
     struct merge_options merge;

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -76,11 +77,24 @@ static bool parse_options(struct run_options *options, int argc, char *argv[])
     return optind < argc;
 }
 
-/* The shim would find the same stand-in, but the report has to know of it too. */
-static bool settle_directory(struct job *job)
+static char *output_directory(const struct job *job)
 {
     char *output = arena_strdup(job->arena, job->run.directory);
     *strrchr(output, '/') = '\0';
+    return output;
+}
+
+/* By the file system's clock, which may be a server's. */
+static time_t last_change_of_output(const struct job *job)
+{
+    struct stat status;
+    return stat(output_directory(job), &status) == 0 ? status.st_mtime : 0;
+}
+
+/* The shim would find the same stand-in, but the report has to know of it too. */
+static bool settle_directory(struct job *job)
+{
+    char *output = output_directory(job);
     int error = *output ? -directory_make(output) : 0;
     if (!error && access(arena_printf(job->arena, "%s/.", output), W_OK | X_OK) != 0)
         error = errno;
@@ -156,9 +170,10 @@ int command_run(int argc, char *argv[])
     bool reports = !options.quiet && !job_is_rank(&job);
     if (!reports && job.passes == 1 && job.repeats == 0)
         child_exec(job.argv, job.environment);
+    time_t since = last_change_of_output(&job);
     struct child_ending ending = reruns_run(&job);
     (void)signal(SIGPIPE, SIG_IGN);
     if (reports)
-        report_print_run(job.run.directory, job.run.invocation, stderr);
+        report_print_run(job.run.directory, job.run.invocation, since, stderr);
     child_imitate(ending);
 }

@@ -98,7 +98,13 @@ static int compare_run_names(const void *left, const void *right)
     return strverscmp(((const struct run *)left)->name, ((const struct run *)right)->name);
 }
 
-static struct runs list_runs(struct arena *arena, const char *directory)
+static bool has_changed_since(const char *path, time_t since)
+{
+    struct stat status;
+    return since == 0 || (stat(path, &status) == 0 && status.st_mtime >= since);
+}
+
+static struct runs list_runs(struct arena *arena, const char *directory, time_t since)
 {
     struct runs runs = {.directory = directory};
     const char **names;
@@ -108,8 +114,9 @@ static struct runs list_runs(struct arena *arena, const char *directory)
         if (i % RUNS_PER_SCRATCH == 0)
             arena_release(&scratch);
         struct run run;
-        if (names[i][0] != '.' &&
-            describe_run(arena, &scratch, joined(arena, directory, names[i]), &run))
+        const char *path = joined(arena, directory, names[i]);
+        if (names[i][0] != '.' && has_changed_since(path, since) &&
+            describe_run(arena, &scratch, path, &run))
             *ARENA_PUSH(arena, runs.items, runs.count) = run;
     }
     arena_release(&scratch);
@@ -256,7 +263,7 @@ static const struct runs *siblings_of(struct arena *arena, struct selection *sel
     const char *parent = parent_directory(arena, path);
     if (!selection->siblings || strcmp(selection->siblings->directory, parent) != 0) {
         selection->siblings = arena_alloc(arena, sizeof(*selection->siblings));
-        *selection->siblings = list_runs(arena, parent);
+        *selection->siblings = list_runs(arena, parent, selection->since);
     }
     return selection->siblings;
 }
@@ -273,7 +280,7 @@ static void add_from_directory(struct arena *arena, struct selection *selection,
     struct arena scratch = {0};
     bool has_results = describe_run(arena, &scratch, path, &run);
     arena_release(&scratch);
-    struct runs inside = run.has_ini ? (struct runs){0} : list_runs(arena, path);
+    struct runs inside = run.has_ini ? (struct runs){0} : list_runs(arena, path, 0);
     if (inside.count > 0 && every_run) {
         for (size_t i = 0; i < inside.count; i++)
             add_directory(arena, selection, inside.items[i].directory, NULL);

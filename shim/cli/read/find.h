@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <time.h>
 
 #include "base/arena.h"
 
@@ -21,6 +22,7 @@ struct selection {
     size_t count;
     const char *remark;    /* "the newest in DIR" if an output directory was named, or NULL */
     struct runs *siblings; /* of the last run that was added */
+    time_t since;          /* siblings that are older than this are not opened */
 };
 
 /*
