@@ -86,6 +86,7 @@ return_stub_space:
 #define DW_CFA_def_cfa_expression 0x0f
 #define DW_CFA_expression 0x10
 #define DW_CFA_val_expression 0x16
+#define DW_OP_deref 0x06
 #define DW_OP_const1s 0x09
 #define DW_OP_const4u 0x0c
 #define DW_OP_const8u 0x0e
@@ -94,6 +95,8 @@ return_stub_space:
 #define DW_OP_plus 0x22
 #define DW_OP_shl 0x24
 #define DW_OP_ge 0x2a
+#define DW_OP_ne 0x2e
+#define DW_OP_deref_size 0x94
 #define DW_OP_lit(n) 0x30 + n
 #define DW_OP_breg(n) 0x70 + n
 #define ADD_RETURN_STUB_BYTES DW_OP_const4u, 0, 0, RETURN_STUB_BYTES >> 16, 0, DW_OP_plus

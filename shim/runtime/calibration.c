@@ -153,7 +153,8 @@ static struct marker_cost cost_from(const struct sample samples[EXPERIMENTS])
     double recursion = isinf(samples[RECURSION].inside) ? 0 : samples[RECURSION].inside;
     return (struct marker_cost){
         .call_inside = call->inside,
-        .call_outside = call->outside,
+        /* The region around the calls was a marker's, which keep_least() took for one of them. */
+        .call_outside = call->outside + (call->inside - usual->inside) / PAIRS,
         .rowless_call = MAX(recursion - usual->inside / PAIRS, 0),
         .inside = usual->inside,
         .outside = usual->outside,

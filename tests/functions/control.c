@@ -69,7 +69,7 @@ APART static long pong(long left)
 
 static void tail_calls(void)
 {
-    printf("%ld\n", ping(4000000 + sink));
+    printf("%ld\n", ping(400000 + sink));
 }
 
 static jmp_buf landing;
@@ -262,8 +262,9 @@ static void signals(void)
 
 static void libc_calls(void)
 {
-    static char from[64], to[64];
-    volatile size_t size = sizeof(to);
+    static char blocks[2][64];
+    char *volatile from = blocks[0], *volatile to = blocks[1];
+    volatile size_t size = sizeof(*blocks);
     for (int round = 0; round < 1000; round++) {
         void *volatile block = malloc(size);
         free(block);

@@ -10,7 +10,7 @@
 
 static long total;
 
-static void touch(long pages)
+APART static void touch(long pages)
 {
     size_t size = (size_t)pages * (size_t)getpagesize();
     volatile char *memory = mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -27,8 +27,7 @@ int main(void)
         printf("%d %d %d\n", FUNCTION(library_plain)(number), FUNCTION(library_indirect)(number),
                FUNCTION(library_versioned)(number));
 #ifdef LOADS
-        if (number % 3 == 0)
-            dlclose(library);
+        dlclose(library);
 #endif
     }
     return 0;

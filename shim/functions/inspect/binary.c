@@ -173,6 +173,8 @@ const char *binary_open(struct arena *arena, const char *path, const char *conte
     struct identity identity = read_sections(arena, binary->elf, binary);
     if (binary->full.count == 0)
         find_debug_file(arena, binary, &identity);
+    if (strcmp(binary->file_name, "libjvm.so") == 0)
+        binary->obstacle = READS_RETURNS;
     if (has_text_relocations(binary))
         binary->obstacle = "the dynamic linker rewrites its code; build it with -fPIC";
     return NULL;

@@ -6,6 +6,8 @@
 
 #include "base/arena.h"
 
+#define READS_RETURNS "its language's runtime reads return addresses"
+
 struct symbol_table {
     const Elf64_Sym *symbols;
     size_t count;

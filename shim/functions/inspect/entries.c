@@ -14,7 +14,7 @@ enum {
     /* x86 decoding that starts at any byte is in step within a few instructions. */
     RESYNCHRONISING = 96,
     LONGEST_TABLE = 4096,
-    PADDING_ALIGNMENT = 8,
+    FUNCTION_ALIGNMENT = 16,
 };
 
 static const char entered_midway[] = "other code jumps into its first bytes";
@@ -50,8 +50,8 @@ static const char *measure_entry(const struct binary *binary, struct function *f
         if (!decode_at(binary, function->address + length, &instruction))
             return "its first bytes are not instructions";
         bool is_past_end = function->size ? length >= function->size : ended;
-        if (is_past_end &&
-            (instruction.flow != FLOW_PADDING || function->address % PADDING_ALIGNMENT))
+        bool is_padding = instruction.flow == FLOW_PADDING && (function->address + length) % FUNCTION_ALIGNMENT != 0;
+        if (is_past_end && !is_padding)
             return "it is shorter than a jump";
         function->boundaries |= length ? 1U << length : 0;
         length += instruction.length;

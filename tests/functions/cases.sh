@@ -1,0 +1,42 @@
+#!/bin/sh
+# Runs the programs in the current directory with and without the shim, here or in pmu-vm.
+# NAME.plain and NAME.measured get the output and the status, NAME.log stderr, and NAME/ the results.
+shim=$1
+
+# both NAME PATTERNS COMMAND...
+both() {
+    name=$1 patterns=$2
+    shift 2
+    timeout 60 "$@" >"$name.plain" 2>/dev/null
+    echo "status $?" >>"$name.plain"
+    timeout 60 env LD_PRELOAD="$shim" REGIONSTAT_OUTPUT="$name" REGIONSTAT_FUNCTIONS="$patterns" \
+        "$@" >"$name.measured" 2>"$name.log"
+    echo "status $?" >>"$name.measured"
+}
+
+mkdir results
+cd results || exit
+for program in conventions objects entries; do both $program '*' ../$program; done
+for case in nesting recursion tail_calls jumps contexts backtraces cancellation children signals; do
+    both $case '*' ../control $case
+done
+both libc_calls malloc,free,memcpy,memmove,read ../control libc_calls
+for case in contexts cancellation children jumps backtraces; do
+    both "all_libc_$case" '*,*@libc' ../control $case
+done
+both all_libraries '*@*' ../objects
+for program in ../user-*; do both "${program#../}" 'library_*' "$program"; done
+
+export REGIONSTAT_OPENMP=yes OMP_WAIT_POLICY=passive
+for case in step forms tasks; do both "teams_$case" '' ../teams $case; done
+both teams_functions touch,step ../teams step
+OMP_CANCELLATION=true both teams_cancels '' ../teams cancels
+unset REGIONSTAT_OPENMP
+
+if [ -e ../counted ]; then
+    for access in 0 1; do
+        echo $access >/proc/sys/kernel/perf_user_access
+        both "counted$access" '*' ../counted
+    done
+    both conventions_from_registers '*' ../conventions
+fi
