@@ -12,7 +12,7 @@ build() {
     mkdir -p "$1/private" && cd "$1" || return
     local flags=(-D_GNU_SOURCE -I"$ROOT/include" -pthread "${@:4}")
     $cc "${flags[@]}" -o conventions "$SOURCES/conventions.c" -lm
-    $cc "${flags[@]}" -o control "$SOURCES/control.c"
+    $cc "${flags[@]}" -fno-builtin -o control "$SOURCES/control.c"
     $cxx "${flags[@]}" -o objects "$SOURCES/objects.cc"
     $cc "${flags[@]}" -o entries "$SOURCES"/entries{.c,_"$($cc -dumpmachine | cut -d- -f1)".S}
     $cc "${flags[@]}" -fopenmp -o teams "$SOURCES/teams.c"

@@ -300,10 +300,13 @@ static NOINLINE void serve(const struct site *site, struct saved_registers *save
         }
         break;
     case SERVICE_THROW:
+    case SERVICE_THROW_UNSKEWED:
+        return_stubs_set_skew(site->service == SERVICE_THROW);
+        calls.unwinding = true;
+        break;
     case SERVICE_CATCH:
-        calls.unwinding = site->service == SERVICE_THROW;
-        if (!calls.unwinding)
-            leave_all_below(stack, false);
+        calls.unwinding = false;
+        leave_all_below(stack, false);
         break;
     default:
         break;

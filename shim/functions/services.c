@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 
+#include "base/spelling.h"
 #include "functions/calls.h"
 #include "functions/inspect/selection.h"
 #include "functions/stubs.h"
@@ -85,7 +86,13 @@ const struct hook *hook_among(const struct hook table[], size_t count, const cha
 const struct hook *services_find_hook(const struct binary *binary, const char *symbol)
 {
     const struct hook *hook = hook_among(libc_hooks, COUNT_OF(libc_hooks), symbol);
-    return hook && binary_is_libc(binary) ? hook : hook_among(hooks, COUNT_OF(hooks), symbol);
+    if (hook && binary_is_libc(binary))
+        return hook;
+    static const struct hook unskewed = {"", SERVICE_THROW_UNSKEWED, NULL};
+    hook = hook_among(hooks, COUNT_OF(hooks), symbol);
+    bool is_unskewed =
+        hook && hook->service == SERVICE_THROW && word_after(binary->file_name, "libunwind.so.8");
+    return is_unskewed ? &unskewed : hook;
 }
 
 /* A jmp_buf's layout is glibc's own, so it is tried before it is trusted. */

@@ -13,6 +13,7 @@ enum service {
     SERVICE_UNWRAP,           /* it must see its real caller, even after a tail call */
     SERVICE_LONGJMP,
     SERVICE_THROW,
+    SERVICE_THROW_UNSKEWED, /* see return_stubs_set_skew() */
     SERVICE_CATCH,
     SERVICE_VFORK,
 };

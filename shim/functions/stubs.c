@@ -55,6 +55,7 @@ int stubs_prepare(void)
         return errno;
     for (uint8_t *stub = stubs; stub < stubs + RETURN_STUB_BYTES; stub += RETURN_STUB_SIZE)
         machine_write_return(stub, return_stub_target((uintptr_t)stub), trampoline_leave);
+    return_stubs_set_skew(true);
     int error = stubs_seal(stubs, RETURN_STUB_BYTES);
     prepared = !error;
     return error;

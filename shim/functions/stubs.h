@@ -32,6 +32,17 @@ ALWAYS_INLINE uintptr_t *return_stub_target(uintptr_t stub)
     return (uintptr_t *)((stub & -RETURN_STUB_SIZE) + RETURN_STUB_BYTES);
 }
 
+/* libgcc needs the skew, and the libunwind of libunwind.so.8 cannot bear it. */
+ALWAYS_INLINE void return_stubs_set_skew(bool skewed)
+{
+    uintptr_t skew = skewed ? 4 : 0;
+    for (size_t offset = 0; offset < RETURN_STUB_BYTES; offset += RETURN_STUB_ALIGNMENT) {
+        uintptr_t *word = return_stub_target(return_stubs() + offset) + 1;
+        if (LOAD(*word) != skew)
+            STORE(*word, skew);
+    }
+}
+
 /* The addresses are their own hash table, which keeps neighbours together. 0 if it is full. */
 ALWAYS_INLINE uintptr_t return_stub_for(uintptr_t address)
 {

@@ -88,10 +88,12 @@ return_stub_space:
 #define DW_CFA_val_expression 0x16
 #define DW_OP_deref 0x06
 #define DW_OP_const1s 0x09
+#define DW_OP_const4s 0x0d
 #define DW_OP_const4u 0x0c
 #define DW_OP_const8u 0x0e
 #define DW_OP_and 0x1a
 #define DW_OP_minus 0x1c
+#define DW_OP_mul 0x1e
 #define DW_OP_plus 0x22
 #define DW_OP_shl 0x24
 #define DW_OP_ge 0x2a
@@ -100,6 +102,14 @@ return_stub_space:
 #define DW_OP_lit(n) 0x30 + n
 #define DW_OP_breg(n) 0x70 + n
 #define ADD_RETURN_STUB_BYTES DW_OP_const4u, 0, 0, RETURN_STUB_BYTES >> 16, 0, DW_OP_plus
+
+/*
+ * A stub has no frame, but libgcc tells frames apart by their CFA. So a stub's is 4 bytes off, which
+ * no other frame's is, and the stack pointer has a rule of its own. This turns an address within the
+ * stubs into that skew, in 13 bytes: see return_stubs_set_skew().
+ */
+#define TO_SKEW DW_OP_const4s, 0, 0, 0xff, 0xff, DW_OP_and, \
+    DW_OP_const4u, 8, 0, RETURN_STUB_BYTES >> 16, 0, DW_OP_plus, DW_OP_deref
 /* clang-format on */
 
 #endif

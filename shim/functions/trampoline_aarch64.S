@@ -52,8 +52,9 @@ function trampoline_enter
 end trampoline_enter
 
 /* A callee may have signed x30, in the bits above the 48th. */
-#define WHERE_THE_REAL_RETURN_IS DW_OP_breg(X30), 0, \
-    DW_OP_const8u, 0xf0, 0xff, 0xff, 0xff, 0xff, 0xff, 0, 0, DW_OP_and, ADD_RETURN_STUB_BYTES
+#define THE_STUB DW_OP_breg(X30), 0, \
+    DW_OP_const8u, 0xf0, 0xff, 0xff, 0xff, 0xff, 0xff, 0, 0, DW_OP_and
+#define WHERE_THE_REAL_RETURN_IS THE_STUB, ADD_RETURN_STUB_BYTES
 #define SIGRETURN_FIRST_INSTRUCTION 0x68, 0x11, 0x80, 0xd2
 
 .macro real_return_rule
@@ -74,15 +75,11 @@ function trampoline_leave
     ret
 end trampoline_leave
 
-/*
- * A stub has no frame, but libgcc tells frames apart by their CFA: it gets one that no other frame
- * can have, and the stack pointer a rule of its own. But it finds a signal's frame at its handler's
- * CFA, so there the CFA has to be the true one.
- */
+/* libgcc finds a signal's frame at its handler's CFA, so there the CFA has to be the true one. */
 .macro stub_rules
-    .cfi_escape DW_CFA_def_cfa_expression, 32, DW_OP_breg(SP), 0, WHERE_THE_REAL_RETURN_IS, \
+    .cfi_escape DW_CFA_def_cfa_expression, 56, DW_OP_breg(SP), 0, WHERE_THE_REAL_RETURN_IS, \
         DW_OP_deref, DW_OP_deref_size, 4, DW_OP_const4u, SIGRETURN_FIRST_INSTRUCTION, DW_OP_ne, \
-        DW_OP_lit(2), DW_OP_shl, DW_OP_plus
+        THE_STUB, TO_SKEW, DW_OP_mul, DW_OP_plus
     .cfi_escape DW_CFA_val_expression, SP, 2, DW_OP_breg(SP), 0
     real_return_rule
 .endm

@@ -60,14 +60,13 @@ function trampoline_leave
     ret
 end trampoline_leave
 
-/*
- * A stub has no frame, but libgcc tells frames apart by their CFA: it gets one that no other frame
- * can have, and the stack pointer a rule of its own. From byte 10 on, a stub has pushed one word.
- */
+/* From byte 10 on, a stub has pushed one word. */
+#define CALLERS_RSP DW_OP_breg(RSP), 0, DW_OP_breg(RIP), 0, DW_OP_lit(15), DW_OP_and, \
+    DW_OP_lit(10), DW_OP_ge, DW_OP_lit(3), DW_OP_shl, DW_OP_plus
+
 .macro stub_rules
-    .cfi_escape DW_CFA_def_cfa_expression, 11, DW_OP_breg(RSP), 4, DW_OP_breg(RIP), 0, \
-        DW_OP_lit(15), DW_OP_and, DW_OP_lit(10), DW_OP_ge, DW_OP_lit(3), DW_OP_shl, DW_OP_plus
-    .cfi_escape DW_CFA_val_expression, RSP, 2, DW_OP_lit(4), DW_OP_minus
+    .cfi_escape DW_CFA_def_cfa_expression, 27, CALLERS_RSP, DW_OP_breg(RIP), 0, TO_SKEW, DW_OP_plus
+    .cfi_escape DW_CFA_val_expression, RSP, 11, CALLERS_RSP
     .cfi_escape DW_CFA_expression, RIP, 11, DW_OP_breg(RIP), 0, DW_OP_const1s, 0xf0, DW_OP_and, \
         ADD_RETURN_STUB_BYTES
 .endm

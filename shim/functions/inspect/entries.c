@@ -50,7 +50,8 @@ static const char *measure_entry(const struct binary *binary, struct function *f
         if (!decode_at(binary, function->address + length, &instruction))
             return "its first bytes are not instructions";
         bool is_past_end = function->size ? length >= function->size : ended;
-        bool is_padding = instruction.flow == FLOW_PADDING && (function->address + length) % FUNCTION_ALIGNMENT != 0;
+        bool is_padding = instruction.flow == FLOW_PADDING &&
+                          (function->address + length) % FUNCTION_ALIGNMENT != 0;
         if (is_past_end && !is_padding)
             return "it is shorter than a jump";
         function->boundaries |= length ? 1U << length : 0;

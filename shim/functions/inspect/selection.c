@@ -23,7 +23,8 @@ static const struct {
      "__fentry__ __morestack* __restore_rt __x86_* __llvm_retpoline* OUTLINED_FUNCTION_* "
      "__rust_probestack __start_context __startcontext _dl_runtime_* _dl_tlsdesc_* __*_veneer ",
      NOT_CALLED},
-    {false, "caml[A-Z_]* Builtins_* _ZN2v8* _ZNK2v8* _ZN4node* _Z*2v8*CallbackInfo* ", READS_RETURNS},
+    {false, "caml[A-Z_]* Builtins_* _ZN2v8* _ZNK2v8* _ZN4node* _Z*2v8*CallbackInfo* ",
+     READS_RETURNS},
     {true,
      "_exit _Exit quick_exit daemon exec[lv]* fexecve sigaction signal bsd_signal ssignal "
      "sysv_signal sigset sigaltstack ",
