@@ -32,14 +32,15 @@ struct known {
 /* Changed only within unseen(). */
 static struct {
     struct arena lasting;
+    struct arena scratch;
     const struct plan *plan; /* NULL unless something is to be patched */
     struct selection_request request;
     bool *marked; /* for each pattern: the tree knows that it has matched */
     const struct r_debug *linker;
     struct known *known;
     struct known *spare;
-    bool sees_loads;
-    bool may_find_more; /* the program can load a library or start another */
+    const char *blind_to_loads; /* why, or NULL */
+    bool may_find_more;         /* the program can load a library or start another */
     bool has_omissions;
     bool judged;
     pid_t worker; /* the process, if one of its threads is within unseen() */
@@ -86,6 +87,16 @@ static void note_libc(const struct object *object)
     }
 }
 
+static void note_linker_hook(const struct function_list *hooks)
+{
+    if (hooks->count > 0 && hooks->functions->moved)
+        state.blind_to_loads = NULL;
+    else if (hooks->count > 0)
+        state.blind_to_loads =
+            arena_printf(&state.lasting, "the dynamic linker's hook cannot be patched: %s",
+                         hooks->functions->refusal);
+}
+
 /* Returns whether the object's file is open. */
 static bool take_on(struct arena *scratch, const struct dl_phdr_info *info, struct object *object)
 {
@@ -108,7 +119,7 @@ static bool take_on(struct arena *scratch, const struct dl_phdr_info *info, stru
         note_libc(object);
     patch_object(scratch, &state.lasting, object);
     if (is_linker)
-        state.sees_loads = object->selection.count > 0 && object->selection.functions->moved;
+        note_linker_hook(&object->selection);
     if (state.plan->openmp)
         state.has_omissions |= !openmp_adopt(&state.lasting, object);
     state.has_omissions |=
@@ -183,10 +194,25 @@ static void judge_patterns(struct arena *scratch)
         state.has_omissions |= omissions_judge(&state.lasting, &state.request.patterns[i]);
 }
 
-/* Runs a step that no region sees. If memory runs out, the program goes on with what is patched. */
-static void unseen(void (*step)(struct arena *scratch))
+typedef void step_function(struct arena *scratch);
+
+/* If memory runs out, the program goes on with what is patched. */
+static void run_step(void *step)
 {
-    static struct arena scratch;
+    jmp_buf escape;
+    state.scratch.escape = state.lasting.escape = &escape;
+    if (setjmp(escape) == 0) {
+        ((step_function *)step)(&state.scratch);
+    } else {
+        SAY("out of memory; some functions are not measured");
+        state.has_omissions = true;
+    }
+}
+
+/* No region sees the step. It has a stack of its own, as the demangler may need a deep one. */
+static void unseen(step_function *step)
+{
+    enum { STACK_SIZE = 2 << 20 };
     int saved_errno = errno;
     bool ignored = calls_ignore(true);
     struct thread *thread = pause_self();
@@ -194,15 +220,14 @@ static void unseen(void (*step)(struct arena *scratch))
     /* The dynamic linker's lock keeps loads apart; this keeps an exit apart from a load. */
     while (__atomic_exchange_n(&state.worker, getpid(), __ATOMIC_ACQUIRE) == getpid())
         sched_yield();
-    jmp_buf escape;
-    scratch.escape = state.lasting.escape = &escape;
-    if (setjmp(escape) == 0) {
-        step(&scratch);
-    } else {
-        SAY("out of memory; some functions are not measured");
-        state.has_omissions = true;
-    }
-    arena_release(&scratch);
+    struct arena stacks = {0};
+    char *stack = arena_try_alloc(&stacks, STACK_SIZE);
+    if (stack)
+        call_on_stack(run_step, (void *)step, stack + STACK_SIZE);
+    else
+        run_step((void *)step);
+    arena_release(&stacks);
+    arena_release(&state.scratch);
     STORE_RELEASE(state.worker, 0);
     signal_shield_lower(&shield);
     resume_self(thread);
@@ -246,10 +271,10 @@ static void start(struct arena *scratch)
     probe.hash = name_key_of(probe.name).hash;
     calibration_probe = stub_for_site(&probe);
 
+    state.blind_to_loads = "the dynamic linker has no hook for debuggers";
     update_objects(scratch);
-    if (!state.sees_loads && state.may_find_more) {
-        omissions_add(&state.lasting, "libraries that are loaded later",
-                      "a debugger or another tool holds the dynamic linker's hook");
+    if (state.blind_to_loads && state.may_find_more) {
+        omissions_add(&state.lasting, "libraries that are loaded later", state.blind_to_loads);
         state.has_omissions = true;
     }
     if (!state.may_find_more && omissions_is_first_process())

@@ -45,6 +45,7 @@ void call_keeping_vectors(any_function *function, uintptr_t first, uintptr_t sec
 /* Which registers there are to keep: see each architecture's file. */
 extern uint32_t vector_kind;
 
+void call_on_stack(void (*function)(void *), void *argument, void *stack_top);
 void call_with_arguments(any_function *function, const uintptr_t arguments[], uint64_t count);
 
 /* Aligned within: the stubs, and then their addresses at the same stride. */

@@ -39,6 +39,25 @@
     .cfi_def_cfa_offset 0
 .endm
 
+/* With 16 bytes to spare. */
+.macro open_frame
+    stp x29, x30, [sp, #-32]!
+    .cfi_def_cfa_offset 32
+    .cfi_offset x29, -32
+    .cfi_offset x30, -24
+    mov x29, sp
+    .cfi_def_cfa_register x29
+.endm
+
+.macro close_frame
+    mov sp, x29
+    ldp x29, x30, [sp], #32
+    .cfi_def_cfa sp, 0
+    .cfi_restore x29
+    .cfi_restore x30
+    ret
+.endm
+
 /* The site comes in x16, and the destination leaves in it. */
 function trampoline_enter
     hint #34 /* bti c */
@@ -111,12 +130,7 @@ return_stubs stub_rules
 
 /* vector_kind is 1 where there is SVE. */
 function call_keeping_vectors
-    stp x29, x30, [sp, #-32]!
-    .cfi_def_cfa_offset 32
-    .cfi_offset x29, -32
-    .cfi_offset x30, -24
-    mov x29, sp
-    .cfi_def_cfa_register x29
+    open_frame
     mrs x9, fpsr
     str x9, [x29, #16]
     mov x16, x0
@@ -137,22 +151,21 @@ function call_keeping_vectors
     sve ldr
 2:  ldr x9, [x29, #16]
     msr fpsr, x9
-    mov sp, x29
-    ldp x29, x30, [sp], #32
-    .cfi_def_cfa sp, 0
-    .cfi_restore x29
-    .cfi_restore x30
-    ret
+    close_frame
 end call_keeping_vectors
+
+function call_on_stack
+    open_frame
+    mov sp, x2
+    mov x16, x0
+    mov x0, x1
+    blr x16
+    close_frame
+end call_on_stack
 
 /* `arguments` has room for at least 8, and for an even number. */
 function call_with_arguments
-    stp x29, x30, [sp, #-16]!
-    .cfi_def_cfa_offset 16
-    .cfi_offset x29, -16
-    .cfi_offset x30, -8
-    mov x29, sp
-    .cfi_def_cfa_register x29
+    open_frame
     mov x16, x0
     mov x9, x1
     add x2, x2, #1
@@ -169,12 +182,7 @@ function call_with_arguments
     ldp x4, x5, [x9, #32]
     ldp x6, x7, [x9, #48]
     blr x16
-    mov sp, x29
-    ldp x29, x30, [sp], #16
-    .cfi_def_cfa sp, 0
-    .cfi_restore x29
-    .cfi_restore x30
-    ret
+    close_frame
 end call_with_arguments
 
 #endif

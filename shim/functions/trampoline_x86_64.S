@@ -23,6 +23,20 @@
     .endr
 .endm
 
+.macro open_frame
+    save rbp
+    .cfi_rel_offset %rbp, 0
+    mov %rsp, %rbp
+    .cfi_def_cfa_register %rbp
+.endm
+
+.macro close_frame
+    leave
+    .cfi_def_cfa %rsp, 8
+    .cfi_restore %rbp
+    ret
+.endm
+
 /* Calls `name` with the address `offset` bytes above the saved registers' start. */
 .macro call_with_saved name, offset
     save rbx
@@ -78,10 +92,7 @@ return_stubs stub_rules
 
 /* vector_kind is 0 for fxsave, 1 for xsave and 2 for xsavec. */
 function call_keeping_vectors
-    save rbp
-    .cfi_rel_offset %rbp, 0
-    mov %rsp, %rbp
-    .cfi_def_cfa_register %rbp
+    open_frame
     sub $XSAVE_BYTES, %rsp
     and $-64, %rsp
     mov %rdi, %rcx
@@ -106,18 +117,20 @@ function call_keeping_vectors
 3:  fxsave64 (%rsp)
     call *%rcx
     fxrstor64 (%rsp)
-4:  leave
-    .cfi_def_cfa %rsp, 8
-    .cfi_restore %rbp
-    ret
+4:  close_frame
 end call_keeping_vectors
+
+function call_on_stack
+    open_frame
+    mov %rdx, %rsp
+    xchg %rdi, %rsi
+    call *%rsi
+    close_frame
+end call_on_stack
 
 /* `arguments` has room for at least 8, and for an even number. */
 function call_with_arguments
-    save rbp
-    .cfi_rel_offset %rbp, 0
-    mov %rsp, %rbp
-    .cfi_def_cfa_register %rbp
+    open_frame
     mov %rdi, %r11
     mov %rsi, %r10
     inc %rdx
@@ -135,10 +148,7 @@ function call_with_arguments
     mov 40(%r10), %r9
     xor %eax, %eax
     call *%r11
-    leave
-    .cfi_def_cfa %rsp, 8
-    .cfi_restore %rbp
-    ret
+    close_frame
 end call_with_arguments
 
 #endif

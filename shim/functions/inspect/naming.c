@@ -74,11 +74,11 @@ static void make_bare(const char *name, char *bare)
 {
     static const char anonymous[] = "(anonymous namespace)::";
     for (size_t depth = 0; *name;) {
-        if (depth == 0 && starts_with(name, "operator")) {
+        if (*name == 'o' && depth == 0 && starts_with(name, "operator")) {
             size_t length = strlen("operator") + strspn(name + strlen("operator"), "<>-=");
             bare = mempcpy(bare, name, length);
             name += length + starts_with(name + length, " <");
-        } else if (starts_with(name, anonymous)) {
+        } else if (*name == '(' && starts_with(name, anonymous)) {
             name += strlen(anonymous);
         } else if (*name == '<' || depth > 0) {
             depth += *name == '<';
@@ -169,6 +169,9 @@ struct pattern pattern_parse(struct arena *arena, const char *text)
     const char *parenthesis = strrchr(pattern.glob, '(');
     pattern.has_parameters = parenthesis && !starts_with(parenthesis, "(anonymous") &&
                              !word_ends_with(pattern.glob, "operator()");
+    pattern.is_scoped = strstr(pattern.glob, "::") && !starts_with(pattern.glob, "::");
+    if (starts_with(pattern.glob, "::"))
+        pattern.glob += strlen("::");
     pattern.needle = find_needle(arena, pattern.glob);
     pattern.program_only = !pattern.library && !pattern.glob[strspn(pattern.glob, "*")];
     return pattern;
@@ -201,7 +204,8 @@ bool pattern_covers(const struct pattern *pattern, const struct binary *binary)
 
 bool pattern_may_match(const struct pattern *pattern, const char *symbol)
 {
-    return !pattern->needle || strcasestr(symbol, pattern->needle);
+    bool is_cxx = symbol[0] == '_' && symbol[1] == 'Z';
+    return !pattern->needle || (is_cxx ? strstr : strcasestr)(symbol, pattern->needle);
 }
 
 /* `operator[]` and `operator*` are names before they are globs. */
@@ -210,6 +214,21 @@ static bool glob_matches(const char *glob, const char *name, int flags)
     if (word_ends_with(glob, "operator*") || (strstr(glob, "[]") && !strchr(glob, '*')))
         return strcmp(glob, name) == 0;
     return strcmp(glob, name) == 0 || fnmatch(glob, name, flags) == 0;
+}
+
+/* The name without its outermost scope, if the pattern has a scope that may be an inner one. */
+static const char *next_scope(const struct pattern *pattern, const char *name)
+{
+    size_t length = strcspn(name, ":<(");
+    return pattern->is_scoped && starts_with(name + length, "::") ? name + length + strlen("::")
+                                                                  : NULL;
+}
+
+static bool matches_in_some_scope(const struct pattern *pattern, const char *name, int flags)
+{
+    while (name && !glob_matches(pattern->glob, name, flags))
+        name = next_scope(pattern, name);
+    return name != NULL;
 }
 
 static bool same_but_for_blanks(const char *one, const char *other)
@@ -233,7 +252,10 @@ const char *naming_signature(struct naming *naming)
 static const char *match_signature(const struct pattern *pattern, struct naming *naming)
 {
     const char *signature = naming_signature(naming);
-    return same_but_for_blanks(pattern->glob, signature) ? signature : NULL;
+    const char *inner = signature;
+    while (inner && !same_but_for_blanks(pattern->glob, inner))
+        inner = next_scope(pattern, inner);
+    return inner ? signature : NULL;
 }
 
 const char *pattern_match(const struct pattern *pattern, struct naming *naming)
@@ -245,8 +267,8 @@ const char *pattern_match(const struct pattern *pattern, struct naming *naming)
         return glob_matches(glob, naming->name, 0) ? naming->name : NULL;
     int flags = naming->is_fortran ? FNM_CASEFOLD : 0;
     /* A glob is not to match the letters of the mangling by chance. */
-    bool matches = glob_matches(glob, naming->name, flags) ||
-                   glob_matches(glob, naming->bare, flags) ||
+    bool matches = matches_in_some_scope(pattern, naming->name, flags) ||
+                   matches_in_some_scope(pattern, naming->bare, flags) ||
                    (*glob != '*' && glob_matches(glob, naming->symbol, 0));
     return matches ? naming->name : NULL;
 }

@@ -32,6 +32,7 @@ struct pattern {
     const char *library; /* NULL for any */
     const char *needle;  /* what every matching symbol contains in some letter case, or NULL */
     bool has_parameters;
+    bool is_scoped; /* Solver::step, which matches in any namespace */
     bool program_only;
     size_t matches;
 };

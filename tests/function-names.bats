@@ -1,0 +1,218 @@
+#!/usr/bin/env bats
+# Which functions a pattern picks, what is said when it picks none, and regionstat list --functions.
+
+load helpers
+
+SOURCES=$BATS_TEST_DIRNAME/functions
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    g++ -O2 -o objects "$SOURCES/objects.cc"
+    cc -O2 -D_GNU_SOURCE -I"$ROOT/include" -pthread -o control "$SOURCES/control.c"
+    cc -O2 -fPIC -shared -o liblibrary.so "$SOURCES/library.c" -Wl,--version-script="$SOURCES/library.map"
+    cc -O2 -o linked "$SOURCES/user.c" -L. -llibrary -Wl,-rpath,"$PWD"
+    cc -O2 -o loads "$SOURCES/user.c" -DLOADS -Wl,-rpath,"$PWD"
+}
+
+setup() {
+    enter_scratch
+    PATH=$BATS_FILE_TMPDIR:$PATH
+}
+
+# regions PATTERNS COMMAND...: each region's name and calls, in one line. Stderr goes to `log`.
+regions() {
+    rm -rf regionstat.out
+    REGIONSTAT_FUNCTIONS=$1 shimmed "${@:2}" >/dev/null 2>log
+    query "SELECT group_concat(region || '=' || calls, '; ') FROM (SELECT region, sum(calls) AS calls
+        FROM rows WHERE depth > 0 AND region != 'case' GROUP BY 1 ORDER BY 1)"
+}
+
+@test "C++: overloads share a region, in any namespace, unless parameters are given" {
+    assert_equal "$(regions Solver::step objects)" numeric::Solver::step=101
+    assert_equal "$(regions 'Solver::step(double,int), numeric::Solver::name' objects)" \
+        'numeric::Solver::name=1; numeric::Solver::step(double, int)=1'
+    assert_equal "$(regions ::Solver::step objects)" ''
+    assert_equal "$(regions _ZN7numeric6Solver4stepEi objects)" numeric::Solver::step=100
+}
+
+@test "C++: templates, operators and the anonymous namespace" {
+    local both='(anonymous namespace)::rethrow=100; relay<numeric::Solver, int>=100'
+    assert_equal "$(regions relay,rethrow objects)" "$both"
+    assert_equal "$(regions 'relay<numeric::Solver, int>,(anonymous namespace)::*' objects)" "$both"
+    assert_equal "$(regions 'Solver::operator<,Solver::operator[]' objects)" \
+        'numeric::Solver::operator<=1; numeric::Solver::operator[]=1'
+}
+
+@test "Fortran: module::procedure and the trailing underscore, in any case" {
+    need_command gfortran
+    gfortran -O0 -std=legacy -o procedures "$SOURCES/procedures.f90"
+    assert_equal "$(regions HEAT::Diffuse,Report ./procedures)" 'heat::diffuse=3; report_=1'
+    assert_equal "$(regions diffuse,report_ ./procedures)" 'heat::diffuse=3; report_=1'
+}
+
+@test "clones and parts count as their function, and cold parts are no entries" {
+    cat >clones.c <<'C'
+__attribute__((noinline)) int part(int n) __asm__("work.part.0");
+__attribute__((noinline)) int clone(int n) __asm__("work.constprop.0.isra.0");
+__attribute__((noinline)) int cold(int n) __asm__("work.cold");
+int part(int n) { return n * 3; }
+int clone(int n) { return n * 5; }
+int cold(int n) { return n * 7; }
+int work(int n) { return part(n) + cold(n); }
+int main(int n, char **v) { return work(n) + clone(n) + part(n) != 18; }
+C
+    cc -O0 -w -o clones clones.c
+    assert_equal "$(regions 'work*' ./clones)" work=3
+}
+
+@test "pattern@library, and a bare * for the program's own functions" {
+    local name
+    for name in library liblibrary liblibrary.so 'lib*ry'; do
+        assert_equal "$(regions "*_plain@$name" linked)" library_plain=10
+    done
+    assert_equal "$(regions '*' linked)" main=1
+    assert_equal "$(regions 'library_plain@libc' linked)" ''
+    regions 'library_plain@libz' linked
+    assert_contains "$(<log)" "no loaded file is called 'libz'"
+}
+
+@test "local names come from a separate debug file, if it is this build's" {
+    cp "$BATS_FILE_TMPDIR/control" app
+    objcopy --only-keep-debug app app.debug
+    objcopy --strip-all --add-gnu-debuglink=app.debug app
+    assert_equal "$(regions descend ./app recursion)" descend=50000
+    objcopy --only-keep-debug "$BATS_FILE_TMPDIR/objects" app.debug
+    assert_equal "$(regions descend,rethrow ./app recursion)" ''
+    assert_contains "$(<log)" 'app is stripped'
+}
+
+@test "an old version of memcpy is measured too" {
+    [[ $(uname -m) == x86_64 ]] || skip "only x86-64 has two"
+    cat >old.c <<'C'
+#include <string.h>
+__asm__(".symver memcpy, memcpy@GLIBC_2.2.5");
+int main(int n, char **v) { char to[8]; for (int i = 0; i < 7; i++) memcpy(to, *v, n); }
+C
+    cc -fno-builtin -o old old.c
+    assert_equal "$(regions memcpy ./old)" memcpy=7
+    assert_equal "$(<log)" ''
+}
+
+@test "the config, -f and --openmp reach the shim" {
+    printf '[regions]\nfunctions = descend,\n  touch\n' >job.ini
+    "$REGIONSTAT" run -q -c job.ini control recursion
+    assert_equal "$(query "SELECT calls FROM rows WHERE region = 'descend'")" 50000
+    cc -O2 -fopenmp -I"$ROOT/include" -o teams "$SOURCES/teams.c"
+    run -0 "$REGIONSTAT" run --openmp -f step -f touch ./teams step
+    [[ $output =~ step\ .*step\.omp0\ .*touch\  ]]
+}
+
+@test "a stripped OpenMP program's regions are named by address" {
+    cc -O2 -s -fopenmp -I"$ROOT/include" -o teams "$SOURCES/teams.c"
+    REGIONSTAT_OPENMP=yes shimmed ./teams step
+    assert_equal "$(query "SELECT count(DISTINCT region) FROM rows WHERE region GLOB 'teams+0x*.omp'")" 2
+}
+
+@test "a pattern that matches nothing is named with the nearest name, in the report too" {
+    run -0 --separate-stderr "$REGIONSTAT" run -f library_plian,library_plain linked
+    assert_contains "$stderr" "regionstat: cannot measure 'library_plian': it matches no function of linked"
+    assert_contains "$stderr" "did you mean 'library_plain'?"
+    assert_contains "$("$REGIONSTAT" report)" "Not measured: 'library_plian'"
+    regions operator[] objects
+    assert_contains "$(<log)" "did you mean 'numeric::Solver::operator[]'?"
+}
+
+@test "in a process tree, a pattern is missed once, and only if no process has it" {
+    regions library_plain,absent sh -c 'env true; sh -c "loads; true"; env true'
+    assert_equal "$(grep -c . log)" 1
+    assert_contains "$(<log)" "'absent'"
+    regions dlopen sh -c 'objects; objects; objects'
+    assert_equal "$(<log)" \
+        "regionstat: left alone in libc.so.6: dlopen (it acts on behalf of its caller's address)"
+}
+
+@test "strict: stops before main where a miss is certain, and otherwise fails at the end" {
+    run -125 --separate-stderr "$REGIONSTAT" run -q --strict -f absent linked
+    assert_equal "$output" ''
+    run -125 --separate-stderr "$REGIONSTAT" run -q --strict -f dlopen loads
+    assert_equal "$output" ''
+    run -125 --separate-stderr "$REGIONSTAT" run -q --strict -f absent loads
+    assert_equal "$output" "$(loads)"
+    run -0 "$REGIONSTAT" run -q --strict -f library_plain sh -c 'env true; loads; true'
+}
+
+@test "where a process may not change its code, the program runs and the reason is given" {
+    cat >sealed.c <<'C'
+#include <sys/prctl.h>
+#include <unistd.h>
+enum { SET_MDWE = 65, REFUSE_EXEC_GAIN = 1 };
+int main(int n, char **v) { return prctl(SET_MDWE, REFUSE_EXEC_GAIN, 0L, 0L, 0L) ? 77 : execvp(v[1], v + 1); }
+C
+    cc -o sealed sealed.c
+    ./sealed true || skip "needs Linux 6.3"
+    assert_equal "$(./sealed "$REGIONSTAT" run -q -f library_plain linked 2>log)" "$(linked)"
+    assert_contains "$(<log)" 'library_plain (this system does not let a process change its code'
+}
+
+@test "without functions or openmp nothing is loaded; with them, nothing that the program can find" {
+    refute_contains "$(shimmed cat /proc/self/maps)" libelf
+    cat >finds.c <<'C'
+#include <dlfcn.h>
+int main(void) { return dlopen("libz.so.1", RTLD_LAZY | RTLD_NOLOAD) || dlsym(0, "elf_begin") || dlsym(0, "GOMP_parallel"); }
+C
+    cc -o finds finds.c
+    assert_equal "$(REGIONSTAT_OPENMP=yes regions main ./finds)" main=1
+    assert_equal "$(grep -h ^ended regionstat.out/*/*.ini)" 'ended = exit 0'
+}
+
+@test "a program that the dynamic linker is given, one built with ASan, and one on jemalloc" {
+    local linker
+    linker=$(ldd "$BATS_FILE_TMPDIR/control" | awk '/ld-linux/ { print $1 }')
+    assert_equal "$(regions descend "$linker" "$BATS_FILE_TMPDIR/control" recursion)" descend=50000
+    g++ -O1 -fsanitize=address -o sanitized "$SOURCES/objects.cc"
+    assert_equal "$("$REGIONSTAT" run -q -f '*,malloc' ./sanitized)" "$(objects)"
+    [[ $(ldconfig -p) == *libjemalloc.so.2* ]] || skip "jemalloc is not installed"
+    assert_contains "$(SHIM="$SHIM libjemalloc.so.2" regions 'malloc,*@jemalloc' control libc_calls)" ' malloc=100'
+}
+
+@test "exceptions pass under LLVM's unwinder, libunwind.so.8 and a static libgcc" {
+    local library
+    g++ -O2 -static-libgcc -static-libstdc++ -s -rdynamic -o static "$SOURCES/objects.cc"
+    assert_contains "$(regions 'Solver::*' ./static)" step=101
+    for library in libunwind.so.1 libunwind.so.8; do
+        [[ $(ldconfig -p) == *$library* ]] || skip "$library is not installed"
+        assert_equal "$(REGIONSTAT_FUNCTIONS='*' LD_PRELOAD="$SHIM $library" objects)" "$(objects)"
+    done
+}
+
+@test "list --functions shows a program's own and imported functions, and why some cannot be" {
+    run -0 "$REGIONSTAT" list --functions "$BATS_FILE_TMPDIR/loads"
+    [[ $output =~ load\ +loads\ +yes ]]
+    [[ $output =~ dlopen\ +libc\.so\.6\ +no:\ it\ acts\ on\ behalf ]]
+    refute_contains "$output" getaddrinfo
+    run -0 "$REGIONSTAT" list --functions linked 'library_*'
+    assert_equal "$(awk '{ print $1 }' <<<"$output" | xargs)" \
+        'library_indirect library_local library_plain library_start library_versioned'
+    run -1 "$REGIONSTAT" list --functions linked library_plian
+    assert_contains "$output" "did you mean 'library_plain'?"
+}
+
+@test "list --functions refuses what is no program, and survives damaged ones" {
+    run -2 "$REGIONSTAT" list --functions "$SOURCES/user.c"
+    assert_contains "$output" 'it is not a program or a shared library'
+    run -2 "$REGIONSTAT" list --functions absent
+    python3 - "$BATS_FILE_TMPDIR/objects" <<'PYTHON'
+import random, sys
+whole = open(sys.argv[1], "rb").read()
+random.seed(5)
+for number in range(40):
+    damaged = bytearray(whole[: random.randrange(len(whole))] if number < 5 else whole)
+    for _ in range(100):
+        damaged[random.randrange(len(damaged))] = random.randrange(256)
+    open(f"damaged{number}", "wb").write(damaged)
+PYTHON
+    local file
+    for file in damaged*; do
+        timeout 20 "$REGIONSTAT" list --functions "$file" '*' &>/dev/null || assert_between $? 1 2
+    done
+}
