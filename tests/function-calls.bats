@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Patched functions compute what they did before, and are counted. Every test looks at each build:
 # gcc, clang and gcc -Os here, and arm64 with SVE and signed return addresses in pmu-vm.
+# shellcheck disable=SC2317 # the checks are called by in_each_build
 
 load helpers
 
@@ -19,7 +20,7 @@ build() {
     $cc "${flags[@]/-no-pie/-O2}" -fPIC -shared -o private/liblibrary.so "$SOURCES/library.c" \
         -Wl,--version-script="$SOURCES/library.map"
     # shellcheck disable=SC2016
-    flags+=(-Wl,'--enable-new-dtags,-rpath,$ORIGIN/private' "$SOURCES/user.c")
+    flags+=('-Wl,--enable-new-dtags,-rpath,$ORIGIN/private' "$SOURCES/user.c")
     $cc "${flags[@]}" -o user-loads -DLOADS
     for link in -Wl,-z,lazy -Wl,-z,now -fno-plt; do
         $cc "${flags[@]}" -s -o "user$link" $link -Lprivate -llibrary

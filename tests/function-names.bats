@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Which functions a pattern picks, what is said when it picks none, and regionstat list --functions.
+# shellcheck disable=SC2154 # run sets $stderr
 
 load helpers
 
@@ -163,6 +164,15 @@ C
     cc -o finds finds.c
     assert_equal "$(REGIONSTAT_OPENMP=yes regions main ./finds)" main=1
     assert_equal "$(grep -h ^ended regionstat.out/*/*.ini)" 'ended = exit 0'
+}
+
+@test "threads load and unload a library while others call functions and fork" {
+    cc -O2 -pthread -o crowd "$SOURCES/crowd.c" -Wl,-rpath,"$BATS_FILE_TMPDIR"
+    local round
+    for ((round = 0; round <= ${STRESS_ROUNDS:-0} / 100; round++)); do
+        assert_equal "$(regions nested,library_indirect ./crowd)" 'library_indirect=400; nested=41000'
+    done
+    assert_equal "$(REGIONSTAT_FUNCTIONS='*@*' shimmed ./crowd 2>/dev/null)" "$(./crowd)"
 }
 
 @test "a program that the dynamic linker is given, one built with ASan, and one on jemalloc" {

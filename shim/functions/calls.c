@@ -6,14 +6,10 @@
 
 #include <errno.h>
 
-#include "counters/user_read.h"
+#include "functions/call_rows.h"
 #include "functions/stubs.h"
-#include "runtime/marker.h"
 #include "runtime/pause.h"
 #include "runtime/process.h"
-
-#define KEEPING_VECTORS(function, first, second) \
-    call_keeping_vectors((any_function *)(function), (uintptr_t)(first), (uintptr_t)(second))
 
 enum { FIRST_CAPACITY = 64 };
 
@@ -79,8 +75,7 @@ ALWAYS_INLINE bool is_in_shim(uintptr_t address)
     return address - (uintptr_t)shim_start < (uintptr_t)(return_stub_space - (uint8_t *)shim_start);
 }
 
-/* ---- These run with the vector registers saved. */
-
+/* This and the next run with the vector registers saved. */
 static void admit_slowly(uintptr_t frame, struct thread **admitted)
 {
     enum attention attention = calls.attention;
@@ -124,86 +119,6 @@ static void grow_frames(struct thread *thread)
         calls.last = &block->frames[block->capacity - 1];
     }
     errno = saved_errno;
-}
-
-static void read_clock(int64_t *now)
-{
-    *now = clock_ticks();
-}
-
-static void charge_the_rest(struct thread *thread, uint64_t row[])
-{
-    hardware_charge_the_rest(&thread->counters.hardware, counters_into(&thread->counters, row));
-}
-
-static void begin_slowly(struct thread *thread, const struct site *site)
-{
-    marker_begin_slowly(thread, site->name);
-    struct name *name = thread->tree.current->name;
-    if (name && name->link.hash == site->hash)
-        STORE(name->is_function, true);
-}
-
-/* ---- From here on, they are the program's. */
-
-ALWAYS_INLINE bool has_hardware(const struct thread *thread)
-{
-    return thread->counters.hardware.groups != thread->counters.hardware.end;
-}
-
-ALWAYS_INLINE void charge_hardware(struct thread *thread, uint64_t row[], int64_t now)
-{
-    struct counters *counters = &thread->counters;
-    if (unlikely(
-            !hardware_charge_registers(&counters->hardware, counters_into(counters, row), now)))
-        KEEPING_VECTORS(charge_the_rest, thread, row);
-}
-
-static NOINLINE void charge_hardware_now(struct thread *thread, uint64_t row[])
-{
-    if (!has_hardware(thread))
-        return;
-    int64_t now = clock_cpu_ticks();
-    if (thread->open_gate == GATE_SLOW)
-        KEEPING_VECTORS(read_clock, &now, 0);
-    charge_hardware(thread, row, now);
-}
-
-ALWAYS_INLINE void begin_row(struct thread *thread, const struct site *site, struct region *region)
-{
-    uintptr_t gate = thread->open_gate;
-    int64_t now = clock_cpu_ticks();
-    if (likely(region && gate != GATE_SLOW && marker_is_routine(thread, now))) {
-        tree_enter(&thread->tree, region, now - thread->paused_ticks);
-        if (gate == GATE_HARDWARE)
-            charge_hardware(thread, region->parent->slots, now);
-    } else {
-        KEEPING_VECTORS(begin_slowly, thread, site);
-        charge_hardware_now(thread, thread->counters.discarded);
-    }
-}
-
-ALWAYS_INLINE bool is_row_of(const struct region *region, const struct site *site)
-{
-    return region->name && region->name->link.hash == site->hash;
-}
-
-ALWAYS_INLINE void end_row(struct thread *thread, const struct site *site)
-{
-    uintptr_t gate = thread->open_gate;
-    struct region *region = thread->tree.current;
-    int64_t now = clock_cpu_ticks();
-    if (gate == GATE_HARDWARE)
-        charge_hardware(thread, region->slots, now);
-    if (likely(gate != GATE_SLOW && marker_is_routine(thread, now) && is_row_of(region, site) &&
-               !region->shadowed)) {
-        tree_leave(&thread->tree, now - thread->paused_ticks);
-        return;
-    }
-    if (gate == GATE_SLOW)
-        charge_hardware_now(thread, region->slots);
-    KEEPING_VECTORS(marker_end_slowly, thread, site->name);
-    charge_hardware_now(thread, thread->counters.discarded);
 }
 
 /* Ends the calls above `kept`. They are `late` if they may have been left some time ago. */

@@ -128,15 +128,16 @@ static bool take_on(struct arena *scratch, const struct dl_phdr_info *info, stru
     return true;
 }
 
-/* Both lists are in the order of loading, so one pass finds what has gone. Returns the first new.
- */
-static size_t forget_unloaded(const struct dl_phdr_info loaded[], size_t count, struct known ***end)
+/* Returns how many of `loaded` are new, and moves those to its front. */
+static size_t forget_unloaded(struct dl_phdr_info loaded[], size_t count)
 {
-    size_t next = 0;
-    struct known **link = &state.known;
-    for (struct known *known; (known = *link);) {
-        if (next < count && loaded[next].dlpi_phdr == known->headers) {
-            next++;
+    for (struct known **link = &state.known, *known; (known = *link);) {
+        size_t end = count;
+        while (end > 0 && loaded[end - 1].dlpi_phdr != known->headers)
+            end--;
+        if (end > 0) {
+            memmove(&loaded[end - 1], &loaded[end], (count - end) * sizeof(*loaded));
+            count--;
             link = &known->next;
             continue;
         }
@@ -147,25 +148,22 @@ static size_t forget_unloaded(const struct dl_phdr_info loaded[], size_t count, 
         known->next = state.spare;
         state.spare = known;
     }
-    *end = link;
-    return next;
+    return count;
 }
 
 static void update_objects(struct arena *scratch)
 {
     struct dl_phdr_info *loaded;
     size_t count = loaded_list(scratch, &loaded);
-    struct known **end;
-    size_t first_new = forget_unloaded(loaded, count, &end);
-    struct object *objects = arena_alloc(scratch, (count - first_new) * sizeof(*objects));
+    count = forget_unloaded(loaded, count);
+    struct object *objects = arena_alloc(scratch, count * sizeof(*objects));
     size_t opened = 0;
-    for (size_t i = first_new; i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         struct known *known =
             state.spare ? state.spare : arena_alloc(&state.lasting, sizeof(*known));
         state.spare = known->next;
-        *known = (struct known){.headers = loaded[i].dlpi_phdr};
-        *end = known;
-        end = &known->next;
+        *known = (struct known){.next = state.known, .headers = loaded[i].dlpi_phdr};
+        state.known = known;
         struct object *object = &objects[opened];
         if (take_on(scratch, &loaded[i], object)) {
             known->stubs = object->stubs;

@@ -37,7 +37,7 @@ void omissions_prepare(struct arena *lasting)
         marks = arena_strdup(lasting, strchr(inherited, ':') + 1);
         return;
     }
-    /* The commands of a job script, and the repeats of one `run`, speak as one. */
+    /* The commands of a job script speak as one. */
     const struct run *run = &process.subject.run;
     const char *group = run->invocation ? run->invocation : run->launch.job_id;
     first_process = getpid();

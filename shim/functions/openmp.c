@@ -37,8 +37,16 @@ static size_t open_depth(void)
     return gate_is_open(thread_self->gate) ? thread_self->tree.current->depth : 0;
 }
 
-static void describe_path(struct team *team)
+static size_t path_size(void)
 {
+    return (open_depth() + 1) * sizeof(const char *);
+}
+
+static void describe_starter(struct team *team, const char *path[])
+{
+    team->starter = thread_self;
+    team->depth = open_depth();
+    team->path = path;
     const struct region *region = thread_self->tree.current;
     for (size_t i = team->depth; i > 0; region = region->parent)
         team->path[--i] = name_text(region->name);
@@ -117,10 +125,8 @@ ALWAYS_INLINE uintptr_t start_gomp_team(bool has_reductions, any_function *body,
     if (!team.construct)
         return original(body, data, MORE_ARGUMENTS);
     team.first_word = has_reductions ? *(void **)data : NULL;
-    team.starter = thread_self;
-    team.depth = open_depth();
-    team.path = alloca(team.depth * sizeof(*team.path));
-    describe_path(&team);
+    const char **path = alloca(path_size());
+    describe_starter(&team, path);
     uintptr_t result = original((any_function *)run_gomp_member, &team, MORE_ARGUMENTS);
     region_end(team.construct->wait_name);
     return result;
@@ -136,7 +142,7 @@ static uintptr_t gomp_parallel_reductions(any_function *body, void *data, MORE_P
     return start_gomp_team(true, body, data, MORE_ARGUMENTS);
 }
 
-static void run_kmp_member(int32_t *thread, int32_t *member, const struct team *team)
+static void run_kmp_member(const int32_t *thread, const int32_t *member, const struct team *team)
 {
     size_t count = 2 + team->shared_count;
     uintptr_t *arguments = alloca((count + LEAST_ARGUMENTS) * sizeof(*arguments));
@@ -173,10 +179,8 @@ static void kmp_fork_call(void *location, int32_t count, any_function *body, ...
         call_with_arguments(site->original, arguments, LEADING + (size_t)count);
         return;
     }
-    team.starter = thread_self;
-    team.depth = open_depth();
-    team.path = alloca(team.depth * sizeof(*team.path));
-    describe_path(&team);
+    const char **path = alloca(path_size());
+    describe_starter(&team, path);
     ((void (*)(void *, int32_t, any_function *, ...))site->original)(
         location, 1, (any_function *)run_kmp_member, &team);
     region_end(team.construct->wait_name);

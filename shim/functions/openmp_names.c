@@ -72,7 +72,8 @@ static const char *name_by_caller(struct arena *arena, const struct binary *bina
         index = count_earlier(binary, callee->st_value, callee->st_value + callee->st_size,
                               FLOW_JUMP, &target);
     }
-    return arena_printf(arena, "%s.omp%zu", source_name(arena, symbol, strlen(symbol)), index);
+    const char *name = source_name(arena, symbol, strlen(symbol));
+    return *name == '.' ? NULL : arena_printf(arena, "%s.omp%zu", name, index);
 }
 
 static const char *find_name(struct arena *arena, uintptr_t body, uintptr_t caller)
@@ -128,7 +129,11 @@ static NOINLINE struct construct *try_construct(struct arena *scratch, any_funct
 {
     jmp_buf escape;
     scratch->escape = &escape;
-    return setjmp(escape) == 0 ? make_construct(scratch, body, caller) : NULL;
+    struct construct *volatile construct = NULL;
+    if (setjmp(escape) == 0)
+        construct = make_construct(scratch, body, caller);
+    scratch->escape = NULL;
+    return construct;
 }
 
 const struct construct *openmp_construct(any_function *body, uintptr_t caller)

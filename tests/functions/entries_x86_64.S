@@ -103,6 +103,24 @@ function cannot_table
     ret
 end cannot_table
 
+function can_continue
+    .cfi_startproc
+    push %rdi
+    .cfi_def_cfa_offset 16
+    jmp cannot_fragment
+    .cfi_endproc
+end can_continue
+
+function cannot_fragment
+    .cfi_startproc
+    .cfi_def_cfa_offset 16
+    imul $1000, (%rsp), %eax
+    pop %rdi
+    .cfi_def_cfa_offset 8
+    ret
+    .cfi_endproc
+end cannot_fragment
+
 function cannot_packed
     mov %edi, %eax
     ret
@@ -122,6 +140,6 @@ pointer: .quad can_relative
 .globl entries
 entries: .quad can_relative, can_branch, can_call, can_call_indirectly, can_jump, can_tiny
     .quad can_loop_midway, can_loop_at_entry, cannot_loop_and_call, cannot_shared, can_share
-    .quad cannot_table, cannot_packed, 0
+    .quad cannot_table, can_continue, cannot_packed, 0
 
 .section .note.GNU-stack, "", @progbits

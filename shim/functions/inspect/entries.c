@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "functions/inspect/frames.h"
 #include "functions/inspect/machine.h"
 #include "functions/inspect/selection.h"
 
@@ -44,6 +45,8 @@ static void refuse(struct function *function, const char *reason)
 
 static const char *measure_entry(const struct binary *binary, struct function *function)
 {
+    if (frames_show_fragment(binary, function->address))
+        return "it is a piece of another function";
     uint32_t length = 0;
     for (bool ended = false; length < MACHINE_JUMP_SIZE;) {
         struct instruction instruction;

@@ -3,13 +3,11 @@
 
 #include <libelf.h>
 
-#define LIBELF_FUNCTIONS(X)                                                           \
-    X(elf_version)                                                                    \
-    X(elf_begin)                                                                      \
-    X(elf_end)                                                                        \
-    X(elf_rawfile)                                                                    \
-    X(elf_nextscn) X(elf_getdata) X(elf_strptr) X(elf_getshdrstrndx) X(elf64_getehdr) \
-        X(elf64_getphdr) X(elf64_getshdr)
+/* clang-format off */
+#define LIBELF_FUNCTIONS(X) \
+    X(elf_version) X(elf_begin) X(elf_end) X(elf_rawfile) X(elf_nextscn) X(elf_getdata) \
+    X(elf_strptr) X(elf_getshdrstrndx) X(elf64_getehdr) X(elf64_getphdr) X(elf64_getshdr)
+/* clang-format on */
 
 /* Some distributions lack Zydis, and all else works without it. */
 #if defined(__x86_64__) && __has_include(<Zydis/Zydis.h>)

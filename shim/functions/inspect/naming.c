@@ -20,7 +20,7 @@ static bool starts_with(const char *text, const char *prefix)
 /* Whether the word of `length` bytes is one of `words`, which has a space around each. */
 static bool is_among(const char *word, size_t length, const char *words)
 {
-    for (const char *at = words; (at = memmem(at, strlen(at), word, length)); at++) {
+    for (const char *at = words + 1; (at = memmem(at, strlen(at), word, length)); at++) {
         if (at[-1] == ' ' && at[length] == ' ')
             return true;
     }
@@ -32,7 +32,8 @@ static enum symbol_role strip_suffixes(char *symbol)
 {
     static const char clones[] = " isra constprop lto_priv localalias clone llvm __uniq specialized"
                                  " argelim argprom part cold ";
-    if (strstr(symbol, ".cold"))
+    if (strstr(symbol, ".cold") || strstr(symbol, ".__part.") || strstr(symbol, ".warm") ||
+        word_ends_with(symbol, ".eh"))
         return ROLE_NONE;
     if (strstr(symbol, "._omp_fn.") || strstr(symbol, ".omp_outlined") ||
         starts_with(symbol, ".omp_task"))
@@ -65,7 +66,7 @@ static bool demangle(char *symbol, int options, char out[LONGEST_NAME])
     }
     text_string(&text);
     for (char *tag, *end; (tag = strstr(out, "[abi:")) && (end = strchr(tag, ']'));)
-        memmove(tag, end + 1, strlen(end));
+        memmove(tag, end + 1, strlen(end + 1) + 1);
     return done && !text.error;
 }
 
@@ -211,7 +212,8 @@ bool pattern_may_match(const struct pattern *pattern, const char *symbol)
 /* `operator[]` and `operator*` are names before they are globs. */
 static bool glob_matches(const char *glob, const char *name, int flags)
 {
-    if (word_ends_with(glob, "operator*") || (strstr(glob, "[]") && !strchr(glob, '*')))
+    const char *star = strchr(glob, '*');
+    if (star ? !star[1] && word_ends_with(glob, "::operator*") : strstr(glob, "[]") != NULL)
         return strcmp(glob, name) == 0;
     return strcmp(glob, name) == 0 || fnmatch(glob, name, flags) == 0;
 }

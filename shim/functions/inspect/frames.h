@@ -1,0 +1,10 @@
+/* What a binary's unwind tables say of an address. */
+#pragma once
+
+#include "functions/inspect/binary.h"
+
+/*
+ * Whether code that starts at `address` already has a frame on the stack. Then it is a piece of a
+ * function, whatever its symbol is called, and no return address lies where a callee's would.
+ */
+bool frames_show_fragment(const struct binary *binary, uint64_t address);
