@@ -33,7 +33,7 @@ $(BUILD)/obj/%.o: %.c Makefile
 
 $(BUILD)/obj/%.o: %.S Makefile
 	@mkdir -p $(@D)
-	$(CC) -Ishim $(CPPFLAGS) -MMD -MP -c $< -o $@
+	$(CC) -Ishim -MMD -MP -c $< -o $@
 
 # It runs between a program's own instructions, with only the general registers saved.
 $(BUILD)/obj/shim/functions/calls.o: override CFLAGS += -mgeneral-regs-only -fno-builtin -fno-lto \

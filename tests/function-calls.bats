@@ -40,6 +40,10 @@ run_in_vm() {
     aarch64-linux-gnu-gcc "$sysroot" -O2 -o counted "$SOURCES/counted_aarch64.c"
     cp "$BUILD/arm64/libregionstat.so" "$SOURCES/cases.sh" .
     PMU_VM_CPU=max,pauth-impdef=on "$ROOT/scripts/pmu-vm" run . sh cases.sh /job/libregionstat.so
+    mkdir neon && cp libregionstat.so neon
+    aarch64-linux-gnu-gcc "$sysroot" -O2 -o neon/conventions "$SOURCES/conventions.c" -lm
+    "$ROOT/scripts/pmu-vm" run neon sh -c './conventions >plain
+        REGIONSTAT_FUNCTIONS="*" LD_PRELOAD=./libregionstat.so ./conventions >measured'
 }
 
 setup_file() {
@@ -86,10 +90,13 @@ is_clean() {
     assert_equal "$(query "SELECT path FROM rows WHERE notes LIKE '%unclosed%'")" ''
 }
 
-@test "arm64 is among the builds" {
+@test "arm64 is among the builds, and keeps its vectors without SVE too" {
     [[ -d $BATS_FILE_TMPDIR/arm64 ]] || skip "needs scripts/pmu-vm, its g++ and make arm64"
     [[ -d $BATS_FILE_TMPDIR/arm64/results ]]
     grep -q ',scalable,' "$BATS_FILE_TMPDIR"/arm64/results/conventions/*/*.csv
+    cd "$BATS_FILE_TMPDIR/arm64/neon"
+    calls vectors 300
+    cmp plain measured
 }
 
 @test "every class of argument and result, errno and -fipa-ra's registers survive" {

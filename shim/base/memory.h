@@ -7,10 +7,15 @@
 #include <unistd.h>
 
 /* Returns NULL on failure. */
+static inline void *memory_map_at(size_t hint, size_t size, int protection, int flags, int fd)
+{
+    long address = syscall(SYS_mmap, hint, size, protection, flags, fd, 0L);
+    return address == -1 ? NULL : (void *)address;
+}
+
 static inline void *memory_map(size_t size, int protection, int flags, int fd)
 {
-    long address = syscall(SYS_mmap, NULL, size, protection, flags, fd, 0L);
-    return address == -1 ? NULL : (void *)address;
+    return memory_map_at(0, size, protection, flags, fd);
 }
 
 static inline void memory_unmap(const void *address, size_t size)

@@ -4,9 +4,9 @@
 #include <errno.h>
 #include <sched.h>
 #include <sys/auxv.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "base/say.h"
 #include "base/signal_shield.h"
 #include "functions/calls.h"
@@ -142,7 +142,7 @@ static size_t forget_unloaded(struct dl_phdr_info loaded[], size_t count)
             continue;
         }
         if (known->stubs)
-            munmap(known->stubs, known->stubs_size);
+            memory_unmap(known->stubs, known->stubs_size);
         openmp_forget_names();
         *link = known->next;
         known->next = state.spare;

@@ -10,6 +10,7 @@
 #include <cpuid.h>
 #endif
 
+#include "base/memory.h"
 #include "functions/inspect/machine.h"
 
 enum { LOWEST_ADDRESS = 1 << 16, SEARCH_STEP = 1 << 16, MOST_TRIES = 4096 };
@@ -38,9 +39,8 @@ int stubs_seal(uint8_t *code, size_t size)
 
 static uint8_t *map(uintptr_t address, size_t size, int flags)
 {
-    void *memory = mmap((void *)address, size, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
-    return memory == MAP_FAILED ? NULL : memory;
+    return memory_map_at(address, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags,
+                         -1);
 }
 
 int stubs_prepare(void)
@@ -67,7 +67,7 @@ static uint8_t *map_between(uintptr_t hint, size_t size, uintptr_t lowest, uintp
     uint8_t *memory = map(hint, size, 0);
     if (!memory || ((uintptr_t)memory >= lowest && (uintptr_t)memory <= highest))
         return memory;
-    munmap(memory, size);
+    memory_unmap(memory, size);
     return NULL;
 }
 

@@ -8,24 +8,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
 
-#include "apart.h"
+#include "touch.h"
 
 static volatile long sink;
-
-APART static void touch(long pages)
-{
-    size_t size = (size_t)pages * (size_t)getpagesize();
-    volatile char *memory = mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    madvise((void *)memory, size, MADV_NOHUGEPAGE);
-    for (size_t at = 0; at < size; at += (size_t)getpagesize())
-        memory[at] = 1;
-}
 
 APART static void marked(void)
 {
