@@ -193,6 +193,7 @@ is_clean() {
     in_each_build all_libc_contexts calls pthread_create 29 yield 200
     in_each_build all_libc_cancellation calls pthread_cancel 1
     in_each_build all_libc_children calls fork 2
+    refute_contains "$(<all_libc_children.log)" 'still open'
     in_each_build all_libc_jumps calls jumper 1000
     in_each_build all_libc_backtraces calls traced 305
     in_each_build all_libraries calls __cxa_throw 50

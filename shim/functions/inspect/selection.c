@@ -29,6 +29,8 @@ static const struct {
      "_exit _Exit quick_exit daemon exec[lv]* fexecve sigaction signal bsd_signal ssignal "
      "sysv_signal sigset sigaltstack ",
      INTERPOSED},
+    {true, "__run_prefork_handlers __run_fork_handlers ",
+     "regionstat prepares for fork() within it"},
 };
 
 struct candidate {
