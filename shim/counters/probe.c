@@ -96,7 +96,10 @@ const char *probe_perf_refusal(struct arena *arena)
                                         "systemd: SystemCallFilter=perf_event_open)";
     if (!permission_to_open())
         return arena_printf(arena, "a seccomp filter kills for perf_event_open; %s", filter_remedy);
-    int error = -try_event(&perf_user_faults, false);
+    /* Not the fault counter itself: the kernel patches its own code to start and to stop that. */
+    struct event_encoding clock = perf_user_faults;
+    clock.config = PERF_COUNT_SW_TASK_CLOCK;
+    int error = -try_event(&clock, false);
     if (error == 0 || error == EMFILE || error == ENFILE)
         return NULL;
     bool denied = error == EACCES || error == EPERM;
