@@ -13,6 +13,7 @@ setup_file() {
     cc -O2 -fPIC -shared -o liblibrary.so "$SOURCES/library.c" -Wl,--version-script="$SOURCES/library.map"
     cc -O2 -o linked "$SOURCES/user.c" -L. -llibrary -Wl,-rpath,"$PWD"
     cc -O2 -o loads "$SOURCES/user.c" -DLOADS -Wl,-rpath,"$PWD"
+    cc -O2 -D_GNU_SOURCE -I"$ROOT/include" -fopenmp -o confined "$SOURCES/confined.c"
 }
 
 setup() {
@@ -153,6 +154,14 @@ C
     ./sealed true || skip "needs Linux 6.3"
     assert_equal "$(./sealed "$REGIONSTAT" run -q -f library_plain linked 2>log)" "$(linked)"
     assert_contains "$(<log)" 'library_plain (this system does not let a process change its code'
+}
+
+@test "a pattern that matches nothing is named, though no file can be read by then" {
+    local pattern
+    for pattern in absent absent@libc; do
+        run -0 "$REGIONSTAT" run -q -f $pattern confined unreadable
+        assert_equal "$output" "regionstat: cannot measure '$pattern': it matches no function of confined"
+    done
 }
 
 @test "without functions or openmp nothing is loaded; with them, nothing that the program can find" {

@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <sched.h>
-#include <sys/auxv.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -100,8 +99,7 @@ static void note_linker_hook(const struct function_list *hooks)
 /* Returns whether the object's file is open. */
 static bool take_on(struct arena *scratch, const struct dl_phdr_info *info, struct object *object)
 {
-    if (loaded_contains(info, (uintptr_t)&state) ||
-        loaded_contains(info, getauxval(AT_SYSINFO_EHDR)))
+    if (loaded_is_foreign(info))
         return false;
     object->bias = info->dlpi_addr;
     const char *failure = loaded_open(scratch, info, &object->binary);

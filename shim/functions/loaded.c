@@ -44,6 +44,12 @@ bool loaded_contains(const struct dl_phdr_info *info, uintptr_t address)
     return false;
 }
 
+bool loaded_is_foreign(const struct dl_phdr_info *info)
+{
+    return loaded_contains(info, (uintptr_t)add_object) ||
+           loaded_contains(info, getauxval(AT_SYSINFO_EHDR));
+}
+
 /* The notes hold the build id. */
 static bool is_in_memory(const struct binary *binary, const struct dl_phdr_info *info)
 {

@@ -9,5 +9,7 @@
 const char *loaded_open(struct arena *arena, const struct dl_phdr_info *info,
                         struct binary *binary);
 bool loaded_contains(const struct dl_phdr_info *info, uintptr_t address);
+/* The shim and the vDSO, which are not the program's. */
+bool loaded_is_foreign(const struct dl_phdr_info *info);
 /* Every object of the program's namespace, in the order of loading. */
 size_t loaded_list(struct arena *arena, struct dl_phdr_info **objects);

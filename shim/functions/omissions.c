@@ -133,15 +133,19 @@ static const char *explain(struct arena *arena, const struct pattern *pattern)
     struct dl_phdr_info *objects;
     size_t count = loaded_list(arena, &objects);
     struct advice advice = {.arena = arena, .pattern = pattern};
+    bool has_read_all = true;
     for (size_t i = 0; i < count; i++) {
         struct binary binary;
-        if (loaded_contains(&objects[i], (uintptr_t)&marks) ||
-            loaded_open(arena, &objects[i], &binary))
+        if (loaded_is_foreign(&objects[i]))
             continue;
+        if (loaded_open(arena, &objects[i], &binary)) {
+            has_read_all = false;
+            continue;
+        }
         advice_consider(&advice, &binary);
         binary_close(&binary);
     }
-    return advice_text(&advice);
+    return advice.covers_any || has_read_all ? advice_text(&advice) : "";
 }
 
 bool omissions_judge(struct arena *lasting, const struct pattern *pattern)
