@@ -164,6 +164,12 @@ C
     done
 }
 
+@test "a program whose own filter kills at an open lives through a team and a missed pattern" {
+    run -0 "$REGIONSTAT" run -q --openmp -f main,absent confined fatal
+    assert_contains "$output" "cannot measure 'absent'"
+    assert_equal "$(query "SELECT calls FROM rows WHERE path GLOB '/main/confined+0x*.omp'")" 1
+}
+
 @test "without functions or openmp nothing is loaded; with them, nothing that the program can find" {
     refute_contains "$(shimmed cat /proc/self/maps)" libelf
     cat >finds.c <<'C'

@@ -5,7 +5,9 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "counters/permission.h"
 #include "results/subject.h"
+#include "runtime/process.h"
 
 struct listing {
     struct arena *arena;
@@ -67,10 +69,21 @@ static bool is_in_memory(const struct binary *binary, const struct dl_phdr_info 
     return true;
 }
 
+/* Under a filter that was there from the start, only the way to a further one shows. */
+bool loaded_is_sandboxed(void)
+{
+    return permission_has_new_filter() ||
+           (LOAD(process.image->file.is_held) && permission_is_filtered());
+}
+
 const char *loaded_open(struct arena *arena, const struct dl_phdr_info *info, struct binary *binary)
 {
     bool is_program = !*info->dlpi_name;
     const char *path = is_program ? subject_program_path() : info->dlpi_name;
+    if (loaded_is_sandboxed()) {
+        *binary = (struct binary){.path = path, .file_name = basename(path)};
+        return "the program has put itself under a seccomp filter";
+    }
     /* The kernel knows a script's interpreter; it does not know a program that ld.so was given. */
     const char *contents = is_program && getauxval(AT_BASE) ? "/proc/self/exe" : NULL;
     if (contents) {

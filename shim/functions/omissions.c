@@ -56,6 +56,8 @@ bool omissions_is_first_process(void)
 /* A mark is an empty hidden file. Returns 0 or a negative errno. */
 static int open_mark(const char *kind, const char *text, int flags)
 {
+    if (loaded_is_sandboxed())
+        return -EPERM;
     struct arena arena = {0};
     char *buffer = arena_try_alloc(&arena, PATH_MAX);
     if (!buffer)
