@@ -170,6 +170,15 @@ C
     assert_equal "$(query "SELECT calls FROM rows WHERE path GLOB '/main/confined+0x*.omp'")" 1
 }
 
+@test "every name that the shim stands in front of is counted or refused" {
+    local name
+    assert_equal "$(regions prctl confined unreadable)" prctl=2
+    for name in $(nm -D --defined-only --format=just-symbols "$SHIM"); do
+        [[ $name =~ ^(region_.*|pthread_create|thrd_create|prctl)$ ]] ||
+            assert_contains "$("$REGIONSTAT" list --functions linked "$name@libc")" 'stands in front'
+    done
+}
+
 @test "without functions or openmp nothing is loaded; with them, nothing that the program can find" {
     refute_contains "$(shimmed cat /proc/self/maps)" libelf
     cat >finds.c <<'C'
