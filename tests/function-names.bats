@@ -179,6 +179,12 @@ C
     done
 }
 
+@test "libc's calls within the shim are no signal handler's, where libpthread is loaded too" {
+    REGIONSTAT_FUNCTIONS='*@*' LD_PRELOAD="$SHIM libpthread.so.0" objects &>/dev/null
+    assert_equal "$(query "SELECT calls FROM rows WHERE region = 'main'")" 1
+    assert_equal "$(query "SELECT path FROM rows WHERE notes LIKE '%dropped%'")" ''
+}
+
 @test "without functions or openmp nothing is loaded; with them, nothing that the program can find" {
     refute_contains "$(shimmed cat /proc/self/maps)" libelf
     cat >finds.c <<'C'

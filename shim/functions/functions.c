@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <gnu/lib-names.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -79,7 +80,7 @@ static bool imports_a_way_to_more_code(const struct binary *binary)
 
 static void note_libc(const struct object *object)
 {
-    for (size_t i = 0; i < object->binary.segment_count && !calls_libc.size; i++) {
+    for (size_t i = 0; i < object->binary.segment_count; i++) {
         const Elf64_Phdr *segment = &object->binary.segments[i];
         if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
             calls_libc = (struct address_range){object->bias + segment->p_vaddr, segment->p_memsz};
@@ -113,7 +114,7 @@ static bool take_on(struct arena *scratch, const struct dl_phdr_info *info, stru
     const struct selection_request linker_request = {.find_hook = find_linker_hook};
     object->selection =
         selection_make(scratch, &object->binary, is_linker ? &linker_request : &state.request);
-    if (binary_is_libc(&object->binary))
+    if (strcmp(object->binary.file_name, LIBC_SO) == 0)
         note_libc(object);
     patch_object(scratch, &state.lasting, object);
     if (is_linker)
