@@ -195,6 +195,7 @@ is_clean() {
     in_each_build all_libc_children calls fork 2
     refute_contains "$(<all_libc_children.log)" 'still open'
     in_each_build all_libc_jumps calls jumper 1000
+    assert_equal "$(RESULTS=all_libc_jumps query "SELECT path FROM rows WHERE notes LIKE '%unclosed%'")" ''
     in_each_build all_libc_backtraces calls traced 305
     in_each_build all_libraries calls __cxa_throw 50
 }

@@ -66,6 +66,9 @@ static const struct hook libc_hooks[] = {
     {"_longjmp", SERVICE_LONGJMP, NULL},
     {"siglongjmp", SERVICE_LONGJMP, NULL},
     {"__longjmp_chk", SERVICE_LONGJMP, NULL},
+    /* What those go on to, which has a name where libc's debug symbols are installed. */
+    {"__longjmp", SERVICE_LONGJMP, NULL},
+    {"____longjmp_chk", SERVICE_LONGJMP, NULL},
     {"vfork", SERVICE_VFORK, NULL},
     {"clone", SERVICE_VFORK, NULL},
     {"posix_spawn", SERVICE_DIVERT, (any_function *)spawn_unseen},
