@@ -185,6 +185,11 @@ C
     assert_equal "$(query "SELECT path FROM rows WHERE notes LIKE '%dropped%'")" ''
 }
 
+@test "of a function's names, the region takes the one that programs call" {
+    run -0 "$REGIONSTAT" list --functions linked 'index,strchr,bcmp,memcmp,__read@libc,read@libc'
+    assert_equal "$(awk '{ print $1 }' <<<"$output" | sort -u | xargs)" 'memcmp read strchr'
+}
+
 @test "without functions or openmp nothing is loaded; with them, nothing that the program can find" {
     refute_contains "$(shimmed cat /proc/self/maps)" libelf
     cat >finds.c <<'C'

@@ -95,14 +95,17 @@ static struct function *function_of(struct selector *selector, const Elf64_Sym *
 }
 
 /* Of a function's several names, the one that its callers are likeliest to know. */
-static bool is_better_name(const struct function *function, const char *name, bool is_local)
+static bool is_better_name(const struct function *function, const char *name, int binding)
 {
-    if (!function->name || is_local != function->is_local)
+    bool is_local = binding == STB_LOCAL;
+    if (!function->name || is_local != (function->binding == STB_LOCAL))
         return !function->name || !is_local;
     size_t underscores = strspn(name, "_");
     size_t other_underscores = strspn(function->name, "_");
     if (underscores != other_underscores)
         return underscores < other_underscores;
+    if (binding != function->binding) /* strchr, and not its weak alias index */
+        return binding == STB_GLOBAL;
     size_t length = strlen(name);
     size_t other_length = strlen(function->name);
     return length != other_length ? length < other_length : strcmp(name, function->name) < 0;
@@ -144,10 +147,10 @@ static void select_from(struct selector *selector, const struct symbol_table *ta
         bool is_eligible = *text && (!selector->request->filter || selector->request->filter(text));
         const char *name = is_eligible ? match_patterns(selector, patterns, count, text) : NULL;
         struct function *function = name ? function_of(selector, symbol) : NULL;
-        bool is_local = ELF64_ST_BIND(symbol->st_info) == STB_LOCAL;
-        if (name && is_better_name(function, name, is_local)) {
+        uint8_t binding = ELF64_ST_BIND(symbol->st_info);
+        if (name && is_better_name(function, name, binding)) {
             function->name = arena_strdup(selector->arena, name);
-            function->is_local = is_local;
+            function->binding = binding;
             function->is_part = selector->naming->role == ROLE_PART;
         }
     }

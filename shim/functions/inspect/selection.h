@@ -18,7 +18,7 @@ struct function {
      */
     const Elf64_Sym *old_export;
     bool is_part;
-    bool is_local;
+    uint8_t binding; /* of the symbol that gave the name */
     bool is_exported;
 };
 
