@@ -27,13 +27,6 @@ static bool is_wanted(const struct function *function)
            ((function->hook && !function->is_indirect) || (function->name && !function->refusal));
 }
 
-static void give_up(struct function *function, const char *reason)
-{
-    function->moved = 0;
-    if (!function->refusal)
-        function->refusal = reason;
-}
-
 /* Twice, as a branch may lead to a copy that is yet to be written. */
 static bool move_instructions(struct patcher *patcher, const uint8_t *code, size_t length)
 {
@@ -98,7 +91,7 @@ static uint8_t *write_stub(struct patcher *patcher, struct function *function)
     const uint8_t *code = (const uint8_t *)(object->bias + function->address);
     if (memcmp(code, binary_bytes(&object->binary, function->address, PF_X, &available),
                MAX(function->moved, MACHINE_JUMP_SIZE)) != 0) {
-        give_up(function, "a debugger or another tool has changed its first bytes");
+        function_refuse(function, "a debugger or another tool has changed its first bytes");
         return NULL;
     }
     if (function->old_export) {
@@ -122,7 +115,7 @@ static uint8_t *write_stub(struct patcher *patcher, struct function *function)
     uint8_t *entry = write_entry(patcher, site);
     site->original = (any_function *)patcher->out;
     if (!move_instructions(patcher, code, function->moved)) {
-        give_up(function, "it branches into the middle of an instruction");
+        function_refuse(function, "it branches into the middle of an instruction");
         return NULL;
     }
     if (function->is_indirect)
@@ -227,7 +220,7 @@ void patch_object(struct arena *scratch, struct arena *lasting, struct object *o
                               .copies = arena_alloc(scratch, longest * sizeof(uint8_t *))};
     const char *failure = try_patching(scratch, &patcher, size);
     for (size_t i = 0; failure && i < selection->count; i++)
-        give_up(&selection->functions[i], failure);
+        function_refuse(&selection->functions[i], failure);
     if (failure)
         object->indirects = NULL;
     indirect_export(object);

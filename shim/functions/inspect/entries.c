@@ -36,7 +36,7 @@ static bool decode_at(const struct binary *binary, uint64_t address,
     return code && machine_decode(code, available, address, instruction);
 }
 
-static void refuse(struct function *function, const char *reason)
+void function_refuse(struct function *function, const char *reason)
 {
     function->moved = 0;
     if (!function->refusal)
@@ -106,7 +106,7 @@ static void consider_branch(struct examination *examination, struct function *fu
     if (is_own)
         *loop = MAX(*loop, target == function->address ? LOOP_AT_ENTRY : LOOP_MIDWAY);
     else
-        refuse(function, entered_midway);
+        function_refuse(function, entered_midway);
 }
 
 static int32_t number_at(const uint8_t *bytes)
@@ -193,7 +193,7 @@ static void find_computed_jumps(const struct binary *binary, struct function *fu
                                       sizeof(uint64_t));
         }
         if (leads_in)
-            refuse(function, entered_midway);
+            function_refuse(function, entered_midway);
     }
 }
 
@@ -209,7 +209,7 @@ static void find_stored_labels(const struct examination *examination)
                     ? function_hurt_by(examination->selection, (uint64_t)entry->r_addend)
                     : NULL;
             if (function)
-                refuse(function, entered_midway);
+                function_refuse(function, entered_midway);
         }
     }
 }
@@ -291,7 +291,7 @@ void entries_examine(struct arena *arena, const struct binary *binary,
             function[1].address - function->address < MACHINE_JUMP_SIZE)
             obstacle = "another function starts within its first bytes";
         if (obstacle)
-            refuse(function, obstacle);
+            function_refuse(function, obstacle);
     }
     struct examination examination = {binary, selection,
                                       arena_alloc(arena, selection->count * sizeof(enum loop))};
@@ -303,7 +303,7 @@ void entries_examine(struct arena *arena, const struct binary *binary,
         if (can_be_copied(binary, function))
             function->moved = (uint32_t)function->size;
         else if (examination.loops[i] == LOOP_MIDWAY)
-            refuse(function, "a loop starts within its first bytes");
+            function_refuse(function, "a loop starts within its first bytes");
     }
     for (size_t i = 0; i < selection->count; i++) {
         struct function *function = &selection->functions[i];

@@ -40,6 +40,10 @@ struct function_list selection_make(struct arena *arena, const struct binary *bi
 
 bool binary_is_libc(const struct binary *binary);
 
-/* entries.c: sets `moved`, or else `refusal`. */
+/* entries.c */
+
+/* The first reason stands. */
+void function_refuse(struct function *function, const char *reason);
+/* Sets `moved`, or else `refusal`. */
 void entries_examine(struct arena *arena, const struct binary *binary,
                      struct function_list *selection);
