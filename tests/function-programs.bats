@@ -66,7 +66,7 @@ assert_calls_as_callgrind() {
     assert_unchanged 'Py*' 200 /usr/bin/python3 "$BATS_TEST_DIRNAME/stress/workers.py"
     local command=(/usr/bin/python3 -ISc 'import marshal; print([marshal.loads(marshal.dumps(eval(f"{n} / 7"))) for n in range(50)])')
     assert_unchanged 'Py*' 100 "${command[@]}"
-    assert_calls_as_gdb 'PyEval_EvalCode PyMarshal_WriteObjectToString PyOS_double_to_string' "${command[@]}"
+    assert_calls_as_gdb 'PyEval_EvalCode PyNumber_TrueDivide PyOS_double_to_string' "${command[@]}"
 }
 
 @test "optimised gcc and clang builds of zlib's enough and gun, with *" {

@@ -56,7 +56,8 @@ counted() {
             "$ROOT/tests/programs/steps.c" 2>/dev/null || skip "no runtime for -fsanitize=$sanitizer"
         setarch -R ./sanitized || skip "-fsanitize=$sanitizer does not run here"
         rm -rf regionstat.out
-        TSAN_OPTIONS=report_thread_leaks=0:atexit_sleep_ms=0 run -0 setarch -R "$REGIONSTAT" run -q -- ./sanitized +a threads=4 [ +work -work ] detach [ +left pause ] wait_ms=50 -a
+        TSAN_OPTIONS=report_thread_leaks=0:atexit_sleep_ms=0 run -0 setarch -R "$REGIONSTAT" run -q \
+            -e page-faults,perf::PERF_COUNT_SW_PAGE_FAULTS_MIN -- ./sanitized +a threads=4 [ +work -work ] detach [ +left pause ] wait_ms=50 -a
         assert_equal "$output" ""
         assert_equal "$(query "SELECT count(*) FROM rows WHERE path = '/work'")" 4
     done

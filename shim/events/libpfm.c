@@ -11,6 +11,10 @@
 /* The installed library may know more models than the header that this was built with. */
 enum { MOST_MODELS = 4096 };
 
+/* Some versions leak a little as they start, which a program's LeakSanitizer would fail it for. */
+extern void __lsan_disable(void) __attribute__((weak, visibility("default")));
+extern void __lsan_enable(void) __attribute__((weak, visibility("default")));
+
 #define FUNCTIONS(X)           \
     X(pfm_initialize)          \
     X(pfm_terminate)           \
@@ -107,7 +111,11 @@ static const char *load(struct catalog *catalog, struct libpfm *libpfm)
     library->locale = uselocale(newlocale(LC_ALL_MASK, "C", NULL));
     pfm_pmu_info_t info = {.size = sizeof(info)};
     if (library->pfm_get_pmu_info(PFM_PMU_NONE, &info) == PFM_ERR_NOINIT) {
+        if (__lsan_disable)
+            __lsan_disable();
         int status = initialize(catalog, library);
+        if (__lsan_enable)
+            __lsan_enable();
         if (status != PFM_SUCCESS)
             return arena_printf(catalog->arena, "it needs libpfm4, which fails to start: %s",
                                 library->pfm_strerror(status));
