@@ -88,15 +88,17 @@ C
     assert_contains "$(<log)" 'app is stripped'
 }
 
-@test "an old version of memcpy is measured too" {
+@test "old versions are measured too, and once where they call the new" {
     [[ $(uname -m) == x86_64 ]] || skip "only x86-64 has two"
     cat >old.c <<'C'
+#include <stdlib.h>
 #include <string.h>
-__asm__(".symver memcpy, memcpy@GLIBC_2.2.5");
-int main(int n, char **v) { char to[8]; for (int i = 0; i < 7; i++) memcpy(to, *v, n); }
+__asm__(".symver memcpy, memcpy@GLIBC_2.2.5; .symver realpath, realpath@GLIBC_2.2.5");
+int main(int n, char **v) { char to[4096]; for (int i = 0; i < 7; i++) memcpy(to, *v, n), realpath("/", to); }
 C
     cc -fno-builtin -o old old.c
     assert_equal "$(regions memcpy ./old)" memcpy=7
+    assert_equal "$(regions realpath ./old)" realpath=7
     assert_equal "$(<log)" ''
 }
 

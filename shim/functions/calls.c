@@ -265,6 +265,14 @@ static NOINLINE enum arrival settle_frames(struct thread *thread, const struct s
     return NO_CALL;
 }
 
+/* A function's head goes on in its part, and an old version in the new: that is no second call. */
+ALWAYS_INLINE bool is_continuation(const struct site *site, const struct frame *frame)
+{
+    const struct site *caller = frame ? frame[-1].site : NULL;
+    return site->is_part ||
+           (caller && caller != site && caller->is_old_version && caller->hash == site->hash);
+}
+
 ALWAYS_INLINE void begin_call(struct thread *thread, const struct site *site, struct frame *frame)
 {
     struct tree *tree = &thread->tree;
@@ -272,8 +280,7 @@ ALWAYS_INLINE void begin_call(struct thread *thread, const struct site *site, st
     if (unlikely(!region || region->name->link.hash != site->hash)) {
         const struct name *name = name_find_by_hash(&tree->names, site->hash);
         if (name_is_open(name)) {
-            /* A function's head goes on in its part, and that is no second call. */
-            if (!site->is_part || tree->current != name->region)
+            if (tree->current != name->region || !is_continuation(site, frame))
                 STORE(name->region->reentries, name->region->reentries + 1);
             STORE(tree->current->rowless_calls, tree->current->rowless_calls + 1);
             return;

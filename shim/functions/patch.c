@@ -69,6 +69,7 @@ static void describe(struct patcher *patcher, struct site *site, const struct fu
     site->name = arena_strdup(patcher->lasting, function->name);
     site->hash = name_key_of(site->name).hash;
     site->is_part = function->is_part;
+    site->is_old_version = function->is_old_version;
     site->called_for_program = strstr(site->name, "pthread_create") ||
                                strstr(site->name, "thrd_create") || strstr(site->name, "prctl");
 }

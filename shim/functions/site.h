@@ -34,6 +34,7 @@ struct site {
     enum service service;
     bool in_libc;
     bool is_part;
+    bool is_old_version;
     bool called_for_program; /* the shim's call of it is the program's, passed on */
     any_function *replacement;
     void *context; /* the replacement's */

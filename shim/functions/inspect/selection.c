@@ -163,6 +163,7 @@ static void note_export(const struct binary *binary, struct function *function,
     size_t index = (size_t)(symbol - binary->dynamic.symbols);
     bool is_old = index < binary->version_count && binary->versions[index] & HIDDEN_VERSION;
     function->old_export = is_old && !function->is_exported ? symbol : NULL;
+    function->is_old_version = is_old && (function->is_old_version || !function->is_exported);
     function->is_exported = true;
 }
 

@@ -20,6 +20,7 @@ struct function {
     bool is_part;
     uint8_t binding; /* of the symbol that gave the name */
     bool is_exported;
+    bool is_old_version; /* it is exported, but not for new programs to link to */
 };
 
 struct selection_request {
