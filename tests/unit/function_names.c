@@ -37,6 +37,7 @@ static const struct {
     {"_ZN6SolvermlEi", "Solver::operator*", "Solver::operator*"},
     {"_ZN6SolverclEv", "Solver::operator()", "Solver::operator()"},
     {"_Z4nameB5cxx11v", "name", "name"},
+    {"_ZN3app6solver4step17hc9760146a4dc0558E", "app::solver::step", "solver::step"},
     {"_Znwm", "operator new", "operator new"},
     {"_ZNSo5flushEv", "std::ostream::flush", "std::ostream::*"},
     {"_ZNSaIcEC1Ev", "std::allocator<char>::allocator", "std::allocator::allocator"},

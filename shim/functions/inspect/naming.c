@@ -70,6 +70,16 @@ static bool demangle(char *symbol, int options, char out[LONGEST_NAME])
     return done && !text.error;
 }
 
+/* rustc mangles a path as C++ does, with a last part that changes from build to build. */
+static void strip_rust_hash(char *name)
+{
+    enum { HASH_DIGITS = 16 };
+    char *colon = strrchr(name, ':');
+    if (colon && colon > name && starts_with(colon - 1, "::h") &&
+        strspn(colon + 2, DIGITS "abcdef") == HASH_DIGITS && !colon[2 + HASH_DIGITS])
+        colon[-1] = '\0';
+}
+
 /* Leaves out template arguments and the anonymous namespace. */
 static void make_bare(const char *name, char *bare)
 {
@@ -127,6 +137,7 @@ void naming_fill(struct naming *naming, const char *symbol)
     naming->is_fortran = false;
     naming->is_cxx = starts_with(symbol, "_Z") && demangle(naming->symbol, DMGL_ANSI, naming->name);
     if (naming->is_cxx) {
+        strip_rust_hash(naming->name);
         make_bare(naming->name, naming->bare);
         return;
     }
