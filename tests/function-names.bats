@@ -192,6 +192,22 @@ C
     assert_equal "$(awk '{ print $1 }' <<<"$output" | sort -u | xargs)" 'memcmp read strchr'
 }
 
+@test "--openmp says so where it can see no teams: no runtime, or an old GCC's calls" {
+    run -0 "$REGIONSTAT" run -q --openmp sh -c 'linked; true'
+    assert_contains "$output" 'cannot measure OpenMP regions: no libgomp or libomp was found'
+    run -0 "$REGIONSTAT" run -q --openmp --strict sh -c 'linked >/dev/null; confined unreadable; true'
+    assert_equal "$output" ''
+    cat >old.c <<'C'
+void GOMP_parallel_start(void (*)(void *), void *, unsigned), GOMP_parallel_end(void);
+static void body(void *data) { (void)data; }
+int main(void) { GOMP_parallel_start(body, 0, 2); body(0); GOMP_parallel_end(); }
+C
+    cc -o old old.c -lgomp
+    run -0 "$REGIONSTAT" run -q --openmp ./old
+    assert_equal "$output" \
+        'regionstat: cannot measure the OpenMP regions of old: it starts teams as GCC did before 4.9'
+}
+
 @test "without functions or openmp nothing is loaded; with them, nothing that the program can find" {
     refute_contains "$(shimmed cat /proc/self/maps)" libelf
     cat >finds.c <<'C'

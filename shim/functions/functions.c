@@ -67,13 +67,9 @@ static bool imports_a_way_to_more_code(const struct binary *binary)
 {
     static const char ways[][12] = {"dlopen", "dlmopen", "execl",   "execv",      "fexecve",
                                     "system", "popen",   "wordexp", "posix_spawn"};
-    for (size_t i = 0; i < binary->dynamic.count; i++) {
-        const Elf64_Sym *symbol = &binary->dynamic.symbols[i];
-        const char *name = symbol_name(&binary->dynamic, symbol);
-        for (size_t j = 0; symbol->st_shndx == SHN_UNDEF && j < COUNT_OF(ways); j++) {
-            if (*name == *ways[j] && strncmp(name, ways[j], strlen(ways[j])) == 0)
-                return true;
-        }
+    for (size_t i = 0; i < COUNT_OF(ways); i++) {
+        if (binary_imports(binary, ways[i]))
+            return true;
     }
     return false;
 }
@@ -178,7 +174,7 @@ static void update_objects(struct arena *scratch)
         binary_close(&objects[i].binary);
     for (size_t i = 0; i < state.request.pattern_count; i++) {
         if (state.request.patterns[i].matches > 0 && !state.marked[i])
-            omissions_mark_match(&state.request.patterns[i]);
+            omissions_mark_match(state.request.patterns[i].text);
         state.marked[i] = state.request.patterns[i].matches > 0;
     }
 }
@@ -189,6 +185,8 @@ static void judge_patterns(struct arena *scratch)
     state.judged = true;
     for (size_t i = 0; i < state.request.pattern_count; i++)
         state.has_omissions |= omissions_judge(&state.lasting, &state.request.patterns[i]);
+    if (state.plan->openmp)
+        state.has_omissions |= openmp_judge(&state.lasting);
 }
 
 typedef void step_function(struct arena *scratch);

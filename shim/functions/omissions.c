@@ -124,9 +124,14 @@ bool omissions_add_refusals(struct arena *lasting, const struct binary *binary,
     return count > 0;
 }
 
-void omissions_mark_match(const struct pattern *pattern)
+void omissions_mark_match(const char *pattern)
 {
-    open_mark("matched.", pattern->text, O_WRONLY | O_CREAT);
+    open_mark("matched.", pattern, O_WRONLY | O_CREAT);
+}
+
+bool omissions_has_match(const char *pattern)
+{
+    return open_mark("matched.", pattern, O_RDONLY) == 0;
 }
 
 /* Why the pattern may have found nothing in what is loaded. */
@@ -152,7 +157,7 @@ static const char *explain(struct arena *arena, const struct pattern *pattern)
 
 bool omissions_judge(struct arena *lasting, const struct pattern *pattern)
 {
-    if (pattern->matches > 0 || open_mark("matched.", pattern->text, O_RDONLY) == 0)
+    if (pattern->matches > 0 || omissions_has_match(pattern->text))
         return false;
     const char *name = word_quoted(lasting, pattern->text);
     const char *reason = arena_printf(lasting, "it matches no function of %s%s",

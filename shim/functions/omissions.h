@@ -16,6 +16,7 @@ void omissions_add(struct arena *lasting, const char *name, const char *reason);
 bool omissions_add_refusals(struct arena *lasting, const struct binary *binary,
                             const struct function_list *selection);
 /* Lets the tree know that the pattern has matched here. */
-void omissions_mark_match(const struct pattern *pattern);
+void omissions_mark_match(const char *pattern);
+bool omissions_has_match(const char *pattern);
 /* Returns whether the pattern has matched nowhere, after saying so. */
 bool omissions_judge(struct arena *lasting, const struct pattern *pattern);

@@ -12,6 +12,11 @@
 
 enum { LEAST_ARGUMENTS = 8 };
 
+/* No pattern is empty. */
+#define RUNTIME_MARK ""
+
+static bool has_met_runtime;
+
 /* A process may hold several runtimes, and libomp answers to libgomp's names too. */
 struct runtime {
     void (*gomp_barrier)(void);
@@ -246,7 +251,11 @@ static uintptr_t address_of(const struct object *object, const char *name)
 bool openmp_adopt(struct arena *lasting, const struct object *object)
 {
     struct runtime *runtime = NULL;
-    bool is_whole = true;
+    bool is_whole = !binary_imports(&object->binary, "GOMP_parallel_end");
+    if (!is_whole)
+        omissions_add(lasting,
+                      arena_printf(lasting, "the OpenMP regions of %s", object->binary.file_name),
+                      "it starts teams as GCC did before 4.9");
     for (size_t i = 0; i < object->selection.count; i++) {
         const struct function *function = &object->selection.functions[i];
         const struct hook *hook = function->hook;
@@ -268,5 +277,18 @@ bool openmp_adopt(struct arena *lasting, const struct object *object)
         }
         STORE_RELEASE(function->site->context, runtime);
     }
+    if (runtime || !is_whole) {
+        has_met_runtime = true;
+        omissions_mark_match(RUNTIME_MARK);
+    }
     return is_whole;
+}
+
+bool openmp_judge(struct arena *lasting)
+{
+    if (has_met_runtime || omissions_has_match(RUNTIME_MARK))
+        return false;
+    omissions_add(lasting, "OpenMP regions",
+                  "no libgomp or libomp was found; one that is linked in needs its symbols");
+    return true;
 }

@@ -4,8 +4,10 @@
 #include "functions/object.h"
 
 const struct hook *openmp_find_hook(const char *symbol);
-/* Once an object is patched. Returns false if it is a runtime whose teams will be missed. */
+/* Once an object is patched. Returns false if teams will be missed because of it. */
 bool openmp_adopt(struct arena *lasting, const struct object *object);
+/* Returns whether no process of the tree has had a runtime, after saying so. */
+bool openmp_judge(struct arena *lasting);
 
 /* openmp_names.c */
 

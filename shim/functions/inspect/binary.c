@@ -216,6 +216,17 @@ bool symbol_is_function(const Elf64_Sym *symbol)
            symbol->st_shndx != SHN_ABS;
 }
 
+bool binary_imports(const struct binary *binary, const char *prefix)
+{
+    const struct symbol_table *table = &binary->dynamic;
+    for (size_t i = 0; i < table->count; i++) {
+        if (table->symbols[i].st_shndx == SHN_UNDEF &&
+            strncmp(symbol_name(table, &table->symbols[i]), prefix, strlen(prefix)) == 0)
+            return true;
+    }
+    return false;
+}
+
 const struct symbol_table *binary_symbols(const struct binary *binary)
 {
     return binary->full.count ? &binary->full : &binary->dynamic;

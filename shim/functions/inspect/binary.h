@@ -44,6 +44,8 @@ struct binary {
 const char *binary_open(struct arena *arena, const char *path, const char *contents,
                         struct binary *binary);
 void binary_close(struct binary *binary);
+/* Whether it imports a name that starts with `prefix`. */
+bool binary_imports(const struct binary *binary, const char *prefix);
 
 /* The bytes from `address` to the end of its segment, which must have `flags`; or NULL. */
 const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, uint32_t flags,
