@@ -25,6 +25,7 @@ static const struct {
     {"memcpy@@GLIBC_2.14", "memcpy", "mem[cm]*"},
     {"work.constprop.0.isra.0", "work", "work"},
     {"work.llvm.123456", "work", "work"},
+    {"work.ifunc", "work", "work"},
     {"work.avx2", "work.avx2", "work*"},
     {"dgemm_", "dgemm_", "DGEMM"},
     {"__heat_MOD_diffuse", "heat::diffuse", "Heat::*"},

@@ -31,7 +31,7 @@ static bool is_among(const char *word, size_t length, const char *words)
 static enum symbol_role strip_suffixes(char *symbol)
 {
     static const char clones[] = " isra constprop lto_priv localalias clone llvm __uniq specialized"
-                                 " argelim argprom part cold ";
+                                 " argelim argprom ifunc part cold ";
     if (strstr(symbol, ".cold") || strstr(symbol, ".__part.") || strstr(symbol, ".warm") ||
         word_ends_with(symbol, ".eh"))
         return ROLE_NONE;
