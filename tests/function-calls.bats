@@ -231,7 +231,6 @@ is_clean() {
 
 @test "OpenMP: each member has the region, under the starter's path, and waits apart" {
     check() {
-
         assert_equal "$(query "SELECT group_concat(\"page-faults\" / 100) FROM (SELECT * FROM rows
             WHERE path = '/solve/step.omp0' AND calls = 3 ORDER BY \"page-faults\")")" 3,6,9,12
         calls solve 1 step.omp1 12 step.omp1.wait 12
@@ -274,6 +273,14 @@ is_clean() {
         faults /solve/step/step.omp0/touch 3000
     }
     in_each_build teams_functions check
+}
+
+@test "OpenMP: the wait does not cross the runtime's own functions" {
+    check() {
+        calls step.omp1 12 step.omp1.wait 12
+        refute_contains "$LOG" 'still open'
+    }
+    in_each_build teams_runtime check
 }
 
 @test "emulated PMU: a function's instructions are its own, within 20 a call" {

@@ -35,6 +35,7 @@ struct team {
     void *data; /* for libomp, the construct's location */
     const uintptr_t *shared;
     size_t shared_count;
+    bool starter_waits; /* its .wait region is open */
 };
 
 static size_t open_depth(void)
@@ -77,25 +78,33 @@ static void join(const struct team *team)
  * more, just before it. The starter's wait goes on until the runtime returns. After a cancel, not
  * every member would be counted at that barrier, so then only the starter's wait is seen.
  */
-static void finish(const struct team *team, const int32_t *kmp_thread)
+static void finish(struct team *team, const int32_t *kmp_thread)
 {
     const struct runtime *runtime = team->runtime;
     bool is_starter = thread_self == team->starter;
     bool has_barrier = runtime->can_cancel && !runtime->can_cancel() &&
                        (kmp_thread ? runtime->kmp_barrier != NULL : runtime->gomp_barrier != NULL);
     region_end(team->construct->name);
-    if (is_starter || has_barrier)
+    /* Not from within one of the runtime's own functions that is a region, and ends before. */
+    bool waits_on = is_starter && open_depth() <= team->depth;
+    if (waits_on || has_barrier)
         region_begin(team->construct->wait_name);
     if (has_barrier && kmp_thread)
         runtime->kmp_barrier(team->data, *kmp_thread);
     else if (has_barrier)
         runtime->gomp_barrier();
-    if (is_starter)
-        return;
-    if (has_barrier)
+    if (waits_on)
+        team->starter_waits = true;
+    else if (has_barrier)
         region_end(team->construct->wait_name);
-    for (size_t i = team->depth; i > 0; i--)
+    for (size_t i = team->depth; i > 0 && !is_starter; i--)
         region_end(team->path[i - 1]);
+}
+
+static void end_wait(const struct team *team)
+{
+    if (team->starter_waits)
+        region_end(team->construct->wait_name);
 }
 
 static uintptr_t real_caller(void *return_address)
@@ -106,7 +115,7 @@ static uintptr_t real_caller(void *return_address)
 
 static void run_gomp_member(void *argument)
 {
-    const struct team *team = argument;
+    struct team *team = argument;
     join(team);
     ((void (*)(void *))team->construct->body)(team->data);
     finish(team, NULL);
@@ -133,7 +142,7 @@ ALWAYS_INLINE uintptr_t start_gomp_team(bool has_reductions, any_function *body,
     const char **path = alloca(path_size());
     describe_starter(&team, path);
     uintptr_t result = original((any_function *)run_gomp_member, &team, MORE_ARGUMENTS);
-    region_end(team.construct->wait_name);
+    end_wait(&team);
     return result;
 }
 
@@ -147,7 +156,7 @@ static uintptr_t gomp_parallel_reductions(any_function *body, void *data, MORE_P
     return start_gomp_team(true, body, data, MORE_ARGUMENTS);
 }
 
-static void run_kmp_member(const int32_t *thread, const int32_t *member, const struct team *team)
+static void run_kmp_member(const int32_t *thread, const int32_t *member, struct team *team)
 {
     size_t count = 2 + team->shared_count;
     uintptr_t *arguments = alloca((count + LEAST_ARGUMENTS) * sizeof(*arguments));
@@ -188,7 +197,7 @@ static void kmp_fork_call(void *location, int32_t count, any_function *body, ...
     describe_starter(&team, path);
     ((void (*)(void *, int32_t, any_function *, ...))site->original)(
         location, 1, (any_function *)run_kmp_member, &team);
-    region_end(team.construct->wait_name);
+    end_wait(&team);
 }
 
 /* Tasks run at barriers too, and are no waiting. */

@@ -30,6 +30,7 @@ for program in ../user-*; do both "${program#../}" 'library_*' "$program"; done
 export REGIONSTAT_OPENMP=yes OMP_WAIT_POLICY=passive
 for case in step forms tasks; do both "teams_$case" '' ../teams $case; done
 both teams_functions touch,step ../teams step
+both teams_runtime '*@libomp,*@libgomp' ../teams step
 OMP_CANCELLATION=true both teams_cancels '' ../teams cancels
 unset REGIONSTAT_OPENMP
 
