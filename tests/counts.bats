@@ -122,7 +122,7 @@ assert_known_counts() {
         run -0 "$PROGRAMS/refuse_perf" "$verdict" env "LD_PRELOAD=$SHIM" "$PROGRAMS/steps" "${KNOWN[@]}"
         assert_equal "$output" ""
         assert_known_counts
-        assert_equal "$(cell /faults notes)" rusage
+        assert_equal "$(ALL_NOTES=1 cell /faults notes)" rusage
         grep -q '^source = rusage' regionstat.out/*/*.ini
     done
 }
@@ -140,7 +140,7 @@ assert_known_counts() {
 @test "a program that sandboxes itself later lives, and its threads are counted" {
     shimmed "$PROGRAMS/refuse_perf" kill
     assert_between "$(cell / page-faults 1)" 1000 1020
-    assert_equal "$(cell / notes 1)" rusage
+    assert_equal "$(ALL_NOTES=1 cell / notes 1)" rusage
 }
 
 @test "metrics and labels are columns, the same under a decimal comma" {

@@ -50,6 +50,7 @@ counted() {
 }
 
 @test "programs built with AddressSanitizer and ThreadSanitizer run under regionstat run" {
+    need_perf
     local sanitizer
     for sanitizer in address thread; do
         cc -D_GNU_SOURCE -I"$ROOT/include" -fsanitize=$sanitizer -pthread -o sanitized \
@@ -225,6 +226,8 @@ CPP
     run -0 shimmed "$PROGRAMS/guest_sandbox" filters
     assert_equal "$output$(cell /after notes)" ""
     counted /after
+    # As in a container, which has a filter already.
+    "$PROGRAMS/refuse_perf" 1 env "LD_PRELOAD=$SHIM" "$PROGRAMS/guest_sandbox" filters
     rm -r regionstat.out
     run shimmed "$PROGRAMS/guest_sandbox" landlocks
     ((status != 77)) || skip "this kernel has no Landlock"

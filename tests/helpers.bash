@@ -77,7 +77,16 @@ import_results() {
     done < <(find "$1" -name '*.csv' ! -name '.*' -print0)
 }
 
-# Runs SQL over every result under $RESULTS (default regionstat.out), as the table `rows`.
+perf_is_refused() {
+    local verdict=$BATS_RUN_TMPDIR/perf-status
+    if [[ ! -s $verdict ]]; then
+        LD_PRELOAD='' perf stat -e page-faults:u true &>/dev/null && echo 0 >"$verdict" || echo 1 >"$verdict"
+    fi
+    (($(<"$verdict")))
+}
+
+# Runs SQL over every result under $RESULTS (default regionstat.out), as the table `rows`. Where
+# this machine refuses perf, every row is noted `rusage`; that is left out unless $ALL_NOTES is set.
 query() {
     local results=${RESULTS:-regionstat.out} imports merge=$BATS_RUN_TMPDIR/merge.$BASHPID.sql
     # Bats traces every command, which is slow over thousands of files.
@@ -100,6 +109,9 @@ SELECT 'INSERT INTO rows (' || group_concat(quoted) || ') SELECT ' ||
     FROM columns GROUP BY part;
 .output /dev/null
 .read '$merge'
+$(if [[ ! ${ALL_NOTES:-} ]] && perf_is_refused; then
+        echo "UPDATE rows SET notes = nullif(trim(replace(' ' || notes, ' rusage', '')), '');"
+    fi)
 -- Otherwise a misspelt "column" is taken for a string.
 .dbconfig dqs_dml off
 .output
@@ -153,7 +165,7 @@ need_root() {
 # perf_event_open works for this user, as perf itself finds.
 need_perf() {
     need_command perf
-    perf stat -e page-faults:u true &>/dev/null ||
+    ! perf_is_refused ||
         skip "perf cannot count here (perf_event_paranoid, or a container's seccomp filter)"
 }
 

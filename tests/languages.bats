@@ -8,7 +8,7 @@ MODULE=$ROOT/include/regionstat.f90
 
 recorded() {
     query "SELECT group_concat(line, ' ') FROM (SELECT iif(length(region) > 99, length(region), path)
-        || ':' || calls || replace(ifnull(notes, ''), 'rusage', '') AS line
+        || ':' || calls || ifnull(notes, '') AS line
         FROM rows WHERE depth > 0 ORDER BY path)"
 }
 

@@ -11,7 +11,7 @@
 #include "base/signal_shield.h"
 #include "counters/perf_event.h"
 
-static enum { UNKNOWN, UNFILTERED, FILTER_SPARES_US, FILTER_KILLS } verdict;
+static enum { UNKNOWN, ONLY_IF_UNFILTERED, FILTER_SPARES_US, FILTER_KILLS } verdict;
 
 bool permission_is_filtered(void)
 {
@@ -20,7 +20,13 @@ bool permission_is_filtered(void)
 
 bool permission_has_new_filter(void)
 {
-    return LOAD(verdict) == UNFILTERED && permission_is_filtered();
+    return LOAD(verdict) == ONLY_IF_UNFILTERED && permission_is_filtered();
+}
+
+void permission_expect_new_filter(void)
+{
+    if (LOAD(verdict) == FILTER_SPARES_US)
+        STORE(verdict, ONLY_IF_UNFILTERED);
 }
 
 /* The child raises no SIGCHLD and runs no fork handlers, so the program cannot tell. */
@@ -48,11 +54,11 @@ bool permission_to_open(void)
     switch (LOAD(verdict)) {
     case UNKNOWN:
         if (!permission_is_filtered())
-            STORE(verdict, UNFILTERED);
+            STORE(verdict, ONLY_IF_UNFILTERED);
         else
             STORE(verdict, child_survives_the_call() ? FILTER_SPARES_US : FILTER_KILLS);
         return LOAD(verdict) != FILTER_KILLS;
-    case UNFILTERED:
+    case ONLY_IF_UNFILTERED:
         /* A program that has sandboxed itself since may not allow a trial child either. */
         return !permission_is_filtered();
     case FILTER_SPARES_US:

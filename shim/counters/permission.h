@@ -6,5 +6,7 @@
 /* The first call decides; under a filter, it tries the call in a throwaway child. */
 bool permission_to_open(void);
 bool permission_is_filtered(void);
-/* Whether the program, which started without a filter, has installed one. */
+/* A second filter looks like the first, so under one, the program's intent has to do. */
+void permission_expect_new_filter(void);
+/* Whether the program has installed a filter that was not tried. */
 bool permission_has_new_filter(void);

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/proc.h"
 #include "base/signal_shield.h"
+#include "counters/permission.h"
 #include "results/csv_writer.h"
 #include "results/format.h"
 #include "runtime/calibration.h"
@@ -213,6 +214,9 @@ void save_may_be_outlived(void)
 
 void save_before_sandbox(void)
 {
-    if (process_has_result() && !LOAD(process.image->file.is_held))
+    if (!process_has_result())
+        return;
+    permission_expect_new_filter();
+    if (!LOAD(process.image->file.is_held))
         checkpoint_now(process.image, true);
 }
