@@ -5,7 +5,7 @@
 
 #define EMBED(symbol, file)                                                     \
     __asm__(".pushsection .rodata\n" #symbol ": .incbin \"shim/cli/print/" file \
-            "\"\n.byte 0\n.popsection")
+            "\"\n.byte 0\n.globl " #symbol "\n.hidden " #symbol "\n.popsection")
 
 __attribute__((visibility("hidden"))) extern const char page_html[], page_css[], page_js[];
 EMBED(page_html, "page.html");
