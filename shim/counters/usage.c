@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/proc.h"
+#include "counters/permission.h"
 
 pid_t usage_own_tid(void)
 {
@@ -31,6 +32,17 @@ void usage_own_name(char *name)
     syscall(SYS_prctl, PR_GET_NAME, name, 0L, 0L, 0L);
 }
 
+/* A filter of the program's own may kill for opening a file. */
+static ssize_t read_thread_file(pid_t tid, const char *name, char *buffer, size_t size)
+{
+    return permission_has_new_filter() ? 0 : proc_read_own_thread(tid, name, buffer, size);
+}
+
+void usage_thread_name(pid_t tid, char *name, size_t size)
+{
+    read_thread_file(tid, "comm", name, size);
+}
+
 static bool add_status_line(const char *status, const char *key, uint64_t *sum)
 {
     const char *line = strstr(status, key);
@@ -43,11 +55,11 @@ bool usage_of_thread(pid_t tid, char buffer[USAGE_BUFFER_SIZE], struct usage *us
 {
     enum { MINOR_FAULTS = 10, MAJOR_FAULTS = 12 };
     *usage = (struct usage){0};
-    if (proc_read_own_thread(tid, "stat", buffer, USAGE_BUFFER_SIZE) <= 0)
+    if (read_thread_file(tid, "stat", buffer, USAGE_BUFFER_SIZE) <= 0)
         return false;
     usage->faults =
         (uint64_t)(proc_stat_number(buffer, MINOR_FAULTS) + proc_stat_number(buffer, MAJOR_FAULTS));
-    return proc_read_own_thread(tid, "status", buffer, USAGE_BUFFER_SIZE) > 0 &&
+    return read_thread_file(tid, "status", buffer, USAGE_BUFFER_SIZE) > 0 &&
            add_status_line(buffer, "\nvoluntary_ctxt_switches:", &usage->switches) &&
            add_status_line(buffer, "\nnonvoluntary_ctxt_switches:", &usage->switches);
 }

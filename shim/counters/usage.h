@@ -18,6 +18,8 @@ enum { USAGE_BUFFER_SIZE = 32 << 10 };
 pid_t usage_own_tid(void);
 /* Takes 16 bytes. */
 void usage_own_name(char *name);
+/* Leaves `name` empty if it cannot be read. */
+void usage_thread_name(pid_t tid, char *name, size_t size);
 struct usage usage_of_self(void);
 bool usage_of_thread(pid_t tid, char buffer[USAGE_BUFFER_SIZE], struct usage *usage);
 /* A `tid` of 0 is the calling thread. Returns -1 if the thread is gone. */

@@ -69,18 +69,11 @@ static bool is_in_memory(const struct binary *binary, const struct dl_phdr_info 
     return true;
 }
 
-/* Under a filter that was there from the start, only the way to a further one shows. */
-bool loaded_is_sandboxed(void)
-{
-    return permission_has_new_filter() ||
-           (LOAD(process.image->file.is_held) && permission_is_filtered());
-}
-
 const char *loaded_open(struct arena *arena, const struct dl_phdr_info *info, struct binary *binary)
 {
     bool is_program = !*info->dlpi_name;
     const char *path = is_program ? subject_program_path() : info->dlpi_name;
-    if (loaded_is_sandboxed()) {
+    if (permission_has_new_filter()) {
         *binary = (struct binary){.path = path, .file_name = basename(path)};
         return "the program has put itself under a seccomp filter";
     }

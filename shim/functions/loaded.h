@@ -11,7 +11,5 @@ const char *loaded_open(struct arena *arena, const struct dl_phdr_info *info,
 bool loaded_contains(const struct dl_phdr_info *info, uintptr_t address);
 /* The shim and the vDSO, which are not the program's. */
 bool loaded_is_foreign(const struct dl_phdr_info *info);
-/* Whether the program has set a filter, under which even trying to open a file may be fatal. */
-bool loaded_is_sandboxed(void);
 /* Every object of the program's namespace, in the order of loading. */
 size_t loaded_list(struct arena *arena, struct dl_phdr_info **objects);

@@ -11,6 +11,7 @@
 #include "base/hash_table.h"
 #include "base/say.h"
 #include "base/spelling.h"
+#include "counters/permission.h"
 #include "functions/inspect/advice.h"
 #include "functions/loaded.h"
 #include "results/directory.h"
@@ -56,7 +57,7 @@ bool omissions_is_first_process(void)
 /* A mark is an empty hidden file. Returns 0 or a negative errno. */
 static int open_mark(const char *kind, const char *text, int flags)
 {
-    if (loaded_is_sandboxed())
+    if (permission_has_new_filter())
         return -EPERM;
     struct arena arena = {0};
     char *buffer = arena_try_alloc(&arena, PATH_MAX);

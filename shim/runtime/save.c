@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/proc.h"
 #include "base/signal_shield.h"
 #include "counters/permission.h"
 #include "results/csv_writer.h"
@@ -74,7 +73,7 @@ static bool add_thread(struct saving *saving, const struct thread_record *record
         if (!saving->is_checkpoint)
             root->notes &= ~NOTE_BIT(NOTE_OPEN); /* it ends here, with the process */
     } else if (LOAD_ACQUIRE(record->live)) {
-        proc_read_own_thread(record->tid, "comm", name, sizeof(name));
+        usage_thread_name(record->tid, name, sizeof(name));
     }
     const struct csv_thread thread = {
         .index = record->index,

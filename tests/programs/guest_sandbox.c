@@ -1,13 +1,23 @@
 /* A program that restricts itself once it has started. */
 #include <linux/landlock.h>
+#include <pthread.h>
 #include <regionstat.h>
 #include <sys/wait.h>
 
 #include "known_work.h"
 #include "seccomp_filter.h"
 
+static void *wait_forever(void *unused)
+{
+    pause();
+    return unused;
+}
+
 static void filters(void)
 {
+    pthread_t left_running;
+    REQUIRE(pthread_create(&left_running, NULL, wait_forever, NULL) == 0);
+    sleep_times(10);
     filter_system_call(SYS_openat, SECCOMP_RET_KILL_PROCESS);
     int status;
     pid_t child = fork();
