@@ -66,12 +66,21 @@ static struct region *add_child(struct tree *tree, struct name *name, const stru
     return region;
 }
 
+/* Spares the hashing in direct recursion, and for a name that is too near the end of a page. */
+static bool is_named(const struct region *region, const char *text)
+{
+    const struct name *name = region ? region->name : NULL;
+    return name && text && *text == *name_text(name) && strcmp(name_text(name), text) == 0;
+}
+
 struct tree_step tree_find(const struct tree *tree, const char *text)
 {
-    struct tree_step step = {.region = tree_guess_begin(tree, text)};
-    if (step.region)
-        return step;
-    step.key = name_key_of(text);
+    if (is_named(tree->current, text))
+        return (struct tree_step){.name = tree->current->name,
+                                  .key.hash = tree->current->name->link.hash};
+    if (is_named(*tree->guess, text))
+        return (struct tree_step){.region = *tree->guess};
+    struct tree_step step = {.key = name_key_of(text)};
     step.name = name_find(&tree->names, &step.key);
     if (step.name && !name_is_open(step.name))
         step.region = tree_find_child(tree, step.name);
@@ -171,11 +180,26 @@ static void end_inner_regions(struct tree *tree, const struct region *outer, con
     }
 }
 
+/* Ends one of the current region's shadows, or with NULL the region itself. */
+static void end_begin(struct tree *tree, struct shadow *shadow, int64_t now)
+{
+    drop_shadows(tree, shadow);
+    if (!shadow) {
+        tree_leave(tree, now);
+    } else if (--shadow->repeats == 0) {
+        tree->shadow_count--;
+        tree->current->shadowed = shadow_in_current(tree) != NULL;
+    }
+}
+
 void tree_end(struct tree *tree, const char *text, int64_t now)
 {
-    if (tree_guess_end(tree, text)) {
-        tree_leave(tree, now);
-        return;
+    if (is_named(tree->current, text)) {
+        struct shadow *top = shadow_in_current(tree);
+        if (!top || top->name_hash == tree->current->name->link.hash) {
+            end_begin(tree, top, now);
+            return;
+        }
     }
     struct name_key key = name_key_of(text);
     struct open_begin begin = find_open(tree, &key);
@@ -187,16 +211,7 @@ void tree_end(struct tree *tree, const char *text, int64_t now)
         return;
     }
     end_inner_regions(tree, begin.region, key.text, now);
-    if (begin.shadow) {
-        drop_shadows(tree, begin.shadow);
-        if (--begin.shadow->repeats == 0) {
-            tree->shadow_count--;
-            tree->current->shadowed = shadow_in_current(tree) != NULL;
-        }
-    } else {
-        drop_shadows(tree, NULL);
-        tree_leave(tree, now);
-    }
+    end_begin(tree, begin.shadow, now);
 }
 
 void tree_finish(struct tree *tree, int64_t now)

@@ -58,7 +58,8 @@ ALWAYS_INLINE bool marker_begin_fast(const char *name)
 ALWAYS_INLINE bool marker_end_fast(const char *name)
 {
     struct thread *thread = thread_self;
-    if (unlikely(thread->gate != GATE_FAST))
+    /* A recursive call's end would wait and read the clock, only to decline. */
+    if (unlikely(thread->gate != GATE_FAST || thread->tree.current->shadowed))
         return false;
     thread_hold(thread);
     clock_await_earlier_work();
