@@ -144,3 +144,12 @@ faults() {
     faults /a 100 page-faults.self
     assert_equal "${#stderr_lines[@]}" 1
 }
+
+@test "past a million paths, work counts in the parent, and the paths so far are kept" {
+    steps +outer repeat=1000005 [ +%d -%d ] +late touch=100 -late -outer
+    assert_contains "$stderr" "more than 1000000 call paths"
+    assert_equal "$(cat regionstat.out/*/*.csv | wc -l)" 1000002
+    sed -i 4q regionstat.out/*/*.csv
+    assert_equal "$(cell /outer notes)" limit
+    faults /outer 100 page-faults.self
+}
