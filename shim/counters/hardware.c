@@ -12,7 +12,7 @@ static enum { UNTRIED, WORTHWHILE, POINTLESS } user_reads;
 
 void hardware_open(struct hardware *hardware, const uint64_t counted[])
 {
-    if (hardware->groups == hardware->end || !permission_to_open())
+    if (!hardware_has_groups(hardware) || !permission_to_open())
         return;
     for (struct group *group = hardware->groups; group != hardware->end; group++)
         group_open(group, counted);
@@ -50,7 +50,7 @@ static bool user_reads_pay(struct hardware *hardware)
 
 void hardware_map(struct hardware *hardware)
 {
-    if (!PMU_HAS_USER_READS || hardware->groups == hardware->end)
+    if (!PMU_HAS_USER_READS || !hardware_has_groups(hardware))
         return;
     if (LOAD(user_reads) == UNTRIED)
         STORE(user_reads, user_reads_pay(hardware) ? WORTHWHILE : POINTLESS);
@@ -131,7 +131,7 @@ void hardware_charge_the_rest(struct hardware *hardware, struct tally tally)
 
 void hardware_charge(struct hardware *hardware, struct tally tally, int64_t now)
 {
-    if (hardware->groups != hardware->end && !hardware_charge_registers(hardware, tally, now))
+    if (hardware_has_groups(hardware) && !hardware_charge_registers(hardware, tally, now))
         hardware_charge_the_rest(hardware, tally);
 }
 

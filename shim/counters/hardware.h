@@ -30,3 +30,8 @@ void hardware_peek(const struct hardware *hardware, struct tally tally);
 #define EVERY_TURN SIZE_MAX
 void hardware_run_only(struct hardware *hardware, size_t turn);
 void hardware_close(struct hardware *hardware);
+
+ALWAYS_INLINE bool hardware_has_groups(const struct hardware *hardware)
+{
+    return hardware->groups != hardware->end;
+}

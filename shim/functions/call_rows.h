@@ -29,11 +29,6 @@ static void begin_slowly(struct thread *thread, const struct site *site)
         STORE(name->is_function, true);
 }
 
-ALWAYS_INLINE bool has_hardware(const struct thread *thread)
-{
-    return thread->counters.hardware.groups != thread->counters.hardware.end;
-}
-
 ALWAYS_INLINE void charge_hardware(struct thread *thread, uint64_t row[], int64_t now)
 {
     struct counters *counters = &thread->counters;
@@ -44,7 +39,7 @@ ALWAYS_INLINE void charge_hardware(struct thread *thread, uint64_t row[], int64_
 
 static NOINLINE void charge_hardware_now(struct thread *thread, uint64_t row[])
 {
-    if (!has_hardware(thread))
+    if (!hardware_has_groups(&thread->counters.hardware))
         return;
     int64_t now = clock_cpu_ticks();
     if (thread->open_gate == GATE_SLOW)

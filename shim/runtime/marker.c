@@ -89,7 +89,7 @@ static NOINLINE void finish_with_hardware(struct thread *thread, uint64_t row[],
 
 static void finish_slowly(struct thread *thread)
 {
-    if (thread->counters.hardware.groups == thread->counters.hardware.end)
+    if (!hardware_has_groups(&thread->counters.hardware))
         thread_release(thread, thread->open_gate);
     else
         finish_with_hardware(thread, thread->counters.discarded, clock_ticks());

@@ -48,8 +48,7 @@ static struct thread *thread_allocate(struct image *image, const struct schedule
 static void thread_reset(struct thread *thread, struct thread_record *record)
 {
     const struct counters *counters = &thread->counters;
-    bool software_only = counters->hardware.groups == counters->hardware.end;
-    thread->open_gate = software_only ? GATE_FAST : GATE_HARDWARE;
+    thread->open_gate = hardware_has_groups(&counters->hardware) ? GATE_HARDWARE : GATE_FAST;
     if (!clock_uses_cpu_ticks)
         thread->open_gate = GATE_SLOW;
     thread->gate = thread->open_gate;

@@ -85,7 +85,7 @@ static struct count measure(struct arena *arena, struct counters *counters,
 
 static const char *method(const struct counters *counters)
 {
-    if (counters->hardware.groups != counters->hardware.end)
+    if (hardware_has_groups(&counters->hardware))
         return counters->hardware.mapped ? "read in user space" : "read with read()";
     return counters->software.schedule->software_group_count ? "read only when it has changed"
                                                              : "read with getrusage()";
