@@ -80,6 +80,12 @@ const struct plan *plan_load(struct arena *arena, const struct plan_request *req
     return plan;
 }
 
+const struct plan *plan_for_events(struct arena *arena, const char *events)
+{
+    char *const environment[] = {arena_printf(arena, "REGIONSTAT_EVENTS=%s", events), NULL};
+    return plan_load(arena, &(struct plan_request){.environment = environment});
+}
+
 bool plan_selects_program(const struct plan *plan, const char *path)
 {
     if (plan->program_count == 0)

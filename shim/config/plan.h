@@ -97,5 +97,8 @@ struct plan_request {
 /* Always gives a usable plan: what is mistaken is listed in it and left out. */
 const struct plan *plan_load(struct arena *arena, const struct plan_request *request);
 
+/* The plan for these events alone, whatever the environment says. Loads no library. */
+const struct plan *plan_for_events(struct arena *arena, const char *events);
+
 /* Whether `programs` selects an executable. Calls neither malloc() nor anything that locks. */
 bool plan_selects_program(const struct plan *plan, const char *path);

@@ -10,9 +10,7 @@ static struct plan *copy_of(struct arena *arena, const struct plan *plan)
 const struct plan *pass_add_common_event(struct arena *arena, const struct plan *plan,
                                          size_t *common)
 {
-    char *const environment[] = {"REGIONSTAT_EVENTS=instructions", NULL};
-    const struct plan_request request = {.environment = environment};
-    const struct basic_event *instructions = &plan_load(arena, &request)->basics[0];
+    const struct basic_event *instructions = &plan_for_events(arena, "instructions")->basics[0];
     for (*common = 0; *common < plan->basic_count; ++*common) {
         if (basic_events_alike(&plan->basics[*common], instructions))
             return plan;

@@ -9,12 +9,6 @@ void check_print_fact(struct arena *arena, const struct terminal *terminal, cons
     terminal_paragraph(terminal, STYLE_PLAIN, arena_printf(arena, "  %-18s ", label), text);
 }
 
-const struct plan *machine_plan_for(struct arena *arena, const char *events)
-{
-    char *const environment[] = {arena_printf(arena, "REGIONSTAT_EVENTS=%s", events), NULL};
-    return plan_load(arena, &(struct plan_request){.environment = environment});
-}
-
 static bool try_adding(struct schedule_group *group, const struct event_encoding *encoding)
 {
     if (group->size == MAX_GROUP_SIZE - 1)
@@ -46,8 +40,8 @@ static const char *count_counters(struct arena *arena, const struct basic_event 
 
 static void print_counters(struct arena *arena, const struct terminal *terminal)
 {
-    const struct plan *fillers = machine_plan_for(arena, "branch-misses,cache-misses,instructions");
-    const struct plan *fixed = machine_plan_for(arena, "cycles,instructions,ref-cycles,slots");
+    const struct plan *fillers = plan_for_events(arena, "branch-misses,cache-misses,instructions");
+    const struct plan *fixed = plan_for_events(arena, "cycles,instructions,ref-cycles,slots");
     const char *refusal = NULL;
     for (size_t i = 0; i < fillers->basic_count; i++) {
         const struct basic_event *filler = &fillers->basics[i];
@@ -73,7 +67,7 @@ static const char *permissions(struct arena *arena)
                             "refused: %s. Time, task-clock, page-faults and context-switches "
                             "still count",
                             refusal);
-    refusal = probe_refusal(arena, &machine_plan_for(arena, "page-faults:k")->basics[0]);
+    refusal = probe_refusal(arena, &plan_for_events(arena, "page-faults:k")->basics[0]);
     return refusal ? "allowed in user mode; kernel mode (:k, tracepoints, cpu-migrations) needs "
                      "kernel.perf_event_paranoid of 1 or less, or CAP_PERFMON"
                    : "allowed in user and kernel mode";

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "cli/print/grid.h"
-#include "config/plan.h"
 #include "events/cpu_model.h"
 
 /* Prints "  LABEL  text" as every line of `check` is printed. */
@@ -11,6 +10,3 @@ void check_print_fact(struct arena *arena, const struct terminal *terminal, cons
 
 void machine_print(struct arena *arena, const struct terminal *terminal,
                    const struct cpu_model *cpu);
-
-/* The plan for these events alone, whatever the environment says. */
-const struct plan *machine_plan_for(struct arena *arena, const char *events);

@@ -95,7 +95,7 @@ static bool run_trial(struct arena *arena, const struct terminal *terminal,
                       const struct trial *trial)
 {
     const struct schedule *schedule =
-        schedule_build(arena, machine_plan_for(arena, trial->event), ALL_PASSES);
+        schedule_build(arena, plan_for_events(arena, trial->event), ALL_PASSES);
     struct counters counters;
     if (schedule_event_refusal(schedule, &schedule->plan->events[0]) ||
         !counters_init(&counters, arena, schedule)) {
