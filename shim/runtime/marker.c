@@ -7,6 +7,52 @@
 #include "runtime/checkpoint.h"
 #include "runtime/pause.h"
 
+ALWAYS_INLINE bool marker_try_enter(struct thread *thread, const char *name, int64_t *now)
+{
+    struct region *region = tree_guess_begin(&thread->tree, name);
+    if (unlikely(!region))
+        return false;
+    *now = clock_cpu_ticks();
+    if (unlikely(!marker_is_routine(thread, *now)))
+        return false;
+    tree_enter(&thread->tree, region, *now - thread->paused_ticks);
+    return true;
+}
+
+ALWAYS_INLINE bool marker_try_leave(struct thread *thread, const char *name, int64_t now)
+{
+    if (unlikely(!marker_is_routine(thread, now) || !tree_guess_end(&thread->tree, name)))
+        return false;
+    tree_leave(&thread->tree, now - thread->paused_ticks);
+    return true;
+}
+
+/* These call nothing and use only general registers: about 50 instructions, and one clock read. */
+ALWAYS_INLINE bool marker_begin_fast(const char *name)
+{
+    struct thread *thread = thread_self;
+    if (unlikely(thread->gate != GATE_FAST))
+        return false;
+    thread_hold(thread);
+    int64_t now;
+    bool done = marker_try_enter(thread, name, &now);
+    thread_release(thread, GATE_FAST);
+    return done;
+}
+
+ALWAYS_INLINE bool marker_end_fast(const char *name)
+{
+    struct thread *thread = thread_self;
+    /* A recursive call's end would wait and read the clock, only to decline. */
+    if (unlikely(thread->gate != GATE_FAST || thread->tree.current->shadowed))
+        return false;
+    thread_hold(thread);
+    clock_await_earlier_work();
+    bool done = marker_try_leave(thread, name, clock_cpu_ticks());
+    thread_release(thread, GATE_FAST);
+    return done;
+}
+
 static void run_errands(struct thread *thread)
 {
     if (!thread->has_marked) {
@@ -105,7 +151,7 @@ ALWAYS_INLINE struct thread *admitted_thread(void)
     return thread;
 }
 
-NOINLINE void marker_begin_generally(const char *name)
+static NOINLINE void marker_begin_generally(const char *name)
 {
     struct thread *thread = admitted_thread();
     if (!thread)
@@ -114,7 +160,7 @@ NOINLINE void marker_begin_generally(const char *name)
     finish_slowly(thread);
 }
 
-NOINLINE void marker_end_generally(const char *name)
+static NOINLINE void marker_end_generally(const char *name)
 {
     struct thread *thread = admitted_thread();
     if (!thread)
