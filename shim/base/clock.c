@@ -27,10 +27,8 @@ static bool kernel_trusts_cpu_ticks(void)
                     sources + 1, sizeof(sources) - 1);
     const char *word = strstr(sources, " tsc");
     return word && (word[4] == ' ' || word[4] == '\0');
-#elif defined(__aarch64__)
-    return true;
 #else
-    return false;
+    return true;
 #endif
 }
 

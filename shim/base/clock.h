@@ -30,8 +30,6 @@ ALWAYS_INLINE int64_t clock_cpu_ticks(void)
     int64_t ticks;
     __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
     return ticks;
-#else
-    return 0;
 #endif
 }
 

@@ -50,7 +50,7 @@ static bool user_reads_pay(struct hardware *hardware)
 
 void hardware_map(struct hardware *hardware)
 {
-    if (!PMU_HAS_USER_READS || !hardware_has_groups(hardware))
+    if (!hardware_has_groups(hardware))
         return;
     if (LOAD(user_reads) == UNTRIED)
         STORE(user_reads, user_reads_pay(hardware) ? WORTHWHILE : POINTLESS);

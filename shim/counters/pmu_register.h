@@ -8,7 +8,6 @@
 #if defined(__x86_64__)
 
 #define PMU_USER_ACCESS_CONFIG1 0
-#define PMU_HAS_USER_READS true
 
 /* `counter` is the mapped page's index, less 1. */
 ALWAYS_INLINE uint64_t pmu_register_read(uint32_t counter)
@@ -19,7 +18,6 @@ ALWAYS_INLINE uint64_t pmu_register_read(uint32_t counter)
 #elif defined(__aarch64__)
 
 #define PMU_USER_ACCESS_CONFIG1 2
-#define PMU_HAS_USER_READS true
 
 /* The register is part of the instruction, so each needs a case. */
 #define PMU_CASE(counter, name)                          \
@@ -50,14 +48,5 @@ ALWAYS_INLINE uint64_t pmu_register_read(uint32_t counter)
 }
 
 #else
-
-#define PMU_USER_ACCESS_CONFIG1 0
-#define PMU_HAS_USER_READS false
-
-ALWAYS_INLINE uint64_t pmu_register_read(uint32_t counter)
-{
-    (void)counter;
-    return 0;
-}
-
+#error "regionstat runs on x86-64 and arm64"
 #endif
