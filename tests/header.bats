@@ -16,16 +16,6 @@ assert_marked_was_recorded() {
     assert_equal "$(recorded)" "/last:1 /n:1 /long:1 /outer:1 /outer/inner:1 $early:1 $early/loop:2"
 }
 
-# Runs the command without the shim and with it: it must succeed in silence both times.
-run_both_ways() {
-    rm -rf regionstat.out
-    run -0 "$@"
-    assert_equal "$output" ''
-    [[ ! -e regionstat.out ]]
-    REGIONSTAT_EVENTS=page-faults run -0 shimmed "$@"
-    assert_equal "$output" ''
-}
-
 # build_matrix LINKER COMPILER...: a program for each kind of code, named LINKER.KIND.
 build_matrix() {
     local linker=$1 kind
@@ -47,7 +37,7 @@ check_matrix() {
     build_matrix "$2" "$1"
     for program in "$2".*; do
         echo "$program"
-        run_both_ways "./$program"
+        run_both_ways '' "./$program"
         assert_marked_was_recorded
     done
 }
@@ -117,7 +107,7 @@ check_matrix() {
         '-O2 -D_FORTIFY_SOURCE=2 -fno-plt -Wl,-z,now,--as-needed' '-O2 -fsanitize=undefined'; do
         # shellcheck disable=SC2086
         gcc $flags "${STRICT[@]}" -o marked "$SOURCES/marked.c"
-        run_both_ways ./marked
+        run_both_ways '' ./marked
         assert_marked_was_recorded
     done
 }
@@ -125,7 +115,7 @@ check_matrix() {
 @test "header: Intel assembly syntax and the large code model" {
     [[ $HOSTTYPE == x86_64 ]] || skip "these are x86-64's options"
     gcc -O2 -masm=intel -mcmodel=large -fno-pic -no-pie "${STRICT[@]}" -o marked "$SOURCES/marked.c"
-    run_both_ways ./marked
+    run_both_ways '' ./marked
     assert_marked_was_recorded
 }
 
@@ -134,13 +124,13 @@ check_matrix() {
     need_command ld.lld
     clang -O2 -flto -fuse-ld=lld -fsanitize=cfi-icall -fno-sanitize-ignorelist "${STRICT[@]}" \
         -o marked "$SOURCES/marked.c"
-    run_both_ways ./marked
+    run_both_ways '' ./marked
     assert_marked_was_recorded
 }
 
 @test "header: markers in C99 inline functions, and in functions for another CPU" {
     gcc -std=c99 -O2 "${STRICT[@]}" -o callers "$SOURCES/callers.c"
-    run_both_ways ./callers
+    run_both_ways '' ./callers
     assert_equal "$(recorded)" '/inline:1 /target:1'
 }
 
@@ -150,7 +140,7 @@ check_matrix() {
     need_command g++
     for compiler in g++ clang++; do
         $compiler -std=c++11 -O1 "${STRICT[@]}" -o scopes "$SOURCES/scopes.cc"
-        run_both_ways ./scopes
+        run_both_ways '' ./scopes
         assert_equal "$(recorded)" \
             '/catch:1 /try:1 /try/a name too long to be stored in place 7:1 /tttttttttttttttttttt:1'
     done
@@ -159,7 +149,7 @@ check_matrix() {
 @test "header: a library loaded by dlopen records, and links with no undefined symbol" {
     gcc -O2 -fPIC -shared -Wl,-z,defs "${STRICT[@]}" -o marked.so "$SOURCES/marked.c"
     gcc -o loader "$SOURCES/loader.c" -ldl
-    run_both_ways ./loader ./marked.so
+    run_both_ways '' ./loader ./marked.so
     assert_marked_was_recorded
 }
 
@@ -168,7 +158,7 @@ check_matrix() {
     for flags in '-static -fno-pic' '-static -flto' '-static-pie -fPIE'; do
         # shellcheck disable=SC2086
         gcc -O2 $flags "${STRICT[@]}" -o marked "$SOURCES/marked.c"
-        run_both_ways ./marked
+        run_both_ways '' ./marked
         [[ ! -e regionstat.out ]]
     done
 }
@@ -176,6 +166,6 @@ check_matrix() {
 @test "header: REGIONSTAT_DISABLE leaves no trace of the markers" {
     gcc -DREGIONSTAT_DISABLE "${STRICT[@]}" -o marked "$SOURCES/marked.c"
     refute_contains "$(nm marked)" region
-    run_both_ways ./marked
+    run_both_ways '' ./marked
     assert_equal "$(query 'SELECT path FROM rows')" /
 }

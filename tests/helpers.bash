@@ -129,6 +129,17 @@ cell() {
         UNION ALL SELECT '(no row ' || $path || ')' WHERE NOT EXISTS (SELECT 1 FROM found)" 2>&1
 }
 
+# run_both_ways OUTPUT COMMAND...: it must print OUTPUT and succeed, without the shim and with it.
+# shellcheck disable=SC2154 # Bats sets $output
+run_both_ways() {
+    rm -rf regionstat.out
+    run -0 "${@:2}"
+    assert_equal "$output" "$1"
+    [[ ! -e regionstat.out ]]
+    REGIONSTAT_EVENTS=page-faults run -0 shimmed "${@:2}"
+    assert_equal "$output" "$1"
+}
+
 fail() {
     printf '%s\n' "$@" >&2
     return 1

@@ -12,16 +12,6 @@ recorded() {
         FROM rows WHERE depth > 0 ORDER BY path)"
 }
 
-# run_both_ways OUTPUT COMMAND...
-run_both_ways() {
-    rm -rf regionstat.out
-    run -0 "${@:2}"
-    assert_equal "$output" "$1"
-    [[ ! -e regionstat.out ]]
-    REGIONSTAT_EVENTS=page-faults run -0 shimmed "${@:2}"
-    assert_equal "$output" "$1"
-}
-
 check_marked() {
     run_both_ways '' ./a.out
     assert_equal "$(recorded)" \
