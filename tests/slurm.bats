@@ -133,6 +133,7 @@ is_pending() {
         [ \"\$SLURM_RESTART_COUNT\" ] || { scontrol requeue \$SLURM_JOB_ID; sleep 60; }"
     wait_until test -e "regionstat.out/slurm-$job.0"
     wait_until is_pending
+    sleep 2 # any sooner, slurmd may take the new attempt for the one that it has just killed
     on_node scontrol update JobId="$job" StartTime=now
     wait_until queue_is_empty
     assert_equal "$(ranks_by_run)" $'0 1\n0 1'
