@@ -15,7 +15,8 @@ DEMANGLER := -liberty
 # Before glibc 2.34 these are libraries of their own.
 LIBC_PARTS := -Wl,--as-needed -ldl -lpthread
 
-objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(wildcard $(1:%=shim/%/*.[cS]) $(1:%=shim/%/*/*.c))))
+objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(wildcard $(1:%=shim/%/*.[cS]) $(1:%=shim/%/*/*.c) \
+	$(1:%=shim/%/*/*/*.c))))
 CORE_OBJECTS := $(call objects,base events config counters regions results functions/inspect)
 SHIM_OBJECTS := $(filter-out $(CORE_OBJECTS),$(call objects,runtime functions preload))
 CLI_OBJECTS := $(call objects,cli)
@@ -54,7 +55,7 @@ $(BUILD)/regionstat: $(CLI_OBJECTS) $(CORE)
 		-Wl,--gc-sections,--export-dynamic,--exclude-libs,ALL
 
 # What .incbin embeds, which -MMD does not see.
-$(BUILD)/obj/shim/cli/print/html.o: $(wildcard shim/cli/print/page.*)
+$(BUILD)/obj/shim/cli/render/html.o: $(wildcard shim/cli/render/page.*)
 
 # Against the libraries of the emulated machine, which `scripts/pmu-vm setup` fetches.
 ARM64 = BUILD=$(BUILD)/arm64 AR=aarch64-linux-gnu-ar \

@@ -3,7 +3,7 @@
 
 #include "base/common.h"
 #include "base/say.h"
-#include "cli/commands.h"
+#include "cli/commands/commands.h"
 
 /* A preloaded shim that finds this symbol leaves the process alone. */
 EXPORT const char regionstat_command = 1;

@@ -52,10 +52,10 @@ void columns_define(struct loader *loader, const struct setting *setting, enum d
 }
 
 /* These return the count itself where they find nothing. */
-static size_t find_basic(const struct plan *plan, const struct basic_event *basic)
+static size_t find_raw_event(const struct plan *plan, const struct raw_event *raw_event)
 {
     size_t at = 0;
-    while (at < plan->basic_count && !basic_events_alike(&plan->basics[at], basic))
+    while (at < plan->raw_event_count && !raw_events_alike(&plan->raw_events[at], raw_event))
         at++;
     return at;
 }
@@ -79,10 +79,10 @@ static bool has_metric(const struct plan *plan, const char *name)
 
 static bool has_room(const struct plan *plan, const struct named_event *event)
 {
-    size_t basics = plan->basic_count;
+    size_t raw_events = plan->raw_event_count;
     for (size_t i = 0; i < event->part_count; i++)
-        basics += find_basic(plan, &event->parts[i].basic) == plan->basic_count;
-    return plan->event_count < PLAN_MAX_EVENTS && basics <= PLAN_MAX_BASICS;
+        raw_events += find_raw_event(plan, &event->parts[i].raw_event) == plan->raw_event_count;
+    return plan->event_count < PLAN_MAX_EVENTS && raw_events <= PLAN_MAX_RAW_EVENTS;
 }
 
 /* Returns the event's column, or NULL after a mistake. */
@@ -114,10 +114,10 @@ static struct plan_event *add_event(struct loader *loader, const char *origin,
         .hardware = event->part_count == 0 && !event->software};
     for (size_t i = 0; i < event->part_count; i++) {
         const struct event_part *part = &event->parts[i];
-        column->terms[i] = (struct plan_term){find_basic(plan, &part->basic), part->factor};
-        if (column->terms[i].basic == plan->basic_count)
-            *ARENA_PUSH(loader->arena, plan->basics, plan->basic_count) = part->basic;
-        column->hardware |= part->basic.source == SOURCE_HARDWARE;
+        column->terms[i] = (struct plan_term){find_raw_event(plan, &part->raw_event), part->factor};
+        if (column->terms[i].raw_event == plan->raw_event_count)
+            *ARENA_PUSH(loader->arena, plan->raw_events, plan->raw_event_count) = part->raw_event;
+        column->hardware |= part->raw_event.source == SOURCE_HARDWARE;
     }
     return column;
 }

@@ -9,7 +9,7 @@
 #include "events/event.h"
 #include "events/formula.h"
 
-enum { PLAN_MAX_BASICS = 256, PLAN_MAX_EVENTS = 256, PLAN_MAX_METRICS = 256 };
+enum { PLAN_MAX_RAW_EVENTS = 256, PLAN_MAX_EVENTS = 256, PLAN_MAX_METRICS = 256 };
 enum {
     PLAN_MAX_LABELS = 64,
     PLAN_MAX_FUNCTIONS = 4096,
@@ -18,7 +18,7 @@ enum {
 };
 
 struct plan_term {
-    size_t basic; /* index into plan.basics */
+    size_t raw_event; /* index into plan.raw_events */
     int32_t factor;
 };
 
@@ -51,8 +51,8 @@ struct plan_label {
 };
 
 struct plan {
-    struct basic_event *basics; /* no two encode alike */
-    size_t basic_count;
+    struct raw_event *raw_events; /* no two encode alike */
+    size_t raw_event_count;
     struct plan_event *events;
     size_t event_count;
     struct plan_metric *metrics;

@@ -146,12 +146,12 @@ void hardware_peek(const struct hardware *hardware, struct tally tally)
     }
 }
 
-void hardware_run_only(struct hardware *hardware, size_t turn)
+void hardware_run_only(struct hardware *hardware, size_t multiplex_set)
 {
     for (struct group *group = hardware->groups; group != hardware->end; group++)
         group_enable(group, false);
     for (struct group *group = hardware->groups; group != hardware->end; group++) {
-        if (turn == EVERY_TURN || turn == group->spec->turn)
+        if (multiplex_set == EVERY_MULTIPLEX_SET || multiplex_set == group->spec->multiplex_set)
             group_enable(group, true);
     }
 }

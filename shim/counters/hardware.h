@@ -26,9 +26,9 @@ void hardware_charge(struct hardware *hardware, struct tally tally, int64_t now)
 void hardware_charge_the_rest(struct hardware *hardware, struct tally tally);
 /* From another thread: what has not been charged yet. */
 void hardware_peek(const struct hardware *hardware, struct tally tally);
-/* Stops every group but those of one turn, or with EVERY_TURN starts them all again. */
-#define EVERY_TURN SIZE_MAX
-void hardware_run_only(struct hardware *hardware, size_t turn);
+/* Stops every group but those of one turn, or with EVERY_MULTIPLEX_SET starts them all again. */
+#define EVERY_MULTIPLEX_SET SIZE_MAX
+void hardware_run_only(struct hardware *hardware, size_t multiplex_set);
 void hardware_close(struct hardware *hardware);
 
 ALWAYS_INLINE bool hardware_has_groups(const struct hardware *hardware)

@@ -3,15 +3,15 @@
 
 #include "counters/schedule.h"
 
-struct turn {
-    size_t basics[MAX_GROUP_SIZE];
+struct multiplex_set {
+    size_t raw_events[MAX_GROUP_SIZE];
     size_t size;
     unsigned refusals; /* in a row; after a few, the turn is taken to be full */
 };
 
 struct packing {
-    struct turn *turns;
-    size_t turn_count;
+    struct multiplex_set *multiplex_sets;
+    size_t multiplex_set_count;
 };
 
 /* Stands in for trying, on a CPU that is not this one. */
@@ -22,7 +22,7 @@ struct packing_estimate {
 
 /*
  * Puts each hardware event in one turn, with the parts of a formula together where they fit, or
- * sets its refusal in `places`. Every turn also holds `common`, unless that is NO_BASIC.
+ * sets its refusal in `places`. Every turn also holds `common`, unless that is NO_RAW_EVENT.
  * `estimate` is NULL for this machine.
  */
 struct packing packing_find(struct arena *arena, const struct plan *plan,
@@ -30,6 +30,6 @@ struct packing packing_find(struct arena *arena, const struct plan *plan,
                             const struct packing_estimate *estimate);
 
 /* A turn's group on one kind of core, which may be empty. Its slots are not yet set. */
-struct schedule_group packing_group(const struct plan *plan, const struct turn *turn,
-                                    size_t core_type,
+struct schedule_group packing_group(const struct plan *plan,
+                                    const struct multiplex_set *multiplex_set, size_t core_type,
                                     struct schedule_member members[MAX_GROUP_SIZE]);

@@ -124,7 +124,7 @@ static bool machine_has_pmu(void)
     return try_event(&cycles, true) != -ENOENT;
 }
 
-static const char *explain_error(struct arena *arena, const struct basic_event *event,
+static const char *explain_error(struct arena *arena, const struct raw_event *event,
                                  const struct event_encoding *encoding, int error)
 {
     bool hardware = event->source == SOURCE_HARDWARE;
@@ -143,7 +143,7 @@ static const char *explain_error(struct arena *arena, const struct basic_event *
     return arena_printf(arena, "the kernel refuses it (%s)", text_of_errno(error));
 }
 
-const char *probe_refusal(struct arena *arena, const struct basic_event *event)
+const char *probe_refusal(struct arena *arena, const struct raw_event *event)
 {
     if (event->source == SOURCE_TASK_CLOCK || event->source == SOURCE_SWITCHES ||
         event->source == SOURCE_USER_FAULTS)

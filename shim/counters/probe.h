@@ -9,7 +9,7 @@
 const char *probe_perf_refusal(struct arena *arena);
 
 /* Why this user cannot count the event here, with the remedy; NULL if it counts. */
-const char *probe_refusal(struct arena *arena, const struct basic_event *event);
+const char *probe_refusal(struct arena *arena, const struct raw_event *event);
 
 /* Whether the kernel accepts these events as a group, and has the counters to run it now. */
 bool probe_group_runs(const struct schedule_group *group);

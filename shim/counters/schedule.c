@@ -27,9 +27,9 @@ static void add_software_groups(struct arena *arena, struct schedule *schedule,
 {
     const struct plan *plan = schedule->plan;
     struct schedule_group group = {.members = scratch, .size = 1};
-    scratch[0] = (struct schedule_member){.encoding = perf_user_faults, .basic = NO_BASIC};
-    for (size_t i = 0; i < plan->basic_count; i++) {
-        const struct basic_event *event = &plan->basics[i];
+    scratch[0] = (struct schedule_member){.encoding = perf_user_faults, .raw_event = NO_RAW_EVENT};
+    for (size_t i = 0; i < plan->raw_event_count; i++) {
+        const struct raw_event *event = &plan->raw_events[i];
         if (event->source == SOURCE_HARDWARE)
             continue;
         schedule->places[i].refusal = probe_refusal(arena, event);
@@ -48,7 +48,7 @@ static void add_software_groups(struct arena *arena, struct schedule *schedule,
         bool polled = event->source == SOURCE_POLLED;
         schedule->polled |= polled;
         scratch[group.size++] = (struct schedule_member){
-            .encoding = event->encodings[0], .basic = i, .counts_markers = polled};
+            .encoding = event->encodings[0], .raw_event = i, .counts_markers = polled};
     }
     if (schedule->counts_software && !schedule->perf_refusal)
         add_group(arena, schedule, group);
@@ -60,23 +60,23 @@ static void add_hardware_groups(struct arena *arena, struct schedule *schedule, 
 {
     const struct plan *plan = schedule->plan;
     if (schedule->perf_refusal) {
-        for (size_t i = 0; i < plan->basic_count; i++) {
-            if (plan->basics[i].source == SOURCE_HARDWARE)
+        for (size_t i = 0; i < plan->raw_event_count; i++) {
+            if (plan->raw_events[i].source == SOURCE_HARDWARE)
                 schedule->places[i].refusal = schedule->perf_refusal;
         }
         return;
     }
-    if (common != NO_BASIC && probe_refusal(arena, &plan->basics[common]))
-        common = NO_BASIC;
+    if (common != NO_RAW_EVENT && probe_refusal(arena, &plan->raw_events[common]))
+        common = NO_RAW_EVENT;
     struct packing packing = packing_find(arena, plan, schedule->places, common, NULL);
-    schedule->turn_count = packing.turn_count;
-    for (size_t turn = 0; turn < packing.turn_count; turn++) {
-        if (schedule->pass != ALL_PASSES && schedule->pass != turn + 1)
+    schedule->multiplex_set_count = packing.multiplex_set_count;
+    for (size_t multiplex_set = 0; multiplex_set < packing.multiplex_set_count; multiplex_set++) {
+        if (schedule->pass != ALL_PASSES && schedule->pass != multiplex_set + 1)
             continue;
         for (size_t core_type = 0; core_type < MAX_CORE_TYPES; core_type++) {
             struct schedule_group group =
-                packing_group(plan, &packing.turns[turn], core_type, scratch);
-            group.turn = turn;
+                packing_group(plan, &packing.multiplex_sets[multiplex_set], core_type, scratch);
+            group.multiplex_set = multiplex_set;
             if (group.size > 0)
                 add_group(arena, schedule, group);
         }
@@ -88,9 +88,9 @@ static void find_places(struct schedule *schedule)
     for (size_t i = 0; i < schedule->group_count; i++) {
         const struct schedule_group *group = &schedule->groups[i];
         for (size_t j = 0; j < group->size; j++) {
-            if (group->members[j].basic == NO_BASIC)
+            if (group->members[j].raw_event == NO_RAW_EVENT)
                 continue;
-            struct schedule_place *place = &schedule->places[group->members[j].basic];
+            struct schedule_place *place = &schedule->places[group->members[j].raw_event];
             place->parts[place->part_count].group = group;
             place->parts[place->part_count++].slot = group->members[j].slot;
         }
@@ -99,13 +99,13 @@ static void find_places(struct schedule *schedule)
 
 const struct schedule *schedule_build(struct arena *arena, const struct plan *plan, size_t pass)
 {
-    size_t common = NO_BASIC;
+    size_t common = NO_RAW_EVENT;
     if (pass != ALL_PASSES)
         plan = pass_add_common_event(arena, plan, &common);
     struct schedule *schedule = arena_alloc(arena, sizeof(*schedule));
     *schedule = (struct schedule){
         .plan = plan,
-        .places = arena_alloc(arena, plan->basic_count * sizeof(*schedule->places)),
+        .places = arena_alloc(arena, plan->raw_event_count * sizeof(*schedule->places)),
         .slot_count = FIXED_SLOTS,
         .pass = pass,
         .perf_refusal = probe_perf_refusal(arena),
@@ -123,7 +123,7 @@ const char *schedule_event_refusal(const struct schedule *schedule, const struct
 {
     const char *refusal = event->unavailable;
     for (size_t i = 0; i < event->term_count && !refusal; i++)
-        refusal = schedule->places[event->terms[i].basic].refusal;
+        refusal = schedule->places[event->terms[i].raw_event].refusal;
     return refusal;
 }
 

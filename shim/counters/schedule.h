@@ -23,11 +23,12 @@ enum { GROUP_LOST, GROUP_RUNNING_NS, GROUP_MISSED_NS, HARDWARE_GROUP_SLOTS };
 
 enum { MAX_GROUP_SIZE = 32 };
 
-#define NO_BASIC SIZE_MAX
+#define NO_RAW_EVENT SIZE_MAX
 
 struct schedule_member {
     struct event_encoding encoding;
-    size_t basic; /* index into plan.basics; NO_BASIC for a leader that nobody asked for */
+    size_t
+        raw_event; /* index into plan.raw_events; NO_RAW_EVENT for a leader that nobody asked for */
     size_t slot;
     bool counts_markers; /* the markers' own work adds to it, and is to be subtracted */
 };
@@ -38,11 +39,11 @@ struct schedule_group {
     size_t size;
     size_t first_slot;
     bool hardware;
-    bool needs_read; /* rdpmc would not give its counts, or could fault */
-    size_t turn;     /* hardware groups with different turns cannot run together */
+    bool needs_read;      /* rdpmc would not give its counts, or could fault */
+    size_t multiplex_set; /* hardware groups with different turns cannot run together */
 };
 
-/* Where one basic event's count is kept, or why it is not. */
+/* Where one raw event's count is kept, or why it is not. */
 struct schedule_place {
     const char *refusal; /* the cause and the remedy, or NULL if it is counted */
     struct {
@@ -53,14 +54,14 @@ struct schedule_place {
 };
 
 struct schedule {
-    const struct plan *plan;       /* for one pass, a plan whose columns are that pass's basics */
-    struct schedule_place *places; /* one for each of plan.basics */
+    const struct plan *plan; /* for one pass, a plan whose columns are that pass's raw_events */
+    struct schedule_place *places; /* one for each of plan.raw_events */
     /* Software groups come first, and the first is led by the user-mode fault counter. */
     struct schedule_group *groups;
     size_t group_count;
     size_t software_group_count;
     size_t slot_count;
-    size_t turn_count; /* of the whole plan, also in the schedule of one pass */
+    size_t multiplex_set_count; /* of the whole plan, also in the schedule of one pass */
     size_t pass;
     bool counts_software;
     bool counts_faults;
@@ -72,8 +73,9 @@ struct schedule {
 enum { ALL_PASSES = 0 };
 
 /*
- * Tries the plan's events on the calling thread. Calls no malloc(). A `pass` from 1 to turn_count
- * gives one run of `--exact`: that turn's events, and one that all passes share.
+ * Tries the plan's events on the calling thread. Calls no malloc(). A `pass` from 1 to
+ * multiplex_set_count gives one run of `--exact`: that turn's events, and one that all passes
+ * share.
  */
 const struct schedule *schedule_build(struct arena *arena, const struct plan *plan, size_t pass);
 

@@ -38,13 +38,13 @@ struct named_event event_unavailable(struct catalog *catalog, const char *name, 
     return (struct named_event){.verdict = EVENT_UNAVAILABLE, .name = name, .problem = problem};
 }
 
-struct named_event event_encoded(struct catalog *catalog, const struct basic_event *basic,
+struct named_event event_encoded(struct catalog *catalog, const struct raw_event *raw_event,
                                  const char *about)
 {
     struct event_part *part = arena_alloc(catalog->arena, sizeof(*part));
-    *part = (struct event_part){*basic, 1};
+    *part = (struct event_part){*raw_event, 1};
     return (struct named_event){
-        .name = basic->name, .about = about, .parts = part, .part_count = 1};
+        .name = raw_event->name, .about = about, .parts = part, .part_count = 1};
 }
 
 struct definition *catalog_user_definition(const struct catalog *catalog, const char *name)

@@ -20,7 +20,7 @@ enum verdict {
 };
 
 struct event_part {
-    struct basic_event basic;
+    struct raw_event raw_event;
     int32_t factor;
 };
 
@@ -82,5 +82,5 @@ void catalog_close(struct catalog *catalog);
 struct named_event event_mistaken(struct catalog *catalog, const char *format, ...) PRINTF_LIKE(2);
 struct named_event event_unavailable(struct catalog *catalog, const char *name, const char *format,
                                      ...) PRINTF_LIKE(3);
-struct named_event event_encoded(struct catalog *catalog, const struct basic_event *basic,
+struct named_event event_encoded(struct catalog *catalog, const struct raw_event *raw_event,
                                  const char *about);

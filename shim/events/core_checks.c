@@ -9,9 +9,9 @@
 
 enum { SLOTS = 0x0400, FIRST_METRIC = 0x8000, LAST_METRIC = 0x8700, ARM_COMMON_EVENTS = 0x40 };
 
-static bool is_core_code(const struct basic_event *basic, const struct event_encoding *encoding)
+static bool is_core_code(const struct raw_event *raw_event, const struct event_encoding *encoding)
 {
-    return basic->source == SOURCE_HARDWARE && encoding->type != PERF_TYPE_HARDWARE &&
+    return raw_event->source == SOURCE_HARDWARE && encoding->type != PERF_TYPE_HARDWARE &&
            encoding->type != PERF_TYPE_HW_CACHE;
 }
 
@@ -27,13 +27,13 @@ void core_check_topdown(struct catalog *catalog, struct named_event *event)
 {
     if (event->part_count != 1)
         return;
-    struct basic_event *basic = &event->parts[0].basic;
+    struct raw_event *raw_event = &event->parts[0].raw_event;
     bool lacking = false;
-    for (size_t i = 0; i < basic->encoding_count; i++) {
-        struct event_encoding *encoding = &basic->encodings[i];
+    for (size_t i = 0; i < raw_event->encoding_count; i++) {
+        struct event_encoding *encoding = &raw_event->encodings[i];
         uint64_t config = encoding->config;
         bool metric = config >= FIRST_METRIC && config <= LAST_METRIC && (config & 0xff) == 0;
-        if (!is_core_code(basic, encoding) || (!metric && config != SLOTS))
+        if (!is_core_code(raw_event, encoding) || (!metric && config != SLOTS))
             continue;
         const char *pmu = core_pmus(catalog)->each[encoding->core_type].name;
         bool intel = cpu_vendor(catalog) == VENDOR_INTEL;
@@ -41,10 +41,10 @@ void core_check_topdown(struct catalog *catalog, struct named_event *event)
             lacking |= intel;
             continue;
         }
-        basic->is_slots = !metric;
-        basic->needs_slots = encoding->needs_slots = metric;
+        raw_event->is_slots = !metric;
+        raw_event->needs_slots = encoding->needs_slots = metric;
     }
-    if (lacking && !basic->is_slots && !basic->needs_slots)
+    if (lacking && !raw_event->is_slots && !raw_event->needs_slots)
         withdraw(catalog, event,
                  "the kernel offers no top-down counters here: they need Ice Lake or later, and "
                  "most hypervisors hide them");
@@ -70,17 +70,17 @@ void core_check_implemented(struct catalog *catalog, struct named_event *event)
     if (event->part_count != 1)
         return;
     struct event_part part = event->parts[0];
-    struct basic_event *basic = &part.basic;
+    struct raw_event *raw_event = &part.raw_event;
     size_t kept = 0;
-    for (size_t i = 0; i < basic->encoding_count; i++) {
-        const struct event_encoding *encoding = &basic->encodings[i];
-        const char *pmu = is_core_code(basic, encoding) && encoding->config < ARM_COMMON_EVENTS
+    for (size_t i = 0; i < raw_event->encoding_count; i++) {
+        const struct event_encoding *encoding = &raw_event->encodings[i];
+        const char *pmu = is_core_code(raw_event, encoding) && encoding->config < ARM_COMMON_EVENTS
                               ? core_pmus(catalog)->each[encoding->core_type].name
                               : NULL;
         if (!pmu || !word_after(pmu, "armv") || is_implemented(catalog, pmu, encoding->config))
-            basic->encodings[kept++] = *encoding;
+            raw_event->encodings[kept++] = *encoding;
     }
-    basic->encoding_count = kept;
+    raw_event->encoding_count = kept;
     if (kept == 0)
         withdraw(catalog, event, "this Arm core does not implement the event");
     else
@@ -91,13 +91,13 @@ void core_check_implemented(struct catalog *catalog, struct named_event *event)
 void core_check_coverage(struct catalog *catalog, struct named_event *event)
 {
     for (size_t i = 0; i < event->part_count; i++) {
-        const struct basic_event *basic = &event->parts[i].basic;
-        if (!is_core_code(basic, &basic->encodings[0]) ||
-            basic->encoding_count == core_pmus(catalog)->count)
+        const struct raw_event *raw_event = &event->parts[i].raw_event;
+        if (!is_core_code(raw_event, &raw_event->encodings[0]) ||
+            raw_event->encoding_count == core_pmus(catalog)->count)
             continue;
-        const char *caveat =
-            arena_printf(catalog->arena, "%s counts on some kinds of core only, such as %s",
-                         basic->name, core_pmus(catalog)->each[basic->encodings[0].core_type].name);
+        const char *caveat = arena_printf(
+            catalog->arena, "%s counts on some kinds of core only, such as %s", raw_event->name,
+            core_pmus(catalog)->each[raw_event->encodings[0].core_type].name);
         if (!event->caveat)
             event->caveat = caveat;
         else if (!strstr(event->caveat, caveat))

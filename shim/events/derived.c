@@ -136,10 +136,12 @@ static bool add_part(struct arena *arena, struct named_event *event, const struc
                      int64_t times)
 {
     size_t at = 0;
-    while (at < event->part_count && !basic_events_alike(&event->parts[at].basic, &part->basic))
+    while (at < event->part_count &&
+           !raw_events_alike(&event->parts[at].raw_event, &part->raw_event))
         at++;
     if (at == event->part_count)
-        *ARENA_PUSH(arena, event->parts, event->part_count) = (struct event_part){part->basic, 0};
+        *ARENA_PUSH(arena, event->parts, event->part_count) =
+            (struct event_part){part->raw_event, 0};
     int64_t factor = event->parts[at].factor + times * part->factor;
     event->parts[at].factor = (int32_t)factor;
     return llabs(factor) <= LARGEST_FACTOR && event->part_count <= MAX_EVENT_PARTS;
@@ -175,7 +177,7 @@ static struct named_event add_up(const struct sum *sum, const struct formula *fo
         if (term->verdict == EVENT_UNAVAILABLE && !missing)
             missing = term;
         event.software &=
-            term->part_count ? term->parts[0].basic.source != SOURCE_HARDWARE : term->software;
+            term->part_count ? term->parts[0].raw_event.source != SOURCE_HARDWARE : term->software;
         event.caveat = event.caveat ? event.caveat : term->caveat;
         for (size_t j = 0; j < term->part_count; j++) {
             if (!add_part(catalog->arena, &event, &term->parts[j], (int64_t)factor))

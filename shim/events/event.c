@@ -9,7 +9,7 @@ static bool encodings_alike(const struct event_encoding *one, const struct event
            one->exclude_guest == other->exclude_guest && one->exclude_host == other->exclude_host;
 }
 
-bool basic_events_alike(const struct basic_event *one, const struct basic_event *other)
+bool raw_events_alike(const struct raw_event *one, const struct raw_event *other)
 {
     if (one->encoding_count != other->encoding_count)
         return false;
@@ -44,7 +44,7 @@ static void event_encoding_format(struct text *text, const struct event_encoding
              encoding->exclude_guest ? " host" : "", encoding->exclude_host ? " guest" : "");
 }
 
-void basic_event_format(struct text *text, const struct basic_event *event)
+void raw_event_format(struct text *text, const struct raw_event *event)
 {
     for (size_t i = 0; i < event->encoding_count; i++) {
         text_add(text, i ? " | " : "");

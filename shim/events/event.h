@@ -32,11 +32,11 @@ struct event_encoding {
     bool exclude_guest;
     bool exclude_host;
     uint8_t core_type; /* which PMU of a hybrid CPU; otherwise 0 */
-    bool needs_slots;  /* as in basic_event, for this core type: E-cores have no `slots` */
+    bool needs_slots;  /* as in raw_event, for this core type: E-cores have no `slots` */
 };
 
 /* One thing that the kernel counts. An event that users name is a weighted sum of these. */
-struct basic_event {
+struct raw_event {
     const char *name;
     enum event_source source;
     /* One for each core type that has the event; their counts are summed. */
@@ -48,7 +48,7 @@ struct basic_event {
 };
 
 /* Whether the kernel would be asked for the same thing. */
-bool basic_events_alike(const struct basic_event *one, const struct basic_event *other);
+bool raw_events_alike(const struct raw_event *one, const struct raw_event *other);
 
 /* Adds "type=4 config=0x412e user", with " | " between kinds of core. Async-signal-safe. */
-void basic_event_format(struct text *text, const struct basic_event *event);
+void raw_event_format(struct text *text, const struct raw_event *event);

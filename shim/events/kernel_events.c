@@ -84,16 +84,16 @@ static const char cache_outcomes[3][2][17] = {
 static struct named_event generic_hardware(struct catalog *catalog, const char *name, uint32_t type,
                                            uint64_t config, const char *about)
 {
-    struct basic_event basic = {.name = name, .source = SOURCE_HARDWARE, .encoding_count = 1};
-    basic.encodings[0] = user_mode_encoding(type, config, 0);
+    struct raw_event raw_event = {.name = name, .source = SOURCE_HARDWARE, .encoding_count = 1};
+    raw_event.encodings[0] = user_mode_encoding(type, config, 0);
     if (cpu_is_hybrid(catalog)) {
         const struct core_pmus *cores = core_pmus(catalog);
-        basic.encoding_count = cores->count;
+        raw_event.encoding_count = cores->count;
         for (size_t i = 0; i < cores->count; i++)
-            basic.encodings[i] = user_mode_encoding(
+            raw_event.encodings[i] = user_mode_encoding(
                 type, (uint64_t)cores->each[i].type << HYBRID_TYPE_SHIFT | config, i);
     }
-    return event_encoded(catalog, &basic, about);
+    return event_encoded(catalog, &raw_event, about);
 }
 
 static struct named_event generic(struct catalog *catalog, const struct generic_event *event)
@@ -101,10 +101,11 @@ static struct named_event generic(struct catalog *catalog, const struct generic_
     if (event->source == SOURCE_HARDWARE)
         return generic_hardware(catalog, event->name, PERF_TYPE_HARDWARE, event->config,
                                 event->about);
-    struct basic_event basic = {.name = event->name, .source = event->source, .encoding_count = 1};
-    basic.encodings[0] = user_mode_encoding(PERF_TYPE_SOFTWARE, event->config, 0);
-    basic.encodings[0].exclude_kernel = basic.encodings[0].exclude_hv = !event->in_kernel;
-    return event_encoded(catalog, &basic, event->about);
+    struct raw_event raw_event = {
+        .name = event->name, .source = event->source, .encoding_count = 1};
+    raw_event.encodings[0] = user_mode_encoding(PERF_TYPE_SOFTWARE, event->config, 0);
+    raw_event.encodings[0].exclude_kernel = raw_event.encodings[0].exclude_hv = !event->in_kernel;
+    return event_encoded(catalog, &raw_event, event->about);
 }
 
 /* The ending of a cache event's name, or NULL if that cache has no such event. */
@@ -159,13 +160,14 @@ bool raw_event_resolve(struct catalog *catalog, const char *name, struct named_e
         return true;
     }
     const struct core_pmus *cores = core_pmus(catalog);
-    struct basic_event basic = {
+    struct raw_event raw_event = {
         .name = word_in_lower_case(catalog->arena, arena_printf(catalog->arena, "r%s", digits)),
         .source = SOURCE_HARDWARE,
         .encoding_count = cores->count};
     for (size_t i = 0; i < cores->count; i++)
-        basic.encodings[i] = user_mode_encoding(cores->each[i].type, strtoull(digits, NULL, 16), i);
-    *event = event_encoded(catalog, &basic, NULL);
+        raw_event.encodings[i] =
+            user_mode_encoding(cores->each[i].type, strtoull(digits, NULL, 16), i);
+    *event = event_encoded(catalog, &raw_event, NULL);
     return true;
 }
 

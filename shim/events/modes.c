@@ -52,22 +52,22 @@ static const char *with_modes(struct arena *arena, const char *name, unsigned mo
 }
 
 /* Clocks, switches, tracepoints and msr/ events: with kernel mode left out, 0 or no different. */
-static bool has_no_modes(const struct basic_event *basic)
+static bool has_no_modes(const struct raw_event *raw_event)
 {
-    const struct event_encoding *encoding = &basic->encodings[0];
-    return basic->source != SOURCE_HARDWARE && !encoding->exclude_user &&
+    const struct event_encoding *encoding = &raw_event->encodings[0];
+    return raw_event->source != SOURCE_HARDWARE && !encoding->exclude_user &&
            !encoding->exclude_kernel && !encoding->exclude_hv;
 }
 
-static void set_modes(struct basic_event *basic, unsigned modes)
+static void set_modes(struct raw_event *raw_event, unsigned modes)
 {
-    for (size_t i = 0; i < basic->encoding_count; i++) {
-        basic->encodings[i].exclude_user = !(modes & MODE_USER);
-        basic->encodings[i].exclude_kernel = !(modes & MODE_KERNEL);
-        basic->encodings[i].exclude_hv = !(modes & MODE_HYPERVISOR);
+    for (size_t i = 0; i < raw_event->encoding_count; i++) {
+        raw_event->encodings[i].exclude_user = !(modes & MODE_USER);
+        raw_event->encodings[i].exclude_kernel = !(modes & MODE_KERNEL);
+        raw_event->encodings[i].exclude_hv = !(modes & MODE_HYPERVISOR);
     }
-    if (basic->source != SOURCE_HARDWARE && modes != (MODES_GIVEN | MODE_USER))
-        basic->source = SOURCE_POLLED;
+    if (raw_event->source != SOURCE_HARDWARE && modes != (MODES_GIVEN | MODE_USER))
+        raw_event->source = SOURCE_POLLED;
 }
 
 struct named_event modes_apply(struct catalog *catalog, struct named_event event, unsigned modes)
@@ -81,14 +81,14 @@ struct named_event modes_apply(struct catalog *catalog, struct named_event event
     event.parts = arena_alloc(catalog->arena, event.part_count * sizeof(*event.parts));
     for (size_t i = 0; i < event.part_count; i++) {
         event.parts[i] = parts[i];
-        struct basic_event *basic = &event.parts[i].basic;
-        if (!has_no_modes(basic)) {
-            set_modes(basic, modes);
-            basic->name = with_modes(catalog->arena, basic->name, modes);
+        struct raw_event *raw_event = &event.parts[i].raw_event;
+        if (!has_no_modes(raw_event)) {
+            set_modes(raw_event, modes);
+            raw_event->name = with_modes(catalog->arena, raw_event->name, modes);
         } else if (!(modes & MODE_KERNEL) ||
-                   (basic->source == SOURCE_TASK_CLOCK && !(modes & MODE_USER))) {
+                   (raw_event->source == SOURCE_TASK_CLOCK && !(modes & MODE_USER))) {
             return event_mistaken(catalog, "%s is not counted by mode; drop the modifier",
-                                  basic->name);
+                                  raw_event->name);
         }
     }
     event.name = with_modes(catalog->arena, event.name, modes);

@@ -135,11 +135,11 @@ static bool names_virtual_mode(const struct native_name *name)
 /* Adds it for the core types that the table is for. Returns false if they have one already. */
 static bool add_encodings(struct catalog *catalog, const struct libpfm_model *model,
                           const struct native_name *name, const struct perf_event_attr *attr,
-                          struct basic_event *basic)
+                          struct raw_event *raw_event)
 {
     const struct core_pmus *cores = core_pmus(catalog);
-    size_t before = basic->encoding_count;
-    for (size_t core = before ? basic->encodings[before - 1].core_type + 1U : 0;
+    size_t before = raw_event->encoding_count;
+    for (size_t core = before ? raw_event->encodings[before - 1].core_type + 1U : 0;
          core < cores->count; core++) {
         /* Architectural events are on every kind of core. */
         if (cores->count > 1 && model->is_cpu && cores->each[core].type != attr->type)
@@ -150,9 +150,9 @@ static bool add_encodings(struct catalog *catalog, const struct libpfm_model *mo
         encoding.config2 = attr->config2;
         encoding.exclude_guest = names_virtual_mode(name) && attr->exclude_guest;
         encoding.exclude_host = names_virtual_mode(name) && attr->exclude_host;
-        basic->encodings[basic->encoding_count++] = encoding;
+        raw_event->encodings[raw_event->encoding_count++] = encoding;
     }
-    return basic->encoding_count > before;
+    return raw_event->encoding_count > before;
 }
 
 /* PERF_COUNT_HW_CPU_CYCLES and the like are the kernel's own events under other names. */
@@ -166,7 +166,7 @@ static bool generic_resolve(struct catalog *catalog, struct libpfm_model *model,
     size_t count = kernel_event_names(catalog->arena, &names);
     for (size_t i = 0; i < count; i++) {
         kernel_event_resolve(catalog, names[i], event);
-        const struct event_encoding *encoding = &event->parts[0].basic.encodings[0];
+        const struct event_encoding *encoding = &event->parts[0].raw_event.encodings[0];
         if (encoding->type == attr.type && (uint32_t)encoding->config == attr.config)
             return true;
     }
@@ -189,7 +189,7 @@ bool native_event_resolve(struct catalog *catalog, const struct native_name *nam
                           struct named_event *event)
 {
     struct libpfm *libpfm = libpfm_open(catalog);
-    struct basic_event basic = {.name = name->canonical, .source = SOURCE_HARDWARE};
+    struct raw_event raw_event = {.name = name->canonical, .source = SOURCE_HARDWARE};
     const struct libpfm_event *found = NULL;
     const char *error = NULL;
     const char *about = NULL;
@@ -211,11 +211,11 @@ bool native_event_resolve(struct catalog *catalog, const struct native_name *nam
             found = entry;
             error = refusal;
         }
-        if (!refusal && add_encodings(catalog, model, name, &attr, &basic) && !about)
+        if (!refusal && add_encodings(catalog, model, name, &attr, &raw_event) && !about)
             about = describe(catalog, name, entry);
     }
-    if (basic.encoding_count > 0)
-        *event = event_encoded(catalog, &basic, about);
+    if (raw_event.encoding_count > 0)
+        *event = event_encoded(catalog, &raw_event, about);
     else if (error)
         *event = native_qualifier_advice(catalog, name, found, error);
     else if (found)

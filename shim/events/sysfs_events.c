@@ -46,10 +46,10 @@ static struct named_event refused(struct catalog *catalog, const char *name,
 }
 
 /* The kernel may publish a unit for a count, as 2 slots for topdown-total-slots. */
-static struct named_event scaled(struct catalog *catalog, const struct basic_event *basic,
+static struct named_event scaled(struct catalog *catalog, const struct raw_event *raw_event,
                                  const char *pmu, const char *terms)
 {
-    struct named_event event = event_encoded(catalog, basic, NULL);
+    struct named_event event = event_encoded(catalog, raw_event, NULL);
     const char *scale =
         pmu_read(catalog, pmu, arena_printf(catalog->arena, "events/%s.scale", terms));
     char *end = NULL;
@@ -66,7 +66,7 @@ static struct named_event core_event(struct catalog *catalog, const char *name, 
                                      const char *terms)
 {
     const struct core_pmus *cores = core_pmus(catalog);
-    struct basic_event basic = {.name = name, .source = SOURCE_HARDWARE};
+    struct raw_event raw_event = {.name = name, .source = SOURCE_HARDWARE};
     struct term_problem problem = {0};
     const char *used = NULL;
     for (size_t i = 0; i < cores->count; i++) {
@@ -79,11 +79,11 @@ static struct named_event core_event(struct catalog *catalog, const char *name, 
             problem = outcome;
             continue;
         }
-        basic.encodings[basic.encoding_count++] = encoding;
+        raw_event.encodings[raw_event.encoding_count++] = encoding;
         used = core->name;
     }
-    return basic.encoding_count ? scaled(catalog, &basic, used, terms)
-                                : refused(catalog, name, problem);
+    return raw_event.encoding_count ? scaled(catalog, &raw_event, used, terms)
+                                    : refused(catalog, name, problem);
 }
 
 static bool is_core(struct catalog *catalog, const char *pmu)
@@ -142,12 +142,13 @@ struct named_event pmu_event_resolve(struct catalog *catalog, const char *name)
     if (!type || pmu_read(catalog, pmu, "cpus") || STARTS_WITH_ANY(pmu, "cpu_"))
         return absent_pmu(catalog, name, pmu);
     /* Such PMUs refuse exclude bits. */
-    struct basic_event basic = {.name = name,
-                                .source = SOURCE_POLLED,
-                                .encodings = {{.type = (uint32_t)strtoul(type, NULL, 10)}},
-                                .encoding_count = 1};
-    struct term_problem problem = pmu_terms_encode(catalog, pmu, terms, &basic.encodings[0]);
-    return problem.cause ? refused(catalog, name, problem) : scaled(catalog, &basic, pmu, terms);
+    struct raw_event raw_event = {.name = name,
+                                  .source = SOURCE_POLLED,
+                                  .encodings = {{.type = (uint32_t)strtoul(type, NULL, 10)}},
+                                  .encoding_count = 1};
+    struct term_problem problem = pmu_terms_encode(catalog, pmu, terms, &raw_event.encodings[0]);
+    return problem.cause ? refused(catalog, name, problem)
+                         : scaled(catalog, &raw_event, pmu, terms);
 }
 
 bool core_alias_resolve(struct catalog *catalog, const char *name, struct named_event *event)

@@ -71,12 +71,13 @@ static struct named_event encode(struct catalog *catalog, const char *directory,
     if (length <= 0)
         return event_unavailable(catalog, name, "cannot read %s: %s", path,
                                  text_of_errno(length < 0 ? (int)-length : ENODATA));
-    struct basic_event basic = {
+    struct raw_event raw_event = {
         .name = name,
         .source = SOURCE_POLLED,
         .encodings = {{.type = PERF_TYPE_TRACEPOINT, .config = strtoull(id, NULL, 10)}},
         .encoding_count = 1};
-    return event_encoded(catalog, &basic, "Times that the thread passed this kernel tracepoint");
+    return event_encoded(catalog, &raw_event,
+                         "Times that the thread passed this kernel tracepoint");
 }
 
 bool tracepoint_resolve(struct catalog *catalog, const char *name, struct named_event *event)

@@ -188,9 +188,9 @@ static void leave_all_below(uintptr_t stack, bool late)
     struct thread *thread = is_attending(thread_self) ? thread_self : admit(stack, false, false);
     if (!thread)
         return;
-    thread_hold(thread);
+    thread_enter_marker(thread);
     end_frames(thread, frame_at_or_above(stack + 1), late);
-    thread_release(thread, thread->open_gate);
+    thread_leave_marker(thread, thread->open_gate);
 }
 
 static NOINLINE void serve(const struct site *site, struct saved_registers *saved)
@@ -307,7 +307,7 @@ ALWAYS_INLINE bool enter(const struct site *site, struct saved_registers *saved)
                          !is_in_shim(caller) && caller - calls_libc.start >= calls_libc.size)))
         return false;
 
-    thread_hold(thread);
+    thread_enter_marker(thread);
     uintptr_t stack = (uintptr_t)(saved + 1);
     bool is_tail_call = is_return_stub(caller);
     uintptr_t stub = is_tail_call ? caller : return_stub_for(caller);
@@ -326,7 +326,7 @@ ALWAYS_INLINE bool enter(const struct site *site, struct saved_registers *saved)
     }
     if (likely(arrival != NO_CALL))
         begin_call(thread, site, frame);
-    thread_release(thread, thread->open_gate);
+    thread_leave_marker(thread, thread->open_gate);
     return arrival == NEW_CALL && !is_tail_call;
 }
 
@@ -355,7 +355,7 @@ void call_leave(uintptr_t stack)
             calls.top--;
         return;
     }
-    thread_hold(thread);
+    thread_enter_marker(thread);
     const struct frame *frame = calls.top;
     if (likely(frame->stack == stack && frame[-1].stack != stack)) {
         if (frame->has_row)
@@ -365,5 +365,5 @@ void call_leave(uintptr_t stack)
     } else {
         end_call(thread, stack, false);
     }
-    thread_release(thread, thread->open_gate);
+    thread_leave_marker(thread, thread->open_gate);
 }

@@ -38,13 +38,13 @@ static struct count count_from_groups(const struct schedule_place *place, const 
                           .coverage = coverage};
 }
 
-static struct count count_basic(const struct schedule *schedule, size_t basic,
-                                const struct amounts *amounts)
+static struct count count_raw_event(const struct schedule *schedule, size_t raw_event,
+                                    const struct amounts *amounts)
 {
     const uint64_t *slots = amounts->slots;
     bool unread_without_perf = slots[SLOT_UNREAD] && slots[SLOT_FROM_RUSAGE];
     uint64_t time_ns = (uint64_t)amounts->time_ns;
-    switch (schedule->plan->basics[basic].source) {
+    switch (schedule->plan->raw_events[raw_event].source) {
     case SOURCE_TASK_CLOCK:
         return unread_without_perf ? lost : exactly(time_ns - MIN(slots[SLOT_OFF_CPU_NS], time_ns));
     case SOURCE_USER_FAULTS:
@@ -52,7 +52,7 @@ static struct count count_basic(const struct schedule *schedule, size_t basic,
     case SOURCE_SWITCHES:
         return slots[SLOT_UNREAD] ? lost : exactly(slots[SLOT_SWITCHES]);
     default:
-        return count_from_groups(&schedule->places[basic], slots);
+        return count_from_groups(&schedule->places[raw_event], slots);
     }
 }
 
@@ -63,7 +63,7 @@ struct count count_event(const struct schedule *schedule, const struct plan_even
         return (struct count){.coverage = -1};
     struct count sum = exactly(0);
     for (size_t i = 0; i < event->term_count; i++) {
-        struct count part = count_basic(schedule, event->terms[i].basic, amounts);
+        struct count part = count_raw_event(schedule, event->terms[i].raw_event, amounts);
         sum.present &= part.present;
         sum.lost |= part.lost;
         sum.value += part.value * event->terms[i].factor;

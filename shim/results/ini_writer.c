@@ -78,7 +78,7 @@ static void add_encoding(struct text *out, const struct plan *plan, const struct
             text_add(out, " * ");
         }
         text_add(out, derived ? "(" : "");
-        basic_event_format(out, &plan->basics[term->basic]);
+        raw_event_format(out, &plan->raw_events[term->raw_event]);
         text_add(out, derived ? ")" : "");
     }
     text_add_char(out, '\n');
@@ -89,8 +89,9 @@ static void add_event(struct text *out, const struct schedule *schedule,
 {
     const char *reason = schedule_event_refusal(schedule, event);
     const char *source = event->hardware ? "hardware" : "software";
-    enum event_source first =
-        event->term_count ? schedule->plan->basics[event->terms[0].basic].source : SOURCE_POLLED;
+    enum event_source first = event->term_count
+                                  ? schedule->plan->raw_events[event->terms[0].raw_event].source
+                                  : SOURCE_POLLED;
     if (first == SOURCE_TASK_CLOCK && !event->hardware) {
         source = "clock";
     } else if (first == SOURCE_USER_FAULTS && !reason && schedule->perf_refusal) {

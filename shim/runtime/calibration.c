@@ -126,18 +126,21 @@ static void run_experiment(struct bench *bench, enum experiment experiment)
 static void run_experiments(struct bench *bench, struct thread *thread)
 {
     struct hardware *hardware = &bench->thread.counters.hardware;
-    bool takes_turns = bench->schedule->pass == ALL_PASSES && bench->schedule->turn_count > 1;
+    bool multiplexes =
+        bench->schedule->pass == ALL_PASSES && bench->schedule->multiplex_set_count > 1;
     SIGNAL_FENCE();
     thread_self = &bench->thread;
-    for (size_t turn = 0; turn < (takes_turns ? bench->schedule->turn_count : 1); turn++) {
-        if (takes_turns)
-            hardware_run_only(hardware, turn);
+    for (size_t multiplex_set = 0;
+         multiplex_set < (multiplexes ? bench->schedule->multiplex_set_count : 1);
+         multiplex_set++) {
+        if (multiplexes)
+            hardware_run_only(hardware, multiplex_set);
         for (enum experiment experiment = 0; experiment < (calibration_probe ? EXPERIMENTS : CALL);
              experiment++)
             run_experiment(bench, experiment);
     }
-    if (takes_turns)
-        hardware_run_only(hardware, EVERY_TURN);
+    if (multiplexes)
+        hardware_run_only(hardware, EVERY_MULTIPLEX_SET);
     thread_self = thread;
     SIGNAL_FENCE();
 }
@@ -167,8 +170,8 @@ static struct marker_cost cost_from(const struct sample samples[EXPERIMENTS])
 /* The thread ran on one kind of core. Its costs are the best guess for the other kinds. */
 static void share_between_core_types(const struct schedule *schedule, struct marker_cost costs[])
 {
-    for (size_t basic = 0; basic < schedule->plan->basic_count; basic++) {
-        const struct schedule_place *place = &schedule->places[basic];
+    for (size_t raw_event = 0; raw_event < schedule->plan->raw_event_count; raw_event++) {
+        const struct schedule_place *place = &schedule->places[raw_event];
         for (size_t from = 0; from < place->part_count; from++) {
             for (size_t to = 0; to < place->part_count; to++) {
                 if (costs[place->parts[to].slot].inside == 0)

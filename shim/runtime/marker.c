@@ -33,10 +33,10 @@ ALWAYS_INLINE bool marker_begin_fast(const char *name)
     struct thread *thread = thread_self;
     if (unlikely(thread->gate != GATE_FAST))
         return false;
-    thread_hold(thread);
+    thread_enter_marker(thread);
     int64_t now;
     bool done = marker_try_enter(thread, name, &now);
-    thread_release(thread, GATE_FAST);
+    thread_leave_marker(thread, GATE_FAST);
     return done;
 }
 
@@ -46,10 +46,10 @@ ALWAYS_INLINE bool marker_end_fast(const char *name)
     /* A recursive call's end would wait and read the clock, only to decline. */
     if (unlikely(thread->gate != GATE_FAST || thread->tree.current->shadowed))
         return false;
-    thread_hold(thread);
+    thread_enter_marker(thread);
     clock_await_earlier_work();
     bool done = marker_try_leave(thread, name, clock_cpu_ticks());
-    thread_release(thread, GATE_FAST);
+    thread_leave_marker(thread, GATE_FAST);
     return done;
 }
 
@@ -121,14 +121,14 @@ NOINLINE void marker_end_slowly(struct thread *thread, const char *name)
 static NOINLINE void finish_the_rest(struct thread *thread, uint64_t row[])
 {
     hardware_charge_the_rest(&thread->counters.hardware, counters_into(&thread->counters, row));
-    thread_release(thread, thread->open_gate);
+    thread_leave_marker(thread, thread->open_gate);
 }
 
 static NOINLINE void finish_with_hardware(struct thread *thread, uint64_t row[], int64_t now)
 {
     struct counters *counters = &thread->counters;
     if (likely(hardware_charge_registers(&counters->hardware, counters_into(counters, row), now)))
-        thread_release(thread, thread->open_gate);
+        thread_leave_marker(thread, thread->open_gate);
     else
         finish_the_rest(thread, row);
 }
@@ -136,7 +136,7 @@ static NOINLINE void finish_with_hardware(struct thread *thread, uint64_t row[],
 static void finish_slowly(struct thread *thread)
 {
     if (!hardware_has_groups(&thread->counters.hardware))
-        thread_release(thread, thread->open_gate);
+        thread_leave_marker(thread, thread->open_gate);
     else
         finish_with_hardware(thread, thread->counters.discarded, clock_ticks());
 }
@@ -147,7 +147,7 @@ ALWAYS_INLINE struct thread *admitted_thread(void)
     if (unlikely(!gate_is_open(thread->gate)))
         thread = thread_admit((uintptr_t)__builtin_dwarf_cfa());
     if (thread)
-        thread_hold(thread);
+        thread_enter_marker(thread);
     return thread;
 }
 
@@ -176,14 +176,14 @@ static NOINLINE void marker_end_generally(const char *name)
 
 static NOINLINE void begin_with_hardware(const char *name, struct thread *thread)
 {
-    thread_hold(thread);
+    thread_enter_marker(thread);
     uint64_t *row = thread->tree.current->slots;
     int64_t now;
     clock_await_earlier_work();
     if (likely(marker_try_enter(thread, name, &now))) {
         finish_with_hardware(thread, row, now);
     } else {
-        thread_release(thread, GATE_HARDWARE);
+        thread_leave_marker(thread, GATE_HARDWARE);
         marker_begin_generally(name);
     }
 }
@@ -196,7 +196,7 @@ static NOINLINE void end_the_rest(const char *name, struct thread *thread, int64
         hardware_charge_the_rest(&counters->hardware,
                                  counters_into(counters, thread->tree.current->slots));
     if (!settled && marker_try_leave(thread, name, now)) {
-        thread_release(thread, GATE_HARDWARE);
+        thread_leave_marker(thread, GATE_HARDWARE);
     } else {
         marker_end_slowly(thread, name);
         finish_slowly(thread);
@@ -205,14 +205,14 @@ static NOINLINE void end_the_rest(const char *name, struct thread *thread, int64
 
 static NOINLINE void end_with_hardware(const char *name, struct thread *thread)
 {
-    thread_hold(thread);
+    thread_enter_marker(thread);
     struct counters *counters = &thread->counters;
     clock_await_earlier_work();
     int64_t now = clock_cpu_ticks();
     bool settled = hardware_charge_registers(
         &counters->hardware, counters_into(counters, thread->tree.current->slots), now);
     if (likely(settled && marker_try_leave(thread, name, now)))
-        thread_release(thread, GATE_HARDWARE);
+        thread_leave_marker(thread, GATE_HARDWARE);
     else
         end_the_rest(name, thread, now, settled);
 }

@@ -49,6 +49,6 @@ void resume_self(struct thread *thread)
         return;
     int saved_errno = errno;
     pause_end(thread);
-    thread_release(thread, thread->open_gate);
+    thread_leave_marker(thread, thread->open_gate);
     errno = saved_errno;
 }

@@ -186,7 +186,7 @@ struct thread *thread_admit(uintptr_t frame)
         }
         tree_repair(&thread->tree);
         STORE(thread->stepped_out_at, 0);
-        thread_release(thread, thread->open_gate);
+        thread_leave_marker(thread, thread->open_gate);
     }
     return gate_is_open(thread_self->gate) ? thread_self : NULL;
 }

@@ -57,14 +57,14 @@ ALWAYS_INLINE bool gate_is_open(uintptr_t gate)
     return gate - GATE_FAST <= GATE_SLOW - GATE_FAST;
 }
 
-/* Markers in a signal handler stay out until thread_release(). */
-ALWAYS_INLINE void thread_hold(struct thread *thread)
+/* Markers in a signal handler stay out until thread_leave_marker(). */
+ALWAYS_INLINE void thread_enter_marker(struct thread *thread)
 {
     thread->gate = (uintptr_t)__builtin_dwarf_cfa();
     SIGNAL_FENCE();
 }
 
-ALWAYS_INLINE void thread_release(struct thread *thread, uintptr_t gate)
+ALWAYS_INLINE void thread_leave_marker(struct thread *thread, uintptr_t gate)
 {
     SIGNAL_FENCE();
     thread->gate = gate;

@@ -46,7 +46,7 @@ static inline void check_any_name(struct catalog *catalog, const char *name)
     CHECK_TEXT(again.name, event.name);
     CHECK_EQUAL(again.part_count, event.part_count);
     for (size_t i = 0; i < event.part_count; i++)
-        CHECK(basic_events_alike(&again.parts[i].basic, &event.parts[i].basic));
+        CHECK(raw_events_alike(&again.parts[i].raw_event, &event.parts[i].raw_event));
 }
 
 static inline const struct plan *plan_of_text(struct arena *arena, const char *text, size_t length,
@@ -65,19 +65,19 @@ static inline const struct plan *plan_of_text(struct arena *arena, const char *t
 /* Whatever the config, the plan is within its limits and refers only to what it has. */
 static inline void check_any_plan(const struct plan *plan)
 {
-    CHECK(plan->basic_count <= PLAN_MAX_BASICS && plan->event_count <= PLAN_MAX_EVENTS);
+    CHECK(plan->raw_event_count <= PLAN_MAX_RAW_EVENTS && plan->event_count <= PLAN_MAX_EVENTS);
     CHECK(plan->metric_count <= PLAN_MAX_METRICS && plan->label_count <= PLAN_MAX_LABELS);
     CHECK(plan->mistake_count <= PLAN_MAX_MISTAKES + 1 && *plan->output_dir);
-    for (size_t i = 0; i < plan->basic_count; i++) {
+    for (size_t i = 0; i < plan->raw_event_count; i++) {
         for (size_t j = 0; j < i; j++)
-            CHECK(!basic_events_alike(&plan->basics[i], &plan->basics[j]));
+            CHECK(!raw_events_alike(&plan->raw_events[i], &plan->raw_events[j]));
     }
     double variables[VARIABLE_FIRST_EVENT + PLAN_MAX_EVENTS] = {0};
     for (size_t i = 0; i < plan->event_count; i++) {
         const struct plan_event *event = &plan->events[i];
         CHECK((event->term_count == 0) == (event->unavailable != NULL));
         for (size_t j = 0; j < event->term_count; j++)
-            CHECK(event->terms[j].basic < plan->basic_count);
+            CHECK(event->terms[j].raw_event < plan->raw_event_count);
         for (size_t j = 0; j < i; j++)
             CHECK(!same_word(event->name, plan->events[j].name));
         for (size_t j = 0; j < plan->metric_count; j++)

@@ -3,7 +3,7 @@
 #include <regionstat.h>
 #include <sys/syscall.h>
 
-#include "cli/check/known_instructions.h"
+#include "cli/commands/check/known_instructions.h"
 #include "known_work.h"
 
 #define MARKED(name, count)            \

@@ -52,18 +52,18 @@ static const char *outcome(const char *name)
     CHECK_EQUAL(event.part_count, 1);
     char buffer[512];
     struct text text = TEXT_IN(buffer);
-    basic_event_format(&text, &event.parts[0].basic);
+    raw_event_format(&text, &event.parts[0].raw_event);
     return arena_strdup(&arena, text_string(&text));
 }
 
 #define CHECK_STARTS(name, start) \
     CHECK_TEXT(arena_strndup(&arena, outcome(name), strnlen(outcome(name), strlen(start))), start)
 
-static struct basic_event basic_of(const char *name)
+static struct raw_event raw_event_of(const char *name)
 {
     struct named_event event = catalog_resolve(&catalog, name);
     CHECK_EQUAL(event.part_count, 1);
-    return event.parts[0].basic;
+    return event.parts[0].raw_event;
 }
 
 /* The codes are those of linux/perf_event.h and the vendors' event lists. */
@@ -96,18 +96,18 @@ static void test_spellings(void)
                  "!in 'cpu/event=1,umask=0x100/', umask=0x100 does not fit");
     CHECK_TEXT(outcome("cpu/evnet=1/"),
                "!in 'cpu/evnet=1/', the cpu PMU has no term 'evnet' here; did you mean 'event'?");
-    CHECK_EQUAL(basic_of("page-faults:u").source, SOURCE_USER_FAULTS);
-    CHECK_EQUAL(basic_of("page-faults:uk").source, SOURCE_POLLED);
+    CHECK_EQUAL(raw_event_of("page-faults:u").source, SOURCE_USER_FAULTS);
+    CHECK_EQUAL(raw_event_of("page-faults:uk").source, SOURCE_POLLED);
 
     use("amd64_fam19h_zen4", "empty");
     CHECK_TEXT(outcome("cpu/event=0x1a0,umask=0x1e/"), "type=4 config=0x100001ea0 user");
     CHECK_TEXT(outcome("DISPATCH_STALLS_1:BE_STALLS"), "type=4 config=0x100001ea0 user");
     CHECK_STARTS("INST_RETIRED.ANY_P", "?not on this CPU");
-    CHECK(!basic_of("r400").is_slots);
+    CHECK(!raw_event_of("r400").is_slots);
 
     use("spr", "empty");
     CHECK_TEXT(outcome("TOPDOWN.BAD_SPEC_SLOTS"), "type=4 config=0x4a4 user");
-    CHECK(basic_of("TOPDOWN.SLOTS").is_slots && basic_of("topdown-be-bound").needs_slots);
+    CHECK(raw_event_of("TOPDOWN.SLOTS").is_slots && raw_event_of("topdown-be-bound").needs_slots);
 }
 
 static void test_hybrid(void)
@@ -134,14 +134,14 @@ static void test_hybrid(void)
     CHECK_TEXT(outcome("rc4"), "type=4 config=0xc4 user | type=10 config=0xc4 user");
     CHECK_TEXT(outcome("cpu/event=0xc4/"), outcome("rc4"));
     CHECK_TEXT(outcome("cpu_atom/event=0xc4/"), "type=10 config=0xc4 user");
-    CHECK_EQUAL(basic_of("cpu_atom/event=0xc4/").encodings[0].core_type, 1);
+    CHECK_EQUAL(raw_event_of("cpu_atom/event=0xc4/").encodings[0].core_type, 1);
     CHECK(!catalog_resolve(&catalog, "rc4").caveat);
     CHECK(strstr(catalog_resolve(&catalog, "cpu_atom/event=0xc4/").caveat, "some kinds of core"));
     CHECK_TEXT(outcome("cpu/event=1,frontend=2/"), "type=4 config=0x1 config1=0x2 user");
     CHECK_TEXT(outcome("topdown-retiring"), "type=4 config=0x8000 user | type=10 config=0xc2 user");
-    struct basic_event retiring = basic_of("topdown-retiring");
+    struct raw_event retiring = raw_event_of("topdown-retiring");
     CHECK(retiring.encodings[0].needs_slots && !retiring.encodings[1].needs_slots);
-    CHECK(basic_of("slots").is_slots);
+    CHECK(raw_event_of("slots").is_slots);
     struct expanded_metric share =
         metric_expand(&catalog, catalog_find_definition(&catalog, "retiring"));
     CHECK_TEXT(share.text, "topdown-retiring / pipeline_slots");
@@ -177,7 +177,7 @@ static void test_other_pmus(void)
     put_pmu("hisi_l3c", "cpumask", "0");
     put("kernel/tracing/events/syscalls/sys_enter_write/id", "712");
     CHECK_TEXT(outcome("msr/smi/"), "type=11 config=0x4 user kernel");
-    CHECK_EQUAL(basic_of("msr/smi/").source, SOURCE_POLLED);
+    CHECK_EQUAL(raw_event_of("msr/smi/").source, SOURCE_POLLED);
     CHECK_STARTS("msr/smi/u", "!msr/smi/ is not counted by mode");
     CHECK_STARTS("msr/aperf/", "?the msr PMU has no event 'aperf' here");
     CHECK_STARTS("hisi_l3c/config=1/", "!'hisi_l3c/config=1/' is an uncore or energy event");

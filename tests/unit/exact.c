@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "cli/exact.h"
+#include "cli/launch/exact.h"
 #include "cli/read/info.h"
 #include "scratch_files.h"
 

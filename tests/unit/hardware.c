@@ -12,19 +12,19 @@ static struct plan plan;
 static const struct schedule *schedule;
 static struct counters counters;
 
-static struct basic_event *add_event(uint64_t config)
+static struct raw_event *add_event(uint64_t config)
 {
     struct plan_term *term = arena_alloc(&arena, sizeof(*term));
-    *term = (struct plan_term){.basic = plan.basic_count, .factor = 1};
+    *term = (struct plan_term){.raw_event = plan.raw_event_count, .factor = 1};
     *ARENA_PUSH(&arena, plan.events, plan.event_count) =
         (struct plan_event){.name = "event", .terms = term, .term_count = 1, .hardware = true};
-    struct basic_event *basic = ARENA_PUSH(&arena, plan.basics, plan.basic_count);
-    *basic = (struct basic_event){
+    struct raw_event *raw_event = ARENA_PUSH(&arena, plan.raw_events, plan.raw_event_count);
+    *raw_event = (struct raw_event){
         .source = SOURCE_HARDWARE,
         .encodings = {{.type = P_CORE, .config = config, .needs_slots = config >= FIRST_METRIC}},
         .encoding_count = 1,
         .needs_slots = config >= FIRST_METRIC};
-    return basic;
+    return raw_event;
 }
 
 static void charge(uint64_t row[])
@@ -92,7 +92,7 @@ static void a_costly_trap_is_avoided(void)
 static void hybrid_cores_are_summed(void)
 {
     plan.hybrid_cpu = true;
-    struct basic_event *event = add_event(2);
+    struct raw_event *event = add_event(2);
     event->encodings[event->encoding_count++] =
         (struct event_encoding){.type = E_CORE, .config = 1, .core_type = 1};
     start_counting();
@@ -123,7 +123,7 @@ static void top_down_metrics_follow_slots(void)
         add_event(FIRST_METRIC + metric);
     start_counting();
     const struct schedule_group *group = schedule->places[6].parts[0].group;
-    CHECK_EQUAL(schedule->turn_count, 2);
+    CHECK_EQUAL(schedule->multiplex_set_count, 2);
     CHECK_EQUAL(group->members[0].encoding.config, SLOTS);
     CHECK(group == schedule->places[9].parts[0].group && group->needs_read);
     struct amounts row = begin_row();
@@ -139,7 +139,7 @@ static void groups_leave_room_for_a_watchdog_and_are_scaled(void)
     for (uint64_t config = 1; config <= 6; config++)
         add_event(config);
     start_counting();
-    CHECK_EQUAL(schedule->turn_count, 2);
+    CHECK_EQUAL(schedule->multiplex_set_count, 2);
     struct amounts row = begin_row();
     simulate_work(1000);
     charge(row.slots);

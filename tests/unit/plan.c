@@ -69,15 +69,15 @@ static void test_shared_parts(void)
     const struct plan *plan =
         load("[counters]\nevents = PAPI_L2_DCM, r224, twice\n[events]\n"
              "twice = 3 * l2_rqsts.ld_miss - cpu/event=0x24, umask=2/ - cycles");
-    CHECK_EQUAL(plan->basic_count, 3);
-    CHECK_EQUAL(plan->basics[0].encodings[0].config, 0x224);
-    CHECK_EQUAL(plan->events[1].terms[0].basic, 0);
+    CHECK_EQUAL(plan->raw_event_count, 3);
+    CHECK_EQUAL(plan->raw_events[0].encodings[0].config, 0x224);
+    CHECK_EQUAL(plan->events[1].terms[0].raw_event, 0);
     CHECK_EQUAL(plan->events[2].term_count, 2);
     CHECK_EQUAL(plan->events[2].terms[0].factor, 2);
     CHECK_EQUAL(plan->events[2].terms[1].factor, -1);
     plan = load("[counters]\nevents = both\n[events]\nboth = cycles + RS_UOPS_DISPATCHED");
     CHECK(strstr(plan->events[0].unavailable, "its part RS_UOPS_DISPATCHED is missing"));
-    CHECK_EQUAL(plan->basic_count, 0);
+    CHECK_EQUAL(plan->raw_event_count, 0);
 }
 
 static void test_metrics(void)

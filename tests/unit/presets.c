@@ -77,7 +77,7 @@ static const char *codes_of(const char *model, const char *name)
     const char *codes = "";
     for (size_t i = 0; i < event.part_count; i++)
         codes = arena_printf(&arena, "%s%+d*%#" PRIx64, codes, event.parts[i].factor,
-                             event.parts[i].basic.encodings[0].config);
+                             event.parts[i].raw_event.encodings[0].config);
     catalog_close(&catalog);
     return codes;
 }

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <wchar.h>
 
-#include "cli/print/formats.h"
+#include "cli/render/formats.h"
 #include "results/cell.h"
 #include "scratch_files.h"
 

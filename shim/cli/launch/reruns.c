@@ -8,7 +8,7 @@
 
 #include "base/environment.h"
 #include "base/say.h"
-#include "cli/exact.h"
+#include "cli/launch/exact.h"
 
 struct progress {
     const struct job *job;

@@ -1,0 +1,206 @@
+#include "cli/commands/check/multiplex_sets.h"
+
+#include <linux/perf_event.h>
+
+#include "cli/commands/check/machine.h"
+#include "counters/packing.h"
+
+/* libpfm4 gives Intel's counters for a whole core, which two threads may have to share. */
+enum { MOST_UNSHARED_COUNTERS = 6 };
+
+struct listing {
+    struct arena *arena;
+    const struct terminal *terminal;
+    const struct plan *plan;
+};
+
+static void fact(const struct listing *listing, const char *label, const char *text)
+{
+    check_print_fact(listing->arena, listing->terminal, label, text);
+}
+
+static const char *with_item(struct arena *arena, const char *list, const char *item)
+{
+    return list ? arena_printf(arena, "%s, %s", list, item) : item;
+}
+
+static bool have_same_terms(const struct plan_event *one, const struct plan_event *other)
+{
+    size_t matches = 0;
+    for (size_t i = 0; i < one->term_count; i++) {
+        for (size_t j = 0; j < other->term_count; j++)
+            matches += one->terms[i].raw_event == other->terms[j].raw_event &&
+                       one->terms[i].factor == other->terms[j].factor;
+    }
+    return matches > 0 && matches == one->term_count && matches == other->term_count;
+}
+
+static void print_twins(const struct listing *listing)
+{
+    const struct plan_event *events = listing->plan->events;
+    for (size_t later = 0; later < listing->plan->event_count; later++) {
+        size_t first = 0;
+        while (first < later && !have_same_terms(&events[first], &events[later]))
+            first++;
+        if (first < later)
+            fact(listing, "same event",
+                 arena_printf(listing->arena, "%s and %s encode alike, and share a counter",
+                              events[first].name, events[later].name));
+    }
+}
+
+/* Returns whether all that was asked for counts. */
+static bool print_events(const struct listing *listing, const struct schedule *schedule)
+{
+    const struct plan *plan = listing->plan;
+    const char *software = NULL;
+    bool all_count = true;
+    terminal_paragraph(listing->terminal, STYLE_BOLD, "\n", "this config");
+    for (size_t i = 0; i < plan->event_count; i++) {
+        const struct plan_event *event = &plan->events[i];
+        const char *refusal = schedule_event_refusal(schedule, event);
+        if (refusal)
+            fact(listing, event->optional ? "left out" : "left empty",
+                 arena_printf(listing->arena, "%s: %s", event->name, refusal));
+        else if (!event->hardware)
+            software = with_item(listing->arena, software, event->name);
+        all_count &= !refusal || event->optional;
+    }
+    if (software)
+        fact(listing, "software", software);
+    print_twins(listing);
+    return all_count;
+}
+
+static const char *events_in(const struct listing *listing,
+                             const struct multiplex_set *multiplex_set)
+{
+    const char *names = NULL;
+    for (size_t i = 0; i < listing->plan->event_count; i++) {
+        const struct plan_event *event = &listing->plan->events[i];
+        size_t here = 0;
+        for (size_t term = 0; term < event->term_count; term++) {
+            for (size_t j = 0; j < multiplex_set->size; j++)
+                here += multiplex_set->raw_events[j] == event->terms[term].raw_event;
+        }
+        if (here > 0)
+            names = with_item(listing->arena, names,
+                              here == event->term_count
+                                  ? event->name
+                                  : arena_printf(listing->arena, "part of %s", event->name));
+    }
+    return names;
+}
+
+static void print_multiplex_sets(const struct listing *listing, const struct packing *packing,
+                                 size_t passes)
+{
+    struct arena *arena = listing->arena;
+    for (size_t i = 0; i < packing->multiplex_set_count; i++) {
+        const char *label =
+            packing->multiplex_set_count > 1 ? arena_printf(arena, "turn %zu", i + 1) : "hardware";
+        fact(listing, label, events_in(listing, &packing->multiplex_sets[i]));
+    }
+    if (packing->multiplex_set_count == 1)
+        fact(listing, "schedule", "all fit at once, so nothing is scaled");
+    if (packing->multiplex_set_count > 1)
+        fact(listing, "schedule",
+             arena_printf(arena,
+                          "%zu turns: each is counted for about %zu%% of the time and scaled, and "
+                          "a short region may miss some. 'run --exact' scales nothing%s",
+                          packing->multiplex_set_count, 100 / packing->multiplex_set_count,
+                          passes ? arena_printf(arena, ", and runs the program %zu times", passes)
+                                 : ""));
+}
+
+bool multiplex_sets_print_tried(struct arena *arena, const struct terminal *terminal,
+                                const struct plan *plan)
+{
+    const struct listing listing = {arena, terminal, plan};
+    const struct schedule *schedule = schedule_build(arena, plan, ALL_PASSES);
+    bool all_count = print_events(&listing, schedule);
+    struct packing packing = packing_find(arena, plan, schedule->places, NO_RAW_EVENT, NULL);
+    print_multiplex_sets(
+        &listing, &packing,
+        packing.multiplex_set_count > 1 ? schedule_build(arena, plan, 1)->multiplex_set_count : 0);
+    if (schedule->polled)
+        fact(&listing, "markers", "slow: some software event has to be read at every marker");
+    return all_count;
+}
+
+/* Intel's fixed counters, in their order; Arm has one, for cycles. */
+static int fixed_counter_for(enum cpu_vendor vendor, const struct event_encoding *encoding)
+{
+    static const struct {
+        enum cpu_vendor vendor;
+        int counter;
+        uint64_t generic;
+        uint64_t raw;
+    } fixed[] = {{VENDOR_INTEL, 0, PERF_COUNT_HW_INSTRUCTIONS, 0xc0},
+                 {VENDOR_INTEL, 1, PERF_COUNT_HW_CPU_CYCLES, 0x3c},
+                 {VENDOR_INTEL, 2, PERF_COUNT_HW_REF_CPU_CYCLES, 0x300},
+                 {VENDOR_INTEL, 3, UINT64_MAX, 0x400},
+                 {VENDOR_ARM, 0, PERF_COUNT_HW_CPU_CYCLES, 0x11}};
+    for (size_t i = 0; i < COUNT_OF(fixed); i++) {
+        if (fixed[i].vendor == vendor &&
+            encoding->config ==
+                (encoding->type == PERF_TYPE_HARDWARE ? fixed[i].generic : fixed[i].raw))
+            return fixed[i].counter;
+    }
+    return -1;
+}
+
+static bool fits_by_count(const void *context, const struct schedule_group *group)
+{
+    const struct cpu_model *cpu = context;
+    unsigned fixed_taken = 0;
+    int general = 0;
+    for (size_t i = 0; i < group->size; i++) {
+        const struct event_encoding *encoding = &group->members[i].encoding;
+        int fixed = fixed_counter_for(cpu->vendor, encoding);
+        if (fixed >= 0 && fixed < cpu->fixed_counters && !(fixed_taken >> fixed & 1))
+            fixed_taken |= 1U << fixed;
+        else
+            general += !encoding->needs_slots;
+    }
+    return general <= cpu->general_counters;
+}
+
+static struct cpu_model with_likely_counters(struct cpu_model cpu)
+{
+    bool intel = cpu.vendor == VENDOR_INTEL;
+    if (cpu.general_counters <= 0) {
+        cpu.general_counters = intel ? 4 : 6;
+        cpu.fixed_counters = intel ? 3 : 0;
+    }
+    if (intel && cpu.general_counters > MOST_UNSHARED_COUNTERS)
+        cpu.general_counters /= 2;
+    if (cpu.vendor == VENDOR_ARM)
+        cpu.fixed_counters = 1;
+    return cpu;
+}
+
+void multiplex_sets_print_estimated(struct arena *arena, const struct terminal *terminal,
+                                    const struct plan *plan, const struct cpu_model *cpu)
+{
+    const struct listing listing = {arena, terminal, plan};
+    const struct cpu_model assumed = with_likely_counters(*cpu);
+    terminal_paragraph(
+        terminal, STYLE_BOLD, "",
+        cpu->limitation ? cpu->name : arena_printf(arena, "%s (%s)", cpu->description, cpu->name));
+    fact(
+        &listing, "counters",
+        arena_printf(arena,
+                     "%d general, %d fixed for each thread, %s. Nothing was tried: "
+                     "on that CPU, a watchdog or an event that needs one particular counter can "
+                     "mean more turns",
+                     assumed.general_counters, assumed.fixed_counters,
+                     cpu->general_counters > 0 ? "going by libpfm4" : "as is usual for its maker"));
+    struct schedule untried = {
+        .plan = plan,
+        .places = arena_alloc(arena, plan->raw_event_count * sizeof(*untried.places))};
+    print_events(&listing, &untried);
+    const struct packing_estimate estimate = {fits_by_count, &assumed};
+    struct packing packing = packing_find(arena, plan, untried.places, NO_RAW_EVENT, &estimate);
+    print_multiplex_sets(&listing, &packing, 0);
+}

@@ -1,0 +1,141 @@
+/* regionstat report */
+#include "cli/commands/report.h"
+
+#include <stdlib.h>
+
+#include "base/say.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/report_request.h"
+#include "cli/render/formats.h"
+
+/* After a run, the program's own output should not scroll far away. */
+enum { REGIONS_AFTER_A_RUN = 100 };
+
+enum { OPTION_BY = FIRST_OWN_OPTION, OPTION_VALUE, OPTION_OVER };
+enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON, FORMAT_HTML, FORMAT_FOLDED };
+
+static const char help[] =
+    "usage: regionstat report [OPTION...] [PATH...]\n"
+    "\n"
+    "Sums results by program and call path. A PATH is a result, a run's directory or an output\n"
+    "directory, which means its newest run. The default is $REGIONSTAT_OUTPUT or regionstat.out.\n"
+    "\n"
+    "      --by WHAT         keep each thread, process, rank or run apart; with 'run', an\n"
+    "                        output directory means all of its runs\n"
+    "      --format FORMAT   table (default), csv, json, html or folded\n"
+    "      --value EVENT     use it instead of time for min, mean and max, and for folded stacks\n"
+    "      --over WHAT       take those over threads or ranks (default: ranks, if "
+    "any)\n" SHARED_HELP "\n"
+    "Exits with 1 if a file had to be left out or there is nothing to show, and with 2 for a\n"
+    "mistake in the command.\n"
+    "\n"
+    "Examples:\n"
+    "  regionstat report                              the newest run, as a tree\n"
+    "  regionstat report --flat --top 10              where the time went\n"
+    "  regionstat report --by rank --region solve     one region in each rank\n"
+    "  regionstat report --by run --format csv        a sweep, with its labels\n"
+    "  regionstat report --format html > report.html  a flame graph and a heat map\n";
+
+/* Returns 0 or an errno. */
+static int print_as(enum format format, const struct view *view, const struct request *request,
+                    FILE *stream)
+{
+    static void (*const printers[])(const struct view *, struct text *) = {
+        [FORMAT_CSV] = print_csv,
+        [FORMAT_JSON] = print_json,
+        [FORMAT_HTML] = print_html,
+        [FORMAT_FOLDED] = print_folded,
+    };
+    if (format == FORMAT_TABLE) {
+        const struct terminal terminal = terminal_for(stream, request->width, request->colour);
+        print_table(view, &terminal);
+        return terminal_flush(&terminal);
+    }
+    char buffer[OUTPUT_BUFFER];
+    struct text out = text_to_file(buffer, sizeof(buffer), fileno(stream));
+    printers[format](view, &out);
+    return text_flush(&out);
+}
+
+static int report(struct request *request, const char *const paths[], size_t count,
+                  enum format format, FILE *stream)
+{
+    struct profile *profile = request_load(request, paths, count);
+    if (!profile)
+        return EXIT_FAILURE;
+    struct view view;
+    int status = request_view(request, &view, profile);
+    if (status != EXIT_SUCCESS)
+        return status;
+    findings_about_results(profile, &view.findings);
+    findings_about_values(profile, &view.findings);
+    bool written = request_was_written(print_as(format, &view, request, stream));
+
+    /* These two formats have no place for what their reader has to know. */
+    bool bare = format == FORMAT_CSV || format == FORMAT_FOLDED;
+    if (bare && profile->remark)
+        SAY(view_title(profile));
+    bool failed = request_say_findings(&view.findings, bare ? FINDING_WARNING : FINDING_ERROR);
+    return written && !failed ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int report_print_run(const char *run_directory, const char *invocation, time_t since, FILE *stream)
+{
+    struct request request = {.merge = {.invocation = invocation, .show_progress = true},
+                              .view.top = REGIONS_AFTER_A_RUN,
+                              .since = since};
+    int status = report(&request, &run_directory, 1, FORMAT_TABLE, stream);
+    arena_release(&request.arena);
+    return status;
+}
+
+static bool take_option(struct request *request, int option, char *const argv[],
+                        enum format *format)
+{
+    int choice = 0;
+    if (option == OPTION_BY) {
+        choice = request_choose(request, "--by", optarg,
+                                STRINGS("program", "thread", "process", "rank", "run"));
+        request->merge.by = (enum grouping)choice;
+    } else if (option == OPTION_FORMAT) {
+        choice = request_choose(request, "--format", optarg,
+                                STRINGS("table", "csv", "json", "html", "folded"));
+        *format = (enum format)choice;
+    } else if (option == OPTION_OVER) {
+        choice = request_choose(request, "--over", optarg,
+                                STRINGS(level_names[OVER_THREADS], level_names[OVER_RANKS]));
+        request->merge.over = (enum level)choice;
+        request->merge.over_is_set = true;
+    } else if (option == OPTION_VALUE) {
+        request->view.value = optarg;
+    } else {
+        return request_take_option(request, option, argv);
+    }
+    return choice >= 0;
+}
+
+int command_report(int argc, char *argv[])
+{
+    static const struct option options[] = {
+        {"by", required_argument, NULL, OPTION_BY},
+        {"value", required_argument, NULL, OPTION_VALUE},
+        {"over", required_argument, NULL, OPTION_OVER},
+        SHARED_OPTIONS,
+        {0},
+    };
+    struct request request = {.merge.show_progress = true};
+    enum format format = FORMAT_TABLE;
+    for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
+        if (option == 'h')
+            return fputs(help, stdout) < 0;
+        if (!take_option(&request, option, argv, &format))
+            return EXIT_USAGE;
+    }
+    request.merge.keep_samples = format == FORMAT_HTML;
+    if (optind < argc)
+        return report(&request, (const char *const *)argv + optind, (size_t)(argc - optind), format,
+                      stdout);
+    const char *output = getenv("REGIONSTAT_OUTPUT");
+    return report(&request, STRINGS(output && *output ? output : "regionstat.out"), 1, format,
+                  stdout);
+}

@@ -1,0 +1,138 @@
+#include "cli/commands/report_request.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/say.h"
+#include "base/spelling.h"
+#include "cli/commands/commands.h"
+
+enum { LARGEST_COUNT = 1000000000 };
+
+int request_choose(struct request *request, const char *option, const char *word,
+                   const char *const choices[])
+{
+    const char *list = choices[0];
+    for (int i = 0; choices[i]; i++) {
+        if (same_word(word, choices[i]))
+            return i;
+        if (i > 0)
+            list = arena_printf(&request->arena, "%s%s%s", list, choices[i + 1] ? ", " : " or ",
+                                choices[i]);
+    }
+    SAY(option, " takes ", list, ", not '", word, "'");
+    return -1;
+}
+
+bool request_parse_percent(const char *text, double *percent)
+{
+    char *end;
+    *percent = strtod(text, &end);
+    return end != text && isfinite(*percent) && !end[strspn(end, "% ")];
+}
+
+static bool take_count(const char *option, size_t least, size_t *count)
+{
+    char *end;
+    *count = strtoul(optarg, &end, 10);
+    if (end != optarg && !*end && *count >= least && *count <= LARGEST_COUNT)
+        return true;
+    SAY(option, " takes a whole number", least ? " above 0" : "", ", not '", optarg, "'");
+    return false;
+}
+
+bool request_take_option(struct request *request, int option, char *const argv[])
+{
+    struct view_options *view = &request->view;
+    switch (option) {
+    case OPTION_FLAT:
+        return request->merge.flat = true;
+    case OPTION_SELF:
+        return view->self = true;
+    case OPTION_REGION:
+        *ARENA_PUSH(&request->arena, view->regions, view->region_count) = optarg;
+        return true;
+    case OPTION_PROGRAM:
+        *ARENA_PUSH(&request->arena, view->programs, view->program_count) = optarg;
+        return true;
+    case OPTION_SORT:
+        view->sort = optarg;
+        return true;
+    case OPTION_COLUMNS:
+        view->columns =
+            arena_printf(&request->arena, "%s,%s", view->columns ? view->columns : "", optarg);
+        return true;
+    case OPTION_DEPTH:
+        return take_count("--depth", 0, &view->depths) && ++view->depths;
+    case OPTION_TOP:
+        return take_count("--top", 1, &view->top);
+    case OPTION_WIDTH:
+        return take_count("--width", 1, &request->width);
+    case OPTION_MIN:
+        if (request_parse_percent(optarg, &view->min_percent))
+            return true;
+        SAY("--min takes a percentage, not '", optarg, "'");
+        return false;
+    case OPTION_COLOR: {
+        int choice = request_choose(request, "--color", optarg, STRINGS("auto", "always", "never"));
+        request->colour = (enum colour_choice)choice;
+        return choice >= 0;
+    }
+    default:
+        command_refuse_option(option, argv);
+        return false;
+    }
+}
+
+struct profile *request_load(struct request *request, const char *const paths[], size_t count)
+{
+    struct selection selection = {.since = request->since};
+    for (size_t i = 0; i < count; i++) {
+        const char *error =
+            selection_add(&request->arena, &selection, paths[i], request->merge.by == BY_RUN);
+        if (request->merge.invocation) {
+            selection_add_repeats(&request->arena, &selection, paths[i]);
+        } else if (error) {
+            SAY(error);
+            return NULL;
+        }
+    }
+    struct profile *profile = profile_merge(&request->arena, &selection, &request->merge);
+    if (profile->group_count > 0)
+        return profile;
+    struct findings findings = {0};
+    findings_about_results(profile, &findings);
+    request_say_findings(&findings, FINDING_REMARK);
+    if (findings.count == 0 && !request->merge.invocation)
+        SAY(paths[0],
+            profile->result_count > 0 ? ": no result has any rows" : ": it holds no result");
+    return NULL;
+}
+
+int request_view(const struct request *request, struct view *view, struct profile *profile)
+{
+    const char *mistake = view_build(view, profile, &request->view);
+    if (!mistake && view->group_count > 0)
+        return EXIT_SUCCESS;
+    SAY(mistake ? mistake : "no region passes the filters");
+    return mistake ? EXIT_USAGE : EXIT_FAILURE;
+}
+
+bool request_say_findings(const struct findings *findings, enum severity least)
+{
+    bool failed = false;
+    for (size_t i = 0; i < findings->count; i++) {
+        if (findings->items[i].severity >= least)
+            SAY(findings->items[i].text);
+        failed |= findings->items[i].severity == FINDING_ERROR;
+    }
+    return failed;
+}
+
+bool request_was_written(int error)
+{
+    if (error)
+        SAY("cannot write the report: ", text_of_errno(error));
+    return !error;
+}

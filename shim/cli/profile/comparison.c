@@ -1,0 +1,283 @@
+#include "cli/profile/comparison.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "cli/profile/catalog.h"
+#include "cli/profile/tree.h"
+
+const char *const side_names[SIDES] = {"old", "new"};
+
+static struct estimate estimate(const struct comparison *comparison, const struct pairing *pairing,
+                                enum side side, const struct node *united, struct selector selector)
+{
+    const struct profile *profile = comparison->sides[side];
+    bool is_metric = comparison->united.measures[selector.measure].kind == KIND_METRIC;
+    selector.measure = comparison->measures[side][selector.measure];
+    struct estimate estimate = {.deviation = NAN};
+    amount mean = 0;
+    amount squares = 0;
+    bool measured = false;
+    for (size_t i = 0; i < pairing->trial_counts[side]; i++) {
+        const struct node *node =
+            group_find(pairing->trials[side][i], united->path, united->path_length);
+        /* A trial that never entered the region counted nothing there. */
+        struct value value = {.number = is_metric || node ? NAN : 0};
+        if (node && selector.measure != NO_MEASURE)
+            value = node_value(profile, node, selector);
+        estimate.has_region |= node != NULL;
+        estimate.notes |= node ? node->notes : 0;
+        estimate.mean.scaled |= value.scaled;
+        estimate.mean.partial |= value.partial;
+        if (isnan(value.number))
+            continue;
+        measured |= node != NULL;
+        amount step = value.number - mean;
+        mean += step / (amount)++estimate.trials;
+        squares += step * (value.number - mean);
+    }
+    estimate.mean.number = measured ? mean : NAN;
+    estimate.mean.partial |= measured && estimate.trials < pairing->trial_counts[side];
+    if (measured && estimate.trials > 1)
+        estimate.deviation = sqrt((double)squares / (double)(estimate.trials - 1));
+    return estimate;
+}
+
+/* Student's t at 95%, two-sided. Between whole degrees of freedom it errs towards noise. */
+static double critical_t(double freedom)
+{
+    static const double few[] = {12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262};
+    size_t whole = (size_t)MAX(freedom + 1e-9, 1);
+    if (whole <= COUNT_OF(few))
+        return few[whole - 1];
+    return 1.96 + 2.372 / freedom + 3.1 / (freedom * freedom);
+}
+
+/* Welch's test. A side with one trial is taken to vary as the other does. */
+static double noise_margin(const struct estimate sides[SIDES])
+{
+    double variance = 0;
+    double divisor = 0;
+    double freedom = 0;
+    for (enum side side = OLD; side < SIDES; side++) {
+        double trials = (double)sides[side].trials;
+        double deviation = sides[trials > 1 ? side : !side].deviation;
+        double share = deviation * deviation / trials;
+        variance += share;
+        if (trials > 1)
+            divisor += share * share / (trials - 1);
+        else
+            freedom = (double)sides[!side].trials - 1;
+    }
+    if (!(variance > 0))
+        return variance;
+    return critical_t(freedom > 0 ? freedom : variance * variance / divisor) * sqrt(variance);
+}
+
+static bool known_to_differ(const char *old, const char *new)
+{
+    return old && new &&strcmp(old, new) != 0;
+}
+
+static bool counted_differently(const struct comparison *comparison, size_t measure,
+                                bool one_used_rusage)
+{
+    if (comparison->measures[OLD][measure] == NO_MEASURE ||
+        comparison->measures[NEW][measure] == NO_MEASURE)
+        return false;
+    const struct measure *old =
+        &comparison->sides[OLD]->measures[comparison->measures[OLD][measure]];
+    const struct measure *new =
+        &comparison->sides[NEW]->measures[comparison->measures[NEW][measure]];
+    /* Without a formula, a metric may hold any event. */
+    bool may_be_rusage = old->kind == KIND_METRIC
+                             ? !old->formula && !new->formula
+                             : old->kind == KIND_EVENT && !old->hardware && !old->nanoseconds;
+    return old->conflicting || new->conflicting || (one_used_rusage && may_be_rusage) ||
+           known_to_differ(old->source, new->source) ||
+           known_to_differ(old->encoding, new->encoding) ||
+           known_to_differ(old->formula_text, new->formula_text);
+}
+
+static bool has_other_source(const struct comparison *comparison, size_t measure,
+                             const struct estimate sides[SIDES])
+{
+    bool one_used_rusage = (sides[OLD].notes ^ sides[NEW].notes) & NOTE_BIT(NOTE_RUSAGE);
+    bool differs = counted_differently(comparison, measure, one_used_rusage);
+    for (enum side side = OLD; side < SIDES; side++) {
+        const struct measure *measures = comparison->sides[side]->measures;
+        const struct measure *metric = &measures[comparison->measures[side][measure]];
+        for (size_t i = 0; i < metric->input_count; i++)
+            differs |= counted_differently(
+                comparison,
+                catalog_find_measure(&comparison->united, measures[metric->inputs[i]].name),
+                one_used_rusage);
+    }
+    return differs;
+}
+
+static enum verdict judge(const struct comparison *comparison, size_t measure,
+                          const struct estimate sides[SIDES])
+{
+    double difference = (double)(sides[NEW].mean.number - sides[OLD].mean.number);
+    if (!sides[OLD].has_region || !sides[NEW].has_region)
+        return sides[NEW].has_region ? VERDICT_ADDED : VERDICT_REMOVED;
+    if (sides[OLD].mean.partial || sides[NEW].mean.partial)
+        return VERDICT_PARTIAL;
+    if (isnan(difference))
+        return VERDICT_UNMEASURED;
+    if (has_other_source(comparison, measure, sides))
+        return VERDICT_OTHER_SOURCE;
+    if (difference == 0)
+        return VERDICT_SAME;
+    double margin = noise_margin(sides);
+    if (isnan(margin))
+        return VERDICT_UNTESTED;
+    if (fabs(difference) <= margin)
+        return VERDICT_NOISE;
+    return difference > 0 ? VERDICT_HIGHER : VERDICT_LOWER;
+}
+
+/* A report's CSV has nine digits of a metric or a mean; what lies beyond them is no change. */
+static bool agree_as_written(amount old, amount new)
+{
+    bool whole = fabsl(old) < 1e18L && fabsl(new) < 1e18L && old == (amount)(int64_t)old &&
+                 new == (amount)(int64_t) new;
+    return !whole && fabsl(new - old) <= 1e-8L * fabsl(old);
+}
+
+struct change comparison_change(const struct comparison *comparison, const struct pairing *pairing,
+                                const struct node *node, struct selector selector)
+{
+    struct change change;
+    for (enum side side = OLD; side < SIDES; side++)
+        change.sides[side] = estimate(comparison, pairing, side, node, selector);
+    amount old = change.sides[OLD].mean.number;
+    if (agree_as_written(old, change.sides[NEW].mean.number))
+        change.sides[NEW].mean.number = old;
+    amount new = change.sides[NEW].mean.number;
+    change.percent = new == old ? 0 : (double)(100 * (new - old) / fabsl(old));
+    change.verdict = judge(comparison, selector.measure, change.sides);
+    return change;
+}
+
+static void unite_measures(struct comparison *comparison)
+{
+    struct profile *united = &comparison->united;
+    for (enum side side = OLD; side < SIDES; side++) {
+        for (size_t i = 0; i < comparison->sides[side]->measure_count; i++) {
+            const struct measure *measure = &comparison->sides[side]->measures[i];
+            if (!measure_is_known(measure))
+                continue;
+            size_t index = catalog_add_measure(united, measure->name, measure->kind);
+            united->measures[index].nanoseconds |= measure->nanoseconds;
+            united->measures[index].has_values = true;
+        }
+    }
+    for (enum side side = OLD; side < SIDES; side++) {
+        comparison->measures[side] =
+            arena_alloc(united->arena, united->measure_count * sizeof(size_t));
+        for (size_t i = 0; i < united->measure_count; i++)
+            comparison->measures[side][i] =
+                catalog_find_measure(comparison->sides[side], united->measures[i].name);
+    }
+}
+
+static struct pairing *pairing_at(const struct profile *united, size_t index)
+{
+    return (struct pairing *)united->groups[index];
+}
+
+static void pair_group(struct profile *united, enum side side, const struct group *group)
+{
+    const char *program = group->process.program;
+    size_t index = 0;
+    while (index < united->group_count &&
+           strcmp(united->groups[index]->process.program, program) != 0)
+        index++;
+    if (index == united->group_count) {
+        struct pairing *added = arena_alloc(united->arena, sizeof(*added));
+        added->united.process.program = program;
+        *ARENA_PUSH(united->arena, united->groups, united->group_count) = &added->united;
+    }
+    struct pairing *pairing = pairing_at(united, index);
+    pairing->programs[side] = program;
+    *ARENA_PUSH(united->arena, pairing->trials[side], pairing->trial_counts[side]) = group;
+}
+
+/* Where each side has just one program that the other lacks, they are two builds of it. */
+static void pair_renamed_program(struct profile *united)
+{
+    size_t lone[SIDES] = {0};
+    size_t lone_counts[SIDES] = {0};
+    for (size_t i = 0; i < united->group_count; i++) {
+        for (enum side side = OLD; side < SIDES; side++) {
+            if (!pairing_at(united, i)->programs[!side]) {
+                lone[side] = i;
+                lone_counts[side]++;
+            }
+        }
+    }
+    if (lone_counts[OLD] != 1 || lone_counts[NEW] != 1)
+        return;
+    const struct pairing *old = pairing_at(united, lone[OLD]);
+    struct pairing *new = pairing_at(united, lone[NEW]);
+    new->programs[OLD] = old->programs[OLD];
+    new->trials[OLD] = old->trials[OLD];
+    new->trial_counts[OLD] = old->trial_counts[OLD];
+    united->groups[lone[OLD]] = united->groups[--united->group_count];
+}
+
+static amount rank_of(const struct comparison *comparison, const struct pairing *pairing,
+                      const struct node *node, struct selector selector, bool by_change)
+{
+    amount old = estimate(comparison, pairing, OLD, node, selector).mean.number;
+    amount new = estimate(comparison, pairing, NEW, node, selector).mean.number;
+    if (isnan(old) || isnan(new))
+        return isnan(old) ? new : old;
+    return by_change ? fabsl(new - old) : MAX(old, new);
+}
+
+static void unite_paths(struct comparison *comparison, struct pairing *pairing, bool by_change)
+{
+    struct profile *united = &comparison->united;
+    for (enum side side = OLD; side < SIDES; side++) {
+        for (size_t i = 0; i < pairing->trial_counts[side]; i++) {
+            for (const struct node *node = pairing->trials[side][i]->root; node;
+                 node = node_next(node))
+                tree_node(united->arena, &pairing->united, node->path, node->path_length);
+        }
+    }
+    tree_finish(united->arena, &pairing->united,
+                &(struct row_context){.measure_count = united->measure_count});
+    for (struct node *node = pairing->united.root; node; node = node_next(node)) {
+        node->rows = 1;
+        for (size_t i = 0; i < united->measure_count; i++) {
+            node->tallies[i] = (struct tally){
+                .total = rank_of(comparison, pairing, node, (struct selector){i, false}, by_change),
+                .self = rank_of(comparison, pairing, node, (struct selector){i, true}, by_change),
+                .rows = 1,
+                .self_rows = 1,
+            };
+        }
+    }
+}
+
+void comparison_build(struct comparison *comparison, const struct profile *old,
+                      const struct profile *new, bool rank_by_change)
+{
+    *comparison = (struct comparison){
+        .sides = {old, new},
+        .united = {.arena = new->arena, .options.flat = new->options.flat, .repeats = 1},
+    };
+    struct profile *united = &comparison->united;
+    unite_measures(comparison);
+    for (enum side side = OLD; side < SIDES; side++) {
+        for (size_t i = 0; i < comparison->sides[side]->group_count; i++)
+            pair_group(united, side, comparison->sides[side]->groups[i]);
+    }
+    pair_renamed_program(united);
+    for (size_t i = 0; i < united->group_count; i++)
+        unite_paths(comparison, pairing_at(united, i), rank_by_change);
+}

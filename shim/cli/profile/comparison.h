@@ -1,0 +1,65 @@
+/* Two profiles side by side, each of one or more trials, with their programs and paths matched. */
+#pragma once
+
+#include "cli/profile/view.h"
+
+enum side { OLD, NEW, SIDES };
+extern const char *const side_names[SIDES];
+
+/* One program: its group in each trial of each side. */
+struct pairing {
+    struct group united; /* every path of either side */
+    const char *programs[SIDES];
+    const struct group **trials[SIDES];
+    size_t trial_counts[SIDES];
+};
+
+struct comparison {
+    const struct profile *sides[SIDES];
+    /* Every measure of either side, and each pairing's united group, so that a view can be made. */
+    struct profile united;
+    size_t *measures[SIDES]; /* the side's index for each united measure, or NO_MEASURE */
+};
+
+struct estimate {
+    bool has_region;
+    struct value mean; /* over the trials */
+    double deviation;  /* NaN for a single trial */
+    size_t trials;
+    note_set notes;
+};
+
+enum verdict {
+    VERDICT_UNMEASURED,
+    VERDICT_ADDED,
+    VERDICT_REMOVED,
+    VERDICT_PARTIAL,
+    VERDICT_OTHER_SOURCE,
+    VERDICT_SAME,
+    VERDICT_UNTESTED, /* a change, with no repeats to tell it from noise */
+    VERDICT_NOISE,
+    VERDICT_HIGHER,
+    VERDICT_LOWER,
+};
+
+struct change {
+    struct estimate sides[SIDES];
+    double percent; /* NaN if either side is absent, infinite for a rise from 0 */
+    enum verdict verdict;
+};
+
+/*
+ * The profiles must have been merged BY_TRIAL. A united node holds the larger of the two values,
+ * or with `rank_by_change` the size of their difference.
+ */
+void comparison_build(struct comparison *comparison, const struct profile *old,
+                      const struct profile *new, bool rank_by_change);
+
+static inline const struct pairing *pairing_of(const struct group *united)
+{
+    return (const struct pairing *)united;
+}
+
+/* `node` and `selector` are the united profile's. */
+struct change comparison_change(const struct comparison *comparison, const struct pairing *pairing,
+                                const struct node *node, struct selector selector);

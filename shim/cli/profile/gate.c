@@ -1,0 +1,139 @@
+#include "cli/profile/gate.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/spelling.h"
+#include "cli/commands/report_request.h"
+#include "cli/render/spell.h"
+
+bool gate_parse(struct arena *arena, struct gate *gate, const char *argument, bool above)
+{
+    const char *equals = strrchr(argument, '=');
+    if (!equals || !request_parse_percent(equals + 1, &gate->limit))
+        return false;
+    const char *at = memchr(argument, '@', (size_t)(equals - argument));
+    gate->column = word_trimmed(arena, argument, (size_t)((at ? at : equals) - argument));
+    gate->path = !at ? "/"
+                     : arena_printf(arena, "%s%.*s", at[1] == '/' ? "" : "/",
+                                    (int)(equals - at - 1), at + 1);
+    gate->text = arena_printf(arena, "--fail-%s %s", above ? "above" : "below", argument);
+    gate->above = above;
+    if (!above)
+        gate->limit = -fabs(gate->limit);
+    return *gate->column;
+}
+
+static bool rests_on_a_zero(const struct profile *profile, size_t measure)
+{
+    const struct measure *metric = &profile->measures[measure];
+    for (size_t i = 0; i < metric->input_count; i++) {
+        if (findings_reads_zero(profile, metric->inputs[i]))
+            return true;
+    }
+    return findings_reads_zero(profile, measure);
+}
+
+static const char *doubt_about_side(const struct comparison *comparison,
+                                    const struct pairing *pairing, enum side side,
+                                    const struct estimate *estimate, size_t measure)
+{
+    const struct profile *profile = comparison->sides[side];
+    measure = comparison->measures[side][measure];
+    const char *gap =
+        pairing->programs[side] ? findings_gap(profile, pairing->programs[side]) : NULL;
+    if (gap)
+        return gap;
+    if (!estimate->has_region)
+        return pairing->programs[side] ? "there is no such region" : "there is no such program";
+    if (estimate->notes & (NOTE_BIT(NOTE_CHECKPOINT) | NOTE_BIT(NOTE_INCOMPLETE)))
+        return "the sums are of an unfinished or incomplete run";
+    if (estimate->mean.partial)
+        return "the value is partial, as some threads, processes or repeats lack it";
+    if (!isnan(estimate->mean.number))
+        return side == NEW && rests_on_a_zero(profile, measure)
+                   ? "a hardware event reads 0 for the whole of a busy run, and may not count there"
+                   : NULL;
+    const char *reason = measure != NO_MEASURE ? profile->measures[measure].reason : NULL;
+    return arena_printf(profile->arena, "it was not measured%s%s", reason ? ": " : "",
+                        reason ? reason : "");
+}
+
+static const char *doubt(const struct comparison *comparison, const struct pairing *pairing,
+                         const struct change *change, size_t measure)
+{
+    for (enum side side = OLD; side < SIDES; side++) {
+        const char *cause =
+            doubt_about_side(comparison, pairing, side, &change->sides[side], measure);
+        if (cause)
+            return arena_printf(comparison->united.arena, "in the %s results, %s", side_names[side],
+                                cause);
+    }
+    const char *old = findings_shared_run(comparison->sides[OLD], pairing->programs[OLD]);
+    const char *new = findings_shared_run(comparison->sides[NEW], pairing->programs[NEW]);
+    if (!old != !new)
+        return arena_printf(comparison->united.arena,
+                            "run %s is the sum of more than one 'regionstat run'", old ? old : new);
+    return change->verdict == VERDICT_OTHER_SOURCE
+               ? "the values are from a different source, encoding or formula"
+               : NULL;
+}
+
+static enum gate_outcome test_program(const struct gate *gate, const struct comparison *comparison,
+                                      const struct pairing *pairing, const struct node *node,
+                                      struct selector selector, struct findings *findings)
+{
+    struct arena *arena = comparison->united.arena;
+    const char *program = pairing->united.process.program;
+    struct change change = comparison_change(comparison, pairing, node, selector);
+    const char *cause = doubt(comparison, pairing, &change, selector.measure);
+    if (cause) {
+        findings_add(arena, findings, FINDING_ERROR, "%s cannot be decided for %s: %s.", gate->text,
+                     program, cause);
+        return GATE_UNDECIDED;
+    }
+    /* The slack keeps a change of exactly the limit from failing by a rounding error. */
+    bool failed =
+        (gate->above ? change.percent - gate->limit : gate->limit - change.percent) > 1e-12;
+    const struct measure *measure = &comparison->united.measures[selector.measure];
+    findings_add(arena, findings, failed ? FINDING_ERROR : FINDING_REMARK,
+                 "%s %s for %s: from %s to %s (%s%s).", gate->text, failed ? "failed" : "passed",
+                 program, spell_value(arena, measure, change.sides[OLD].mean),
+                 spell_value(arena, measure, change.sides[NEW].mean),
+                 spell_change(arena, change.percent),
+                 change.verdict == VERDICT_NOISE ? ", within the noise of the repeats" : "");
+    return failed ? GATE_FAILED : GATE_PASSED;
+}
+
+enum gate_outcome gate_test(const struct gate *gate, const struct comparison *comparison,
+                            const struct view_options *filter, struct findings *findings)
+{
+    const struct profile *united = &comparison->united;
+    struct selector selector;
+    const char *cause = NULL;
+    if (!selector_parse(united, gate->column, &selector))
+        cause = selector_complaint(united, gate->column);
+    size_t tested = 0;
+    enum gate_outcome worst = GATE_PASSED;
+    for (size_t i = 0; !cause && i < united->group_count; i++) {
+        const struct group *group = united->groups[i];
+        const struct node *node = group_find(group, gate->path, strlen(gate->path));
+        if (!node || !view_selects_program(filter, group->process.program))
+            continue;
+        enum gate_outcome outcome =
+            test_program(gate, comparison, pairing_of(group), node, selector, findings);
+        worst = MAX(worst, outcome);
+        tested++;
+    }
+    for (enum side side = OLD; !cause && worst != GATE_UNDECIDED && side < SIDES; side++) {
+        if (strcmp(gate->path, "/") == 0)
+            cause = view_lost_program(comparison->sides[side], filter);
+    }
+    if (!cause && tested > 0)
+        return worst;
+    findings_add(united->arena, findings, FINDING_ERROR, "%s cannot be decided: %s.", gate->text,
+                 cause ? cause
+                       : arena_printf(united->arena, "no program has the path %s", gate->path));
+    return GATE_UNDECIDED;
+}

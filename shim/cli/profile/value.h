@@ -1,0 +1,44 @@
+/* The numbers that a profile's nodes stand for. */
+#pragma once
+
+#include "cli/profile/profile.h"
+
+/* A measure's total, or its self value. */
+struct selector {
+    size_t measure;
+    bool self;
+};
+
+struct value {
+    amount number; /* NaN if absent */
+    bool scaled;   /* estimated from part of the running time */
+    bool partial;  /* a sum that lacks some rows; a metric is then absent */
+};
+
+struct range {
+    double min;
+    double mean;
+    double max;
+    struct member max_at;
+    uint32_t count; /* of the members that have a value */
+};
+
+/* Takes a column's name, or "time" for time_ns and "self" for time_ns.self. */
+bool selector_parse(const struct profile *profile, const char *name, struct selector *selector);
+/* "no column is named ...", with those that there are. */
+const char *selector_complaint(const struct profile *profile, const char *name);
+/* Whether a measure is worth a column: it is not just some text that a user added to a file. */
+bool measure_is_known(const struct measure *measure);
+
+/* A metric is computed from the node's sums. */
+struct value node_value(const struct profile *profile, const struct node *node,
+                        struct selector selector);
+amount node_total(const struct profile *profile, const struct node *node, size_t measure);
+/* NaN if no row has one. */
+double node_coverage(const struct node *node, size_t measure);
+struct range node_range(const struct profile *profile, const struct node *node, enum level level,
+                        size_t measure);
+
+/* "rank 3", "thread 2 of pid 4242", ... with no more than tells it from the group's others. */
+const char *member_name(const struct profile *profile, const struct group *group, enum level level,
+                        struct member member);

@@ -1,0 +1,188 @@
+#include "cli/render/diff.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "cli/render/spell.h"
+#include "results/cell.h"
+#include "results/format.h"
+
+static const struct {
+    const char *word;
+    enum style style;
+    bool goes_without_saying;
+} verdicts[] = {
+    [VERDICT_UNMEASURED] = {"unmeasured", STYLE_DIM, true},
+    [VERDICT_ADDED] = {"added", STYLE_YELLOW, false},
+    [VERDICT_REMOVED] = {"removed", STYLE_YELLOW, false},
+    [VERDICT_PARTIAL] = {"partial", STYLE_YELLOW, false},
+    [VERDICT_OTHER_SOURCE] = {"other source", STYLE_YELLOW, false},
+    [VERDICT_SAME] = {"same", STYLE_DIM, true},
+    [VERDICT_UNTESTED] = {"changed", STYLE_PLAIN, true},
+    [VERDICT_NOISE] = {"noise", STYLE_DIM, false},
+    [VERDICT_HIGHER] = {"higher", STYLE_RED, false},
+    [VERDICT_LOWER] = {"lower", STYLE_GREEN, false},
+};
+
+static struct selector selector_for(const struct view *view, size_t measure)
+{
+    bool nests = measure == MEASURE_TIME || view->profile->measures[measure].kind == KIND_EVENT;
+    return (struct selector){measure, nests && view->options->self};
+}
+
+static size_t most_trials(const struct comparison *comparison, enum side side)
+{
+    size_t most = 0;
+    for (size_t i = 0; i < comparison->united.group_count; i++) {
+        size_t trials = pairing_of(comparison->united.groups[i])->trial_counts[side];
+        most = trials > most ? trials : most;
+    }
+    return most;
+}
+
+static const char *pairing_title(struct arena *arena, const struct pairing *pairing)
+{
+    const char *const *programs = pairing->programs;
+    if (programs[OLD] && programs[NEW] && strcmp(programs[OLD], programs[NEW]) != 0)
+        return arena_printf(arena, "%s -> %s", programs[OLD], programs[NEW]);
+    return pairing->united.process.program;
+}
+
+static void add_change(struct grid *grid, const struct measure *measure,
+                       const struct change *change, const bool repeated[SIDES])
+{
+    struct arena *arena = &grid->scratch;
+    for (enum side side = OLD; side < SIDES; side++) {
+        const struct estimate *estimate = &change->sides[side];
+        double spread = 100 * estimate->deviation / fabs((double)estimate->mean.number);
+        grid_add_cell(grid, STYLE_PLAIN, spell_value(arena, measure, estimate->mean));
+        if (repeated[side])
+            grid_add_cell(grid, STYLE_DIM,
+                          isfinite(spread) ? arena_printf(arena, "%.1f%%", spread) : "");
+    }
+    enum style style = verdicts[change->verdict].style;
+    /* Whether more of a metric is better, only its user knows. */
+    if (measure->kind == KIND_METRIC && (style == STYLE_RED || style == STYLE_GREEN))
+        style = STYLE_BOLD;
+    grid_add_cell(grid, style, spell_change(arena, change->percent));
+    if (!verdicts[change->verdict].goes_without_saying)
+        grid_add_cell(grid, style, verdicts[change->verdict].word);
+}
+
+/* Returns the verdicts that it holds, one bit each. */
+static unsigned fill_grid(struct grid *grid, const struct comparison *comparison,
+                          const struct view *view, struct selector selector)
+{
+    const struct measure *measure = &view->profile->measures[selector.measure];
+    bool repeated[SIDES];
+    for (enum side side = OLD; side < SIDES; side++) {
+        repeated[side] = most_trials(comparison, side) > 1;
+        grid_add_column(grid, side_names[side]);
+        if (repeated[side])
+            grid_add_column(grid, "+-");
+    }
+    grid_add_column(grid, "change");
+    grid_add_column(grid, "")->left_aligned = true;
+    unsigned seen = 0;
+    for (const struct view_group *shown = view->groups; shown < view->groups + view->group_count;
+         shown++) {
+        const struct pairing *pairing = pairing_of(shown->group);
+        const char *title = pairing_title(grid->arena, pairing);
+        if (view->group_count > 1 || strcmp(title, shown->group->process.program) != 0)
+            grid_add_heading(grid, title);
+        for (size_t i = 0; i < shown->count; i++) {
+            const struct node *node = shown->nodes[i];
+            struct change change = comparison_change(comparison, pairing, node, selector);
+            grid_add_row(grid, view->profile->options.flat ? 0 : node->depth, node->region, "");
+            add_change(grid, measure, &change, repeated);
+            if (!isnan(change.sides[OLD].mean.number) || !isnan(change.sides[NEW].mean.number))
+                seen |= 1U << change.verdict;
+        }
+    }
+    return seen;
+}
+
+void comparison_print_table(const struct comparison *comparison, const struct view *view,
+                            const struct terminal *terminal)
+{
+    struct arena *arena = view->profile->arena;
+    for (enum side side = OLD; side < SIDES; side++)
+        terminal_paragraph(terminal, STYLE_BOLD, arena_printf(arena, "%s: ", side_names[side]),
+                           view_title(comparison->sides[side]));
+    const char *unchanged = NULL;
+    for (size_t i = 0; i < view->measure_count; i++) {
+        struct selector selector = selector_for(view, view->measures[i]);
+        struct arena scratch = {0};
+        struct grid grid = {
+            .arena = &scratch,
+            .title = arena_printf(arena, "%s%s",
+                                  spell_measure(&view->profile->measures[selector.measure]),
+                                  selector.self ? RESULT_SELF_SUFFIX : ""),
+        };
+        unsigned seen = fill_grid(&grid, comparison, view, selector);
+        if (seen == 1U << VERDICT_SAME && selector.measure != MEASURE_TIME)
+            unchanged =
+                unchanged ? arena_printf(arena, "%s, %s", unchanged, grid.title) : grid.title;
+        else if (seen)
+            grid_print(&grid, terminal);
+        arena_release(&grid.scratch);
+        arena_release(&scratch);
+    }
+    fputc('\n', terminal->stream);
+    if (unchanged)
+        terminal_paragraph(terminal, STYLE_PLAIN, "- ",
+                           arena_printf(arena, "The same in every region: %s.", unchanged));
+    size_t old_trials = most_trials(comparison, OLD);
+    size_t new_trials = most_trials(comparison, NEW);
+    terminal_paragraph(
+        terminal, STYLE_PLAIN, "- ",
+        old_trials < 2 && new_trials < 2
+            ? "One run on each side cannot tell change from noise; 'regionstat run --repeat 5' can."
+            : arena_printf(
+                  arena,
+                  "Means of %zu old and %zu new runs; +- is the standard deviation. A change "
+                  "is noise unless it passes Welch's t-test at 95%%.",
+                  old_trials, new_trials));
+}
+
+static void add_csv_row(struct text *out, const struct view *view, const struct pairing *pairing,
+                        const struct node *node, struct selector selector,
+                        const struct change *change)
+{
+    const char *name = view->profile->measures[selector.measure].name;
+    if (selector.self)
+        name = arena_printf(view->profile->arena, "%s" RESULT_SELF_SUFFIX, name);
+    const char *const texts[] = {pairing->united.process.program, node->region,
+                                 view->profile->options.flat ? "" : node->path, name};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        cell_add_text(out, texts[i]);
+        text_add_char(out, ',');
+    }
+    const struct estimate *old = &change->sides[OLD];
+    const struct estimate *new = &change->sides[NEW];
+    const amount numbers[] = {old->mean.number, new->mean.number, old->deviation, new->deviation,
+                              change->percent};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        amount_add(out, numbers[i]);
+        text_add_char(out, ',');
+    }
+    TEXT_ADD(out, verdicts[change->verdict].word, "\n");
+}
+
+void comparison_print_csv(const struct comparison *comparison, const struct view *view,
+                          struct text *out)
+{
+    text_add(out, "program,region,path,column,old,new,old_stddev,new_stddev,percent,verdict\n");
+    for (const struct view_group *shown = view->groups; shown < view->groups + view->group_count;
+         shown++) {
+        const struct pairing *pairing = pairing_of(shown->group);
+        for (size_t i = 0; i < shown->count; i++) {
+            for (size_t j = 0; j < view->measure_count; j++) {
+                struct selector selector = selector_for(view, view->measures[j]);
+                struct change change =
+                    comparison_change(comparison, pairing, shown->nodes[i], selector);
+                add_csv_row(out, view, pairing, shown->nodes[i], selector, &change);
+            }
+        }
+    }
+}

@@ -1,0 +1,311 @@
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/render/formats.h"
+#include "cli/render/json_writer.h"
+#include "results/format.h"
+
+enum { JSON_FORMAT_VERSION = 1, SAMPLE_BASE = 36 };
+
+static amount unless_negative(long number)
+{
+    return number < 0 ? NAN : (amount)number;
+}
+
+static void add_measures(struct json *json, const struct view *view)
+{
+    static const char *const kinds[] = {"built-in", "event", "metric"};
+    json_open(json, "measures", '[');
+    for (size_t i = 0; i < view->measure_count; i++) {
+        const struct measure *measure = &view->profile->measures[view->measures[i]];
+        json_open(json, NULL, '{');
+        json_string(json, "name", measure->name);
+        json_string(json, "kind", kinds[measure->kind]);
+        json_optional(json, "unit", measure->nanoseconds ? "ns" : NULL);
+        json_optional(json, "source", measure->source);
+        json_optional(json, "encoding", measure->encoding);
+        json_optional(json, "reason", measure->reason);
+        json_optional(json, "caveat", measure->caveat);
+        json_optional(json, "formula", measure->formula_text);
+        json_flag(json, "ratio", measure->is_ratio);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+static void add_labels(struct json *json, const struct process *process)
+{
+    json_open(json, "labels", '{');
+    for (size_t i = 0; i < process->label_count; i++)
+        json_string(json, process->labels[i].column + strlen(RESULT_LABEL_PREFIX),
+                    process->labels[i].value);
+    json_close(json, '}');
+}
+
+static void add_origin(struct json *json, const struct process *first, size_t count)
+{
+    json_open(json, NULL, '{');
+    json_string(json, "run", first->run);
+    json_string(json, "program", first->program);
+    json_number(json, "processes", count);
+    add_labels(json, first);
+    struct arena scratch = {0};
+    struct info info = {0};
+    if (first->result->files.ini)
+        info_read(&scratch, first->result->files.ini, &info);
+    for (const char *const *section = STRINGS("result", "process", "job"); *section; section++) {
+        json_open(json, *section, '{');
+        for (size_t i = 0; i < info.count; i++) {
+            if (strcasecmp(info.entries[i].section, *section) == 0)
+                json_string(json, info.entries[i].key, info.entries[i].value);
+        }
+        json_close(json, '}');
+    }
+    json_close(json, '}');
+    arena_release(&scratch);
+}
+
+static int compare_origins(const void *left_item, const void *right_item)
+{
+    const struct process *left = *(const struct process *const *)left_item;
+    const struct process *right = *(const struct process *const *)right_item;
+    int order = strverscmp(left->run, right->run);
+    if (order == 0)
+        order = strcmp(left->program, right->program);
+    return order ? order : (left > right) - (left < right);
+}
+
+/* For each program of each run, the .ini of its first process. */
+static void add_provenance(struct json *json, const struct profile *profile)
+{
+    struct arena scratch = {0};
+    size_t count = profile->process_count;
+    const struct process **sorted = arena_alloc(&scratch, count * sizeof(const struct process *));
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = &profile->processes[i];
+    qsort(sorted, count, sizeof(const struct process *), compare_origins);
+    json_open(json, "provenance", '[');
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && text_equal(sorted[end]->run, sorted[first]->run) &&
+               text_equal(sorted[end]->program, sorted[first]->program))
+            end++;
+        add_origin(json, sorted[first], end - first);
+    }
+    json_close(json, ']');
+    arena_release(&scratch);
+}
+
+static void add_findings(struct json *json, const struct view *view)
+{
+    static const char *const severities[] = {"remark", "warning", "error"};
+    json_open(json, "findings", '[');
+    for (size_t i = 0; i < view->findings.count; i++) {
+        json_open(json, NULL, '{');
+        json_string(json, "severity", severities[view->findings.items[i].severity]);
+        json_string(json, "text", view->findings.items[i].text);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+    json_open(json, "note_meanings", '{');
+    for (enum note note = 0; note < NOTE_COUNT; note++)
+        json_string(json, note_word(note), note_meanings[note]);
+    json_close(json, '}');
+}
+
+/* A group's threads or ranks, in order, for the heat map. */
+struct roster {
+    struct member *members;
+    size_t count;
+};
+
+static int compare_members(const void *left_item, const void *right_item)
+{
+    const struct member *left = left_item;
+    const struct member *right = right_item;
+    if (left->process != right->process)
+        return left->process < right->process ? -1 : 1;
+    return (left->thread_index > right->thread_index) - (left->thread_index < right->thread_index);
+}
+
+static struct roster add_roster(struct json *json, const struct profile *profile,
+                                const struct group *group)
+{
+    struct roster roster = {0};
+    const struct spread *spread = group->root->spreads[profile->options.over];
+    if (!spread || spread->sample_count == 0 || spread->members < 2)
+        return roster;
+    for (size_t i = 0; i < spread->sample_count; i++) {
+        if (spread->samples[i].measure == MEASURE_TIME)
+            *ARENA_PUSH(profile->arena, roster.members, roster.count) = spread->samples[i].member;
+    }
+    if (roster.count > 0)
+        qsort(roster.members, roster.count, sizeof(struct member), compare_members);
+    json_open(json, "members", '[');
+    for (size_t i = 0; i < roster.count; i++) {
+        const char *name = member_name(profile, group, profile->options.over, roster.members[i]);
+        const struct process *process = &profile->processes[roster.members[i].process];
+        if (process->rank >= 0)
+            name = arena_printf(profile->arena, "%s on %s", name, process->host);
+        if (strcmp(profile->processes[roster.members[0].process].run, process->run) != 0)
+            name = arena_printf(profile->arena, "%s in %s", name, process->run);
+        json_string(json, NULL, name);
+    }
+    json_close(json, ']');
+    return roster;
+}
+
+static void add_compactly(struct text *out, double value)
+{
+    char digits[16];
+    size_t start = sizeof(digits);
+    uint64_t rest = fabs(value) < 1e19 ? (uint64_t)(fabs(value) + 0.5) : UINT64_MAX;
+    do
+        digits[--start] = "0123456789abcdefghijklmnopqrstuvwxyz"[rest % SAMPLE_BASE];
+    while (rest /= SAMPLE_BASE);
+    if (value < 0)
+        digits[--start] = '-';
+    text_add_bytes(out, digits + start, sizeof(digits) - start);
+}
+
+/* One string, which the page reads only when it is shown: "VALUE,VALUE,MEMBER:VALUE" in base 36. */
+static void add_samples(struct json *json, const struct spread *spread, size_t measure,
+                        const struct roster *roster)
+{
+    bool begun = false;
+    size_t next = 0;
+    for (size_t i = 0; i < spread->sample_count; i++) {
+        const struct sample *sample = &spread->samples[i];
+        if (sample->measure != measure)
+            continue;
+        const struct member *member = &roster->members[next];
+        if (next == roster->count || compare_members(member, &sample->member) != 0)
+            member = bsearch(&sample->member, roster->members, roster->count, sizeof(*member),
+                             compare_members);
+        if (!member)
+            continue;
+        if (!begun)
+            json_key(json, "samples");
+        text_add_char(json->out, begun ? ',' : '"');
+        begun = true;
+        if (member != &roster->members[next]) {
+            add_compactly(json->out, (double)(member - roster->members));
+            text_add_char(json->out, ':');
+        }
+        add_compactly(json->out, sample->value);
+        next = (size_t)(member - roster->members) + 1;
+    }
+    if (begun)
+        text_add_char(json->out, '"');
+}
+
+static void add_value(struct json *json, const struct profile *profile, const struct group *group,
+                      const struct node *node, size_t measure)
+{
+    struct value total = node_value(profile, node, (struct selector){.measure = measure});
+    json_number(json, "total", total.number);
+    if (measure == MEASURE_TIME || profile->measures[measure].kind == KIND_EVENT)
+        json_number(json, "self",
+                    node_value(profile, node, (struct selector){measure, true}).number);
+    if (profile->measures[measure].hardware)
+        json_number(json, "coverage", node_coverage(node, measure));
+    json_flag(json, "scaled", total.scaled);
+    json_flag(json, "partial", total.partial);
+    for (enum level level = 0; level < LEVEL_COUNT; level++) {
+        struct range range = node_range(profile, node, level, measure);
+        if (range.count < 2)
+            continue;
+        json_open(json, level_names[level], '{');
+        json_number(json, "count", range.count);
+        json_number(json, "min", range.min);
+        json_number(json, "mean", range.mean);
+        json_number(json, "max", range.max);
+        json_string(json, "max_at", member_name(profile, group, level, range.max_at));
+        json_close(json, '}');
+    }
+}
+
+static void add_region(struct json *json, const struct view *view, const struct group *group,
+                       const struct node *node, const struct roster *roster)
+{
+    const struct profile *profile = view->profile;
+    const struct spread *spread = node->spreads[profile->options.over];
+    json_open(json, NULL, '{');
+    json_string(json, "region", node->region);
+    json_optional(json, "path", profile->options.flat ? NULL : node->path);
+    json_number(json, "depth", node->depth);
+    json_number(json, "threads", node->threads / (amount)profile->repeats);
+    json_number(json, "min_ns", node->min_ns);
+    json_number(json, "max_ns", node->max_ns);
+    json_number(json, "overhead_ns", node->overhead_ns / (amount)profile->repeats);
+    json_open(json, "notes", '[');
+    for (enum note note = 0; note < NOTE_COUNT; note++) {
+        if (node->notes & NOTE_BIT(note))
+            json_string(json, NULL, note_word(note));
+    }
+    json_close(json, ']');
+    json_open(json, "values", '{');
+    for (size_t i = 0; i < view->measure_count; i++) {
+        json_open(json, profile->measures[view->measures[i]].name, '{');
+        add_value(json, profile, group, node, view->measures[i]);
+        if (spread && roster->count > 0)
+            add_samples(json, spread, view->measures[i], roster);
+        json_close(json, '}');
+    }
+    json_close(json, '}');
+    json_close(json, '}');
+}
+
+static void add_group(struct json *json, const struct view *view, const struct view_group *shown)
+{
+    const struct group *group = shown->group;
+    const struct process *process = &group->process;
+    enum grouping by = view->profile->options.by;
+    bool one_process = by == BY_THREAD || by == BY_PROCESS;
+    json_open(json, NULL, '{');
+    json_string(json, "title", view_group_title(view->profile, group));
+    json_string(json, "program", process->program);
+    if (one_process || by == BY_RUN) {
+        json_string(json, "run", process->run);
+        add_labels(json, process);
+    }
+    if (one_process || by == BY_RANK)
+        json_number(json, "rank", unless_negative(process->rank));
+    if (one_process) {
+        json_string(json, "host", process->host);
+        json_number(json, "pid", unless_negative(process->pid));
+    }
+    if (by == BY_THREAD) {
+        json_number(json, "thread_index", unless_negative(group->thread_index));
+        json_number(json, "tid", unless_negative(group->tid));
+        json_string(json, "thread", group->thread);
+    }
+    struct roster roster = add_roster(json, view->profile, group);
+    json_open(json, "regions", '[');
+    for (size_t i = 0; i < shown->count; i++)
+        add_region(json, view, group, shown->nodes[i], &roster);
+    json_close(json, ']');
+    json_close(json, '}');
+}
+
+void print_json(const struct view *view, struct text *out)
+{
+    const struct profile *profile = view->profile;
+    struct json json = {.out = out};
+    json_open(&json, NULL, '{');
+    json_number(&json, "format", JSON_FORMAT_VERSION);
+    json_string(&json, "version", REGIONSTAT_VERSION);
+    json_string(&json, "title", view_title(profile));
+    json_number(&json, "repeats", profile->repeats);
+    json_string(&json, "over", level_names[profile->options.over]);
+    json_flag(&json, "flat", profile->options.flat);
+    add_provenance(&json, profile);
+    add_measures(&json, view);
+    json_open(&json, "groups", '[');
+    for (size_t i = 0; i < view->group_count; i++)
+        add_group(&json, view, &view->groups[i]);
+    json_close(&json, ']');
+    add_findings(&json, view);
+    json_close(&json, '}');
+    text_add_char(out, '\n');
+}
