@@ -11,12 +11,16 @@ enum note {
     NOTE_DROPPED,
     NOTE_INHERITED,
     NOTE_TEAM,
+    NOTE_SANDBOX,
     /* Added when a result is written. */
     NOTE_OPEN,
     NOTE_CHECKPOINT,
     NOTE_RUSAGE,
     NOTE_LOST,
     NOTE_EARLY,
+    NOTE_STALE,
+    NOTE_FOLDED,
+    NOTE_UNSEEN,
     /* Added by the command. */
     NOTE_UNMATCHED,
     NOTE_DIFFERS,

@@ -12,3 +12,8 @@
 #define RESULT_STATE_STARTED "started"
 #define RESULT_STATE_CHECKPOINT "checkpoint"
 #define RESULT_STATE_FINAL "final"
+
+#define RESULT_LAYOUT_HOST "host"
+/* The `ended` of a process that was killed or left by a raw system call, if the kernel hid which.
+ */
+#define RESULT_ENDED_UNKNOWN "unknown"

@@ -40,6 +40,18 @@ void timestamp_add(struct text *text, int64_t ns)
     text_add_char(text, 'Z');
 }
 
+int64_t timestamp_parse(const char *text)
+{
+    struct tm fields = {0};
+    const char *rest = strptime(text, "%Y-%m-%dT%H:%M:%S", &fields);
+    if (!rest || fields.tm_year < 1970 - 1900 || fields.tm_year > 2200 - 1900)
+        return 0;
+    int64_t ns = timegm(&fields) * NS_PER_SECOND;
+    for (int64_t unit = NS_PER_SECOND / 10; *rest && *++rest >= '0' && *rest <= '9'; unit /= 10)
+        ns += (*rest - '0') * unit;
+    return ns;
+}
+
 void timestamp_add_compact(struct text *text, int64_t ns)
 {
     add_fields(text, ns, STRINGS("", "", "-", "", "", ""));
