@@ -106,7 +106,7 @@ teardown() {
         sleep 0.05
     done
     regionstat report
-    assert_contains "$text" "Still running, and shown as of the last checkpoint: reported (pid $!"
+    assert_contains "$text" "Still running, and counted so far: reported (pid $!"
     assert_contains "$text" ' step '
     kill -KILL "$background"
     wait "$background" || true
@@ -256,9 +256,9 @@ teardown() {
     refused 'it is not a regionstat result' seq -f '%g,price' 3000
     refused "row 2 has '1,000' under hits" sed '3s/,25,1000,/,25,"1,000",/'
     refused 'row 2 has 23 cells, but the header has 22' sed '3s/$/,/'
-    one a/2 1000 result.format=2
+    one a/2 1000 result.format=3
     regionstat report out
-    assert_contains "$text" 'it is in format 2, which needs a newer regionstat'
+    assert_contains "$text" 'it is in format 3, which needs a newer regionstat'
 }
 
 @test "a report saved among the results is not counted again" {

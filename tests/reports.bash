@@ -55,3 +55,23 @@ summed() {
     sqlite3 -init /dev/null :memory: '.import --csv summed.csv rows' \
         "SELECT $1 FROM rows WHERE $2" | paste -sd ' '
 }
+
+FORMAT_2_HEADER=run,host,rank,pid,process_index,program,thread_index,tid,thread,threads,path,calls
+FORMAT_2_HEADER+=,time_ns,time_ns.self,min_ns,max_ns,task-clock,task-clock.self,page-faults
+FORMAT_2_HEADER+=,page-faults.self,context-switches,context-switches.self,notes
+
+# host_result RUN [RANKS]: begins out/RUN/node.csv and .ini, in the host layout.
+host_result() {
+    mkdir -p "out/$1"
+    echo "$FORMAT_2_HEADER" >"out/$1/node.csv"
+    printf '%s\n' '[result]' 'format = 2' 'layout = host' "run = $1" '[process]' 'host = node' \
+        '[job]' "ranks = ${2:-}" >"out/$1/node.ini"
+}
+
+# host_process RUN INDEX PROGRAM ENDED FAULTS [RANK]: appends its row and, unless ENDED is -, its section.
+host_process() {
+    echo "$1,node,${6:-},$((100 + $2)),$2,$3,0,1,$3,1,/,1,1000,1000,1000,1000,900,900,$5,$5,1,1," \
+        >>"out/$1/node.csv"
+    [[ $4 == - ]] || printf '%s\n' "[process.$2]" 'state = final' "ended = $4" 'rows = 1' \
+        "program = $3" "pid = $((100 + $2))" "rank = ${6:-}" >>"out/$1/node.ini"
+}

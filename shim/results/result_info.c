@@ -10,7 +10,9 @@
 #include "results/format.h"
 #include "results/timestamp.h"
 
-enum { LARGEST_INI = 1 << 30, SHORTEST_SECTION = sizeof("[event.0]") };
+enum { LARGEST_INI = 1 << 30, LONGEST_NUMBER = 64, SHORTEST_SECTION = sizeof("[event.0]") };
+/* A host's processes that have an index and, as they still run, no section. */
+enum { MOST_RUNNING = 1 << 18 };
 
 /* The struct that a key belongs to. Those from PROCESS on have numbered sections. */
 enum owner { RESULT, PROCESS, LABEL, EVENT, METRIC, OMISSION, OWNER_COUNT };
@@ -118,9 +120,8 @@ static bool is_present(const struct ini_key *key, const void *owner)
     }
 }
 
-static void write_key(struct text *out, const struct ini_key *key, const void *owner)
+static void write_value(struct text *out, const struct ini_key *key, const void *owner)
 {
-    TEXT_ADD(out, key->name, " = ");
     if (key->type == TEXT)
         text_add_printable(out, VALUE(const char *, owner, key), "\\;#\"'%");
     else if (key->type == NUMBER)
@@ -131,6 +132,12 @@ static void write_key(struct text *out, const struct ini_key *key, const void *o
         timestamp_add(out, VALUE(int64_t, owner, key));
     else
         text_add(out, "yes");
+}
+
+static void write_key(struct text *out, const struct ini_key *key, const void *owner)
+{
+    TEXT_ADD(out, key->name, " = ");
+    write_value(out, key, owner);
     text_add_char(out, '\n');
 }
 
@@ -179,10 +186,26 @@ void result_info_write_omission(struct text *out, size_t index,
     write_numbered(out, OMISSION, index, omission);
 }
 
-struct parser {
+void result_info_visit(const struct result_info *info, const struct process_info *process,
+                       const char *section, result_key_visitor *visit, void *context)
+{
+    EACH_KEY {
+        const void *owner = key->owner == RESULT ? (const void *)info : process;
+        if (strcmp(key->section, section) != 0 || !is_present(key, owner))
+            continue;
+        char buffer[LONGEST_NUMBER];
+        struct text number = TEXT_IN(buffer);
+        if (key->type != TEXT)
+            write_value(&number, key, owner);
+        visit(context, key->name,
+              key->type == TEXT ? VALUE(const char *, owner, key) : text_string(&number));
+    }
+}
+
+struct info_parser {
     struct arena *arena;
     struct result_info *info;
-    size_t index_limit; /* no text holds more sections, so memory is bounded by its length */
+    size_t index_limit; /* which bounds memory by the text's length */
     enum owner kind;    /* RESULT outside a numbered section */
     void *owner;        /* of a numbered section; NULL if that is to be skipped */
 };
@@ -224,7 +247,7 @@ static void parse_value(struct arena *arena, const struct ini_key *key, void *ow
         VALUE(bool, owner, key) = same_word(value, "yes");
 }
 
-static void *numbered_owner(struct parser *parser, size_t index)
+static void *numbered_owner(struct info_parser *parser, size_t index)
 {
     struct arena *arena = parser->arena;
     struct result_info *info = parser->info;
@@ -244,7 +267,7 @@ static void *numbered_owner(struct parser *parser, size_t index)
     }
 }
 
-static void begin_section(struct parser *parser, const char *section)
+static void begin_section(struct info_parser *parser, const char *section)
 {
     parser->kind = RESULT;
     for (enum owner kind = PROCESS; kind < OWNER_COUNT; kind++) {
@@ -259,7 +282,7 @@ static void begin_section(struct parser *parser, const char *section)
 
 static void parse_line(void *context, const struct ini_line *line)
 {
-    struct parser *parser = context;
+    struct info_parser *parser = context;
     if (line->kind == INI_SECTION)
         begin_section(parser, line->section);
     if (line->kind != INI_KEY || !*line->value)
@@ -267,13 +290,12 @@ static void parse_line(void *context, const struct ini_line *line)
     EACH_KEY {
         if (lower_case(*line->key) != *key->name || !same_word(line->key, key->name))
             continue;
-        void *owner = NULL;
-        if (parser->kind != RESULT)
-            owner = key->owner == parser->kind ? parser->owner : NULL;
-        else if (*key->section && same_word(line->section, key->section))
-            owner = key->owner == RESULT ? (void *)parser->info : parser->info->processes;
-        if (owner)
-            parse_value(parser->arena, key, owner, line->value);
+        struct result_info *info = parser->info;
+        if (parser->kind != RESULT && key->owner == parser->kind && parser->owner)
+            parse_value(parser->arena, key, parser->owner, line->value);
+        else if (parser->kind == RESULT && *key->section && same_word(line->section, key->section))
+            parse_value(parser->arena, key, key->owner == RESULT ? (void *)info : info->processes,
+                        line->value);
     }
 }
 
@@ -287,7 +309,8 @@ bool result_info_parse(struct arena *arena, const char *text, size_t length,
                        struct result_info *info)
 {
     start_empty(arena, info);
-    struct parser parser = {.arena = arena, .info = info, .index_limit = length / SHORTEST_SECTION};
+    struct info_parser parser = {
+        .arena = arena, .info = info, .index_limit = length / SHORTEST_SECTION + MOST_RUNNING};
     ini_file_parse(arena, text, length, parse_line, &parser);
     if (info->format < 1)
         start_empty(arena, info);

@@ -99,6 +99,11 @@ void result_info_write_process(struct text *out, size_t index, const struct proc
 void result_info_write_omission(struct text *out, size_t index,
                                 const struct omission_info *omission);
 
+/* Visits, with its value as plain text, each key that one process has in an unnumbered section. */
+typedef void result_key_visitor(void *context, const char *key, const char *value);
+void result_info_visit(const struct result_info *info, const struct process_info *process,
+                       const char *section, result_key_visitor *visit, void *context);
+
 /* False, with everything absent, if the text is not a result's. There is at least one process. */
 bool result_info_parse(struct arena *arena, const char *text, size_t length,
                        struct result_info *info);

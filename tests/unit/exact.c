@@ -5,7 +5,8 @@
 
 #include "base/file.h"
 #include "cli/launch/exact.h"
-#include "cli/read/info.h"
+#include "results/result_info.h"
+#include "results/timestamp.h"
 #include "scratch_files.h"
 
 static struct arena arena;
@@ -79,17 +80,17 @@ int main(void)
     check_lines("joined/app.host.11.csv",
                 STRINGS(header, "joined,host,,11,app,0,,,,/,,1,1,,,,,1,,999,,1,999,differs"));
 
-    struct info info;
-    CHECK(info_read(&arena, "joined/app.host.10.ini", &info));
-    CHECK_EQUAL(info_number(&info, "result", "rows"), 5);
-    CHECK_TEXT(info_text(&info, "result", "start"), "2027-01-02T10:15:01.000001Z");
-    CHECK_EQUAL(info_number(&info, "exact", "unmatched_rows"), 2);
-    CHECK_TEXT(info_text(&info, "exact", "calls_difference"), "0");
-    CHECK_TEXT(info_text(&info, "exact", "common_difference"), "0.2");
-    CHECK_TEXT(info_text(&info, "exact", "common_difference_path"), "/a");
-    CHECK(info_read(&arena, "joined/app.host.11.ini", &info));
-    CHECK_TEXT(info_text(&info, "result", "ended"), "signal 15 (SIGTERM)");
-    CHECK_TEXT(info_text(&info, "exact", "calls_difference"), "0.5");
+    struct result_info info;
+    CHECK(result_info_read(&arena, "joined/app.host.10.ini", &info));
+    CHECK_EQUAL(info.processes->rows, 5);
+    CHECK_EQUAL(info.processes->start_ns, timestamp_parse("2027-01-02T10:15:01.000001Z"));
+    CHECK_EQUAL(info.exact.unmatched_rows, 2);
+    CHECK(info.exact.calls_difference == 0);
+    CHECK(info.exact.common_difference == 0.2);
+    CHECK_TEXT(info.exact.common_difference_path, "/a");
+    CHECK(result_info_read(&arena, "joined/app.host.11.ini", &info));
+    CHECK_TEXT(info.processes->ended, "signal 15 (SIGTERM)");
+    CHECK(info.exact.calls_difference == 0.5);
 
     /* The section goes with the rest when the run's directory cannot be written. */
     char aside[PATH_MAX];
@@ -98,8 +99,8 @@ int main(void)
     CHECK_EQUAL(exact_merge(plan, STRINGS("1", "2"), 2, &blocked), 0);
     glob_t found;
     CHECK_EQUAL(glob("aside/*/joined/app.host.10.ini", 0, NULL, &found), 0);
-    CHECK(info_read(&arena, found.gl_pathv[0], &info));
-    CHECK_EQUAL(info_number(&info, "exact", "unmatched_rows"), 2);
+    CHECK(result_info_read(&arena, found.gl_pathv[0], &info));
+    CHECK_EQUAL(info.exact.unmatched_rows, 2);
     globfree(&found);
 
     write_text("2/app.host.20.csv", "thread_index,path,calls,time_ns,program\n0,/,2");

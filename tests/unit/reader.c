@@ -130,21 +130,21 @@ static struct dialect random_dialect(void)
 
 static struct profile *load(struct arena *memory, const char *path, struct merge_options options)
 {
-    struct selection selection = {0};
-    CHECK(!selection_add(memory, &selection, path, false));
-    return profile_merge(memory, &selection, &options);
+    struct file_set set = {0};
+    CHECK(!file_set_add(memory, &set, path, false));
+    return profile_merge(memory, &set, &options);
 }
 
 static void check_sums(const struct profile *profile)
 {
-    CHECK_EQUAL(profile->group_count, 1);
-    CHECK_TEXT(profile->groups[0]->process.program, "-app");
-    CHECK_EQUAL(profile->groups[0]->node_count, PATHS);
-    struct selector event;
-    CHECK(selector_parse(profile, "r01", &event));
+    CHECK_EQUAL(profile->tree_count, 1);
+    CHECK_TEXT(profile->trees[0]->process.program, "-app");
+    CHECK_EQUAL(profile->trees[0]->node_count, PATHS);
+    struct column_ref event;
+    CHECK(column_ref_parse(profile, "r01", &event));
     for (size_t i = 0; i < PATHS; i++) {
         const struct node *node =
-            group_find(profile->groups[0], truth.paths[i], strlen(truth.paths[i]));
+            call_tree_find(profile->trees[0], truth.paths[i], strlen(truth.paths[i]));
         CHECK(node);
         CHECK_TEXT(node->region, truth.names[i]);
         uint64_t sum = 0;
@@ -252,8 +252,8 @@ static void test_damage_is_refused_or_printable(void)
         struct merge_options options = {
             .by = random_below(BY_TRIAL), .flat = random_below(2), .keep_samples = true};
         struct profile *profile = load(&arena, "one.csv", options);
-        CHECK((profile->group_count == 0) == (profile->results[0].refusal != NULL));
-        if (profile->group_count > 0) {
+        CHECK((profile->tree_count == 0) == (profile->results[0].refusal != NULL));
+        if (profile->tree_count > 0) {
             struct view view = view_of(profile);
             check_table(&view, 100);
             print_with(print_csv, &view);

@@ -9,7 +9,7 @@
 #include "base/say.h"
 #include "cli/commands/commands.h"
 #include "cli/launch/preloading.h"
-#include "cli/render/spell.h"
+#include "cli/profile/spell.h"
 #include "events/name_list.h"
 #include "functions/inspect/advice.h"
 #include "functions/inspect/libraries.h"

@@ -2,16 +2,21 @@
 #include "cli/commands/report.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/say.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/report_request.h"
+#include "cli/commands/report_watch.h"
 #include "cli/render/formats.h"
 
 /* After a run, the program's own output should not scroll far away. */
 enum { REGIONS_AFTER_A_RUN = 100 };
 
-enum { OPTION_BY = FIRST_OWN_OPTION, OPTION_VALUE, OPTION_OVER };
+#define SHORTEST_PERIOD 0.1
+#define LONGEST_PERIOD 86400
+
+enum { OPTION_BY = FIRST_OWN_OPTION, OPTION_VALUE, OPTION_OVER, OPTION_WATCH };
 enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON, FORMAT_HTML, FORMAT_FOLDED };
 
 static const char help[] =
@@ -24,8 +29,10 @@ static const char help[] =
     "                        output directory means all of its runs\n"
     "      --format FORMAT   table (default), csv, json, html or folded\n"
     "      --value EVENT     use it instead of time for min, mean and max, and for folded stacks\n"
-    "      --over WHAT       take those over threads or ranks (default: ranks, if "
-    "any)\n" SHARED_HELP "\n"
+    "      --over WHAT       take those over threads or ranks (default: ranks, if any)\n"
+    "      --watch[=SECONDS]\n"
+    "                        redraw the table every second, or as given, until the run "
+    "ends\n" SHARED_HELP "\n"
     "Exits with 1 if a file had to be left out or there is nothing to show, and with 2 for a\n"
     "mistake in the command.\n"
     "\n"
@@ -114,28 +121,58 @@ static bool take_option(struct request *request, int option, char *const argv[],
     return choice >= 0;
 }
 
+static bool take_period(double *seconds)
+{
+    char *end = "";
+    *seconds = optarg ? strtod(optarg, &end) : 1;
+    if (*seconds >= SHORTEST_PERIOD && *seconds <= LONGEST_PERIOD &&
+        (!*end || strcmp(end, "s") == 0))
+        return true;
+    SAY("--watch takes from 0.1 to 86400 seconds, as in --watch=5, not '", optarg, "'");
+    return false;
+}
+
+static int watch(struct request *request, const char *const paths[], size_t count,
+                 enum format format, double seconds)
+{
+    if (format != FORMAT_TABLE || !isatty(STDOUT_FILENO)) {
+        SAY("--watch redraws the table in a terminal, and ",
+            format != FORMAT_TABLE ? "takes no other --format" : "standard output is none");
+        return EXIT_USAGE;
+    }
+    enum watch_ending ending = report_watch(request, paths, count, seconds);
+    /* The last table is to stay, so it is printed where the shell goes on. */
+    if (ending == WATCH_RUN_ENDED)
+        return report(request, paths, count, format, stdout);
+    return ending == WATCH_QUIT ? EXIT_SUCCESS : EXIT_USAGE;
+}
+
 int command_report(int argc, char *argv[])
 {
     static const struct option options[] = {
         {"by", required_argument, NULL, OPTION_BY},
         {"value", required_argument, NULL, OPTION_VALUE},
+        {"watch", optional_argument, NULL, OPTION_WATCH},
         {"over", required_argument, NULL, OPTION_OVER},
         SHARED_OPTIONS,
         {0},
     };
     struct request request = {.merge.show_progress = true};
     enum format format = FORMAT_TABLE;
+    double watch_seconds = 0;
     for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
         if (option == 'h')
             return fputs(help, stdout) < 0;
-        if (!take_option(&request, option, argv, &format))
+        if (option == OPTION_WATCH ? !take_period(&watch_seconds)
+                                   : !take_option(&request, option, argv, &format))
             return EXIT_USAGE;
     }
     request.merge.keep_samples = format == FORMAT_HTML;
-    if (optind < argc)
-        return report(&request, (const char *const *)argv + optind, (size_t)(argc - optind), format,
-                      stdout);
     const char *output = getenv("REGIONSTAT_OUTPUT");
-    return report(&request, STRINGS(output && *output ? output : "regionstat.out"), 1, format,
-                  stdout);
+    const char *fallback = output && *output ? output : "regionstat.out";
+    const char *const *paths = optind < argc ? (const char *const *)argv + optind : &fallback;
+    size_t count = optind < argc ? (size_t)(argc - optind) : 1;
+    if (watch_seconds > 0)
+        return watch(&request, paths, count, format, watch_seconds);
+    return report(&request, paths, count, format, stdout);
 }

@@ -25,13 +25,6 @@ int request_choose(struct request *request, const char *option, const char *word
     return -1;
 }
 
-bool request_parse_percent(const char *text, double *percent)
-{
-    char *end;
-    *percent = strtod(text, &end);
-    return end != text && isfinite(*percent) && !end[strspn(end, "% ")];
-}
-
 static bool take_count(const char *option, size_t least, size_t *count)
 {
     char *end;
@@ -70,7 +63,7 @@ bool request_take_option(struct request *request, int option, char *const argv[]
     case OPTION_WIDTH:
         return take_count("--width", 1, &request->width);
     case OPTION_MIN:
-        if (request_parse_percent(optarg, &view->min_percent))
+        if (percent_parse(optarg, &view->min_percent))
             return true;
         SAY("--min takes a percentage, not '", optarg, "'");
         return false;
@@ -85,21 +78,27 @@ bool request_take_option(struct request *request, int option, char *const argv[]
     }
 }
 
+struct profile *request_merge(struct request *request, const char *const paths[], size_t count,
+                              const char **error)
+{
+    struct file_set set = {.since = request->since};
+    for (size_t i = 0; i < count; i++) {
+        *error = file_set_add(&request->arena, &set, paths[i], request->merge.by == BY_RUN);
+        if (request->merge.invocation)
+            file_set_add_repeats(&request->arena, &set, paths[i]);
+        else if (*error)
+            return NULL;
+    }
+    return profile_merge(&request->arena, &set, &request->merge);
+}
+
 struct profile *request_load(struct request *request, const char *const paths[], size_t count)
 {
-    struct selection selection = {.since = request->since};
-    for (size_t i = 0; i < count; i++) {
-        const char *error =
-            selection_add(&request->arena, &selection, paths[i], request->merge.by == BY_RUN);
-        if (request->merge.invocation) {
-            selection_add_repeats(&request->arena, &selection, paths[i]);
-        } else if (error) {
-            SAY(error);
-            return NULL;
-        }
-    }
-    struct profile *profile = profile_merge(&request->arena, &selection, &request->merge);
-    if (profile->group_count > 0)
+    const char *error = NULL;
+    struct profile *profile = request_merge(request, paths, count, &error);
+    if (!profile)
+        SAY(error);
+    if (!profile || profile->tree_count > 0)
         return profile;
     struct findings findings = {0};
     findings_about_results(profile, &findings);
@@ -113,7 +112,7 @@ struct profile *request_load(struct request *request, const char *const paths[],
 int request_view(const struct request *request, struct view *view, struct profile *profile)
 {
     const char *mistake = view_build(view, profile, &request->view);
-    if (!mistake && view->group_count > 0)
+    if (!mistake && view->tree_count > 0)
         return EXIT_SUCCESS;
     SAY(mistake ? mistake : "no region passes the filters");
     return mistake ? EXIT_USAGE : EXIT_FAILURE;

@@ -73,9 +73,10 @@ bool request_take_option(struct request *request, int option, char *const argv[]
 /* The place of `word` among the NULL-terminated `choices`, or -1 after a message. */
 int request_choose(struct request *request, const char *option, const char *word,
                    const char *const choices[]);
-/* A number that may end in "%". */
-bool request_parse_percent(const char *text, double *percent);
 
+/* Says nothing. NULL, with *error set, if a path gives no result. */
+struct profile *request_merge(struct request *request, const char *const paths[], size_t count,
+                              const char **error);
 /* NULL after a message if there is no row at all. */
 struct profile *request_load(struct request *request, const char *const paths[], size_t count);
 /* Returns an exit status, after a message unless it is 0. */

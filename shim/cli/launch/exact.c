@@ -6,45 +6,47 @@
 
 #include "base/say.h"
 #include "cli/launch/joined_writer.h"
-#include "cli/read/find.h"
+#include "cli/read/file_set.h"
 #include "counters/pass.h"
 
 /* One process image in one pass. */
-struct image {
+struct pass_result {
     size_t pass;
     const char *csv;
-    struct info info;
+    struct result_info info;
     const char *program;
     long rank;
-    double start;
+    int64_t start;
     size_t order; /* of start, among those of its pass, program and rank */
 };
 
-struct images {
-    struct image *items;
+struct pass_results {
+    struct pass_result *items;
     size_t count;
 };
 
-static void add_pass(struct arena *arena, struct images *images, const char *directory, size_t pass)
+static void add_pass(struct arena *arena, struct pass_results *images, const char *directory,
+                     size_t pass)
 {
-    struct selection selection = {0};
+    struct file_set selection = {0};
     /* A pass that left nothing is one that lacks every row. */
-    (void)selection_add(arena, &selection, directory, false);
+    (void)file_set_add(arena, &selection, directory, false);
     for (size_t i = 0; i < selection.count; i++) {
-        struct image image = {.pass = pass, .csv = selection.files[i].csv};
-        if (!selection.files[i].ini || !info_read(arena, selection.files[i].ini, &image.info))
+        struct pass_result image = {.pass = pass, .csv = selection.files[i].csv};
+        if (!selection.files[i].ini ||
+            !result_info_read(arena, selection.files[i].ini, &image.info))
             continue;
-        const char *program = info_text(&image.info, "process", "program");
+        const char *program = image.info.processes->program;
         image.program = program ? program : "";
-        image.rank = info_number(&image.info, "job", "rank");
-        image.start = info_time(&image.info, "result", "start");
+        image.rank = image.info.processes->rank;
+        image.start = image.info.processes->start_ns;
         *ARENA_PUSH(arena, images->items, images->count) = image;
     }
 }
 
 #define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
 
-static int compare_roles(const struct image *left, const struct image *right)
+static int compare_roles(const struct pass_result *left, const struct pass_result *right)
 {
     int order = strcmp(left->program, right->program);
     return order ? order : COMPARE(left->rank, right->rank);
@@ -53,8 +55,8 @@ static int compare_roles(const struct image *left, const struct image *right)
 /* Before `order` is set, this sorts each pass by start; afterwards, it brings matches together. */
 static int compare_images(const void *left_item, const void *right_item)
 {
-    const struct image *left = left_item;
-    const struct image *right = right_item;
+    const struct pass_result *left = left_item;
+    const struct pass_result *right = right_item;
     int order = compare_roles(left, right);
     if (order == 0)
         order = COMPARE(left->order, right->order);
@@ -63,9 +65,9 @@ static int compare_images(const void *left_item, const void *right_item)
     return order ? order : COMPARE(left->start, right->start);
 }
 
-static void match_images(struct images *images)
+static void match_images(struct pass_results *images)
 {
-    struct image *items = images->items;
+    struct pass_result *items = images->items;
     qsort(items, images->count, sizeof(*items), compare_images);
     for (size_t i = 1; i < images->count; i++) {
         if (compare_roles(&items[i - 1], &items[i]) == 0 && items[i - 1].pass == items[i].pass)
@@ -74,27 +76,26 @@ static void match_images(struct images *images)
     qsort(items, images->count, sizeof(*items), compare_images);
 }
 
-static bool ran_to_its_end(const struct info *info)
+static bool ran_to_its_end(const struct result_info *info)
 {
-    const char *ended = info_text(info, "result", "ended");
+    const char *ended = info->processes->ended;
     return ended && strncmp(ended, "signal", strlen("signal")) != 0;
 }
 
-static int merge_process(struct joined joined, const struct image images[], size_t count,
+static int merge_process(struct joined joined, const struct pass_result images[], size_t count,
                          const struct subject *subject)
 {
     struct arena scratch = {0};
     joined.arena = &scratch;
     /* If any pass was cut off, the result says so. */
-    const struct info *ending = NULL;
+    const struct result_info *ending = NULL;
     const char *error = NULL;
-    for (const struct image *image = images; image < images + count && !error; image++) {
+    for (const struct pass_result *image = images; image < images + count && !error; image++) {
         if (!image->csv)
             continue;
         if (!ending || (ran_to_its_end(ending) && !ran_to_its_end(&image->info)))
             ending = &image->info;
-        error = joined_add_pass(&joined, image->pass, image->csv,
-                                info_number(&image->info, "result", "rows"));
+        error = joined_add_pass(&joined, image->pass, image->csv, image->info.processes->rows);
         if (error)
             SAY("cannot merge ", image->csv, ": ", error);
     }
@@ -107,7 +108,7 @@ int exact_merge(const struct plan *plan, const char *const pass_directories[], s
                 const struct run *run)
 {
     struct arena arena = {0};
-    struct images images = {0};
+    struct pass_results images = {0};
     for (size_t pass = 0; pass < pass_count; pass++)
         add_pass(&arena, &images, pass_directories[pass], pass);
     if (images.count > 0)

@@ -37,12 +37,12 @@ static struct joined_row *add_row(struct joined *joined, const struct record *re
     struct joined_row *row = arena_alloc(arena, sizeof(*row));
     *row = (struct joined_row){
         .order = joined->row_count,
-        .thread_index = record->fields[FIELD_THREAD_INDEX]->number,
-        .tid = record->fields[FIELD_TID]->number,
-        .depth = record->fields[FIELD_DEPTH]->number,
-        .thread = arena_strdup(arena, record->fields[FIELD_THREAD]->text),
-        .region = arena_strdup(arena, record->fields[FIELD_REGION]->text),
-        .path = arena_strdup(arena, record->fields[FIELD_PATH]->text),
+        .thread_index = record->fields[COLUMN_THREAD_INDEX]->number,
+        .tid = record->fields[COLUMN_TID]->number,
+        .depth = record->fields[COLUMN_DEPTH]->number,
+        .thread = arena_strdup(arena, record->fields[COLUMN_THREAD]->text),
+        .region = arena_strdup(arena, record->fields[COLUMN_REGION]->text),
+        .path = arena_strdup(arena, record->fields[COLUMN_PATH]->text),
         .raw_events = arena_alloc(arena, joined->plan->raw_event_count * sizeof(*row->raw_events)),
     };
     for (size_t i = 0; i < JOINED_TIMES; i++)
@@ -57,8 +57,8 @@ static struct joined_row *add_row(struct joined *joined, const struct record *re
 static struct joined_row *find_row(const struct reading *reading, const struct record *record)
 {
     struct joined *joined = reading->joined;
-    const struct column *path = record->fields[FIELD_PATH];
-    amount thread_index = record->fields[FIELD_THREAD_INDEX]->number;
+    const struct csv_column *path = record->fields[COLUMN_PATH];
+    amount thread_index = record->fields[COLUMN_THREAD_INDEX]->number;
     uint64_t hash = hash_mix(hash_bytes(path->text, path->length),
                              thread_index >= 0 ? (uint64_t)thread_index : 0);
     struct joined_row *found = NULL;
@@ -102,14 +102,14 @@ static const char *join_record(void *context, const struct record *record)
     struct joined_row *row = find_row(reading, record);
     row->passes++;
     row->last_pass = reading->pass;
-    row->notes |= notes_parse(record->fields[FIELD_NOTES]->text);
+    row->notes |= notes_parse(record->fields[COLUMN_NOTES]->text);
     widen(&row->calls, reading->calls);
     widen(&row->common, reading->raw_events[reading->joined->common]);
     if (reading->pass == 0) {
-        const struct column *const times[JOINED_TIMES] = {
-            reading->calls->total,        reading->time->total,
-            reading->time->self,          record->fields[FIELD_MIN_NS],
-            record->fields[FIELD_MAX_NS], record->fields[FIELD_OVERHEAD_NS]};
+        const struct csv_column *const times[JOINED_TIMES] = {
+            reading->calls->total,         reading->time->total,
+            reading->time->self,           record->fields[COLUMN_MIN_NS],
+            record->fields[COLUMN_MAX_NS], record->fields[COLUMN_OVERHEAD_NS]};
         for (size_t i = 0; i < JOINED_TIMES; i++)
             row->times[i] = times[i]->number;
     }
@@ -125,6 +125,6 @@ static const char *join_record(void *context, const struct record *record)
 
 const char *joined_add_pass(struct joined *joined, size_t pass, const char *csv, long promised_rows)
 {
-    return rows_read(joined->arena, csv, promised_rows, join_record,
+    return rows_read(joined->arena, csv, (struct rows_promise){.count = promised_rows}, join_record,
                      &(struct reading){.joined = joined, .pass = pass});
 }

@@ -166,23 +166,23 @@ static const char *find_agreement(struct writing *writing)
     return text_string(&out);
 }
 
-static void describe(struct subject *subject, const struct info *info)
+static void describe(struct subject *subject, const struct result_info *info)
 {
-    const char *program = info_text(info, "process", "program");
-    const char *host = info_text(info, "process", "host");
+    const char *program = info->processes->program;
+    const char *host = info->host;
     subject->program = program ? program : "";
     subject->host = host ? host : "";
-    subject->command = info_text(info, "process", "command");
-    subject->kernel = info_text(info, "process", "kernel");
-    subject->cpu = info_text(info, "process", "cpu");
-    subject->affinity = info_text(info, "process", "affinity");
-    subject->pid = (pid_t)info_number(info, "process", "pid");
-    subject->parent_pid = (pid_t)info_number(info, "process", "parent_pid");
-    subject->start_ns = 1000 * (int64_t)(1e6 * info_time(info, "result", "start") + 0.5);
+    subject->command = info->processes->command;
+    subject->kernel = info->kernel;
+    subject->cpu = info->cpu;
+    subject->affinity = info->processes->affinity;
+    subject->pid = (pid_t)info->processes->pid;
+    subject->parent_pid = (pid_t)info->processes->parent_pid;
+    subject->start_ns = info->processes->start_ns;
     subject->temporary = getenv("TMPDIR");
-    subject->run.launch.job_id = info_text(info, "job", "id");
-    subject->run.launch.rank = info_number(info, "job", "rank");
-    subject->run.launch.ranks = info_number(info, "job", "ranks");
+    subject->run.launch.job_id = info->job_id;
+    subject->run.launch.rank = info->processes->rank;
+    subject->run.launch.ranks = info->ranks;
 }
 
 static int compare_rows(const void *left_item, const void *right_item)
@@ -194,14 +194,14 @@ static int compare_rows(const void *left_item, const void *right_item)
     return (left->order > right->order) - (left->order < right->order);
 }
 
-bool joined_write(struct joined *joined, struct subject subject, const struct info *first,
-                  const struct info *ending)
+bool joined_write(struct joined *joined, struct subject subject, const struct result_info *first,
+                  const struct result_info *ending)
 {
     describe(&subject, first);
     if (joined->row_count > 0)
         qsort(joined->rows, joined->row_count, sizeof(struct joined_row *), compare_rows);
     struct writing writing = {joined, &subject, .calls.share = -1, .common.share = -1};
-    const char *ended = ending ? info_text(ending, "result", "ended") : NULL;
+    const char *ended = ending ? ending->processes->ended : NULL;
     const struct result_request request = {
         .subject = &subject,
         .state = {ended ? RESULT_STATE_FINAL : RESULT_STATE_CHECKPOINT, ended, -1,

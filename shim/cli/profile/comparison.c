@@ -4,28 +4,25 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "cli/profile/catalog.h"
-#include "cli/profile/tree.h"
-
 const char *const side_names[SIDES] = {"old", "new"};
 
 static struct estimate estimate(const struct comparison *comparison, const struct pairing *pairing,
-                                enum side side, const struct node *united, struct selector selector)
+                                enum side side, const struct node *united, struct column_ref column)
 {
     const struct profile *profile = comparison->sides[side];
-    bool is_metric = comparison->united.measures[selector.measure].kind == KIND_METRIC;
-    selector.measure = comparison->measures[side][selector.measure];
+    bool is_metric = comparison->united.measures[column.measure].kind == KIND_METRIC;
+    column.measure = comparison->measures[side][column.measure];
     struct estimate estimate = {.deviation = NAN};
     amount mean = 0;
     amount squares = 0;
     bool measured = false;
     for (size_t i = 0; i < pairing->trial_counts[side]; i++) {
         const struct node *node =
-            group_find(pairing->trials[side][i], united->path, united->path_length);
+            call_tree_find(pairing->trials[side][i], united->path, united->path_length);
         /* A trial that never entered the region counted nothing there. */
         struct value value = {.number = is_metric || node ? NAN : 0};
-        if (node && selector.measure != NO_MEASURE)
-            value = node_value(profile, node, selector);
+        if (node && column.measure != NO_MEASURE)
+            value = node_value(profile, node, column);
         estimate.has_region |= node != NULL;
         estimate.notes |= node ? node->notes : 0;
         estimate.mean.scaled |= value.scaled;
@@ -110,15 +107,14 @@ static bool has_other_source(const struct comparison *comparison, size_t measure
         const struct measure *metric = &measures[comparison->measures[side][measure]];
         for (size_t i = 0; i < metric->input_count; i++)
             differs |= counted_differently(
-                comparison,
-                catalog_find_measure(&comparison->united, measures[metric->inputs[i]].name),
+                comparison, measure_find(&comparison->united, measures[metric->inputs[i]].name),
                 one_used_rusage);
     }
     return differs;
 }
 
-static enum verdict judge(const struct comparison *comparison, size_t measure,
-                          const struct estimate sides[SIDES])
+static enum change_verdict judge(const struct comparison *comparison, size_t measure,
+                                 const struct estimate sides[SIDES])
 {
     double difference = (double)(sides[NEW].mean.number - sides[OLD].mean.number);
     if (!sides[OLD].has_region || !sides[NEW].has_region)
@@ -148,17 +144,17 @@ static bool agree_as_written(amount old, amount new)
 }
 
 struct change comparison_change(const struct comparison *comparison, const struct pairing *pairing,
-                                const struct node *node, struct selector selector)
+                                const struct node *node, struct column_ref column)
 {
     struct change change;
     for (enum side side = OLD; side < SIDES; side++)
-        change.sides[side] = estimate(comparison, pairing, side, node, selector);
+        change.sides[side] = estimate(comparison, pairing, side, node, column);
     amount old = change.sides[OLD].mean.number;
     if (agree_as_written(old, change.sides[NEW].mean.number))
         change.sides[NEW].mean.number = old;
     amount new = change.sides[NEW].mean.number;
     change.percent = new == old ? 0 : (double)(100 * (new - old) / fabsl(old));
-    change.verdict = judge(comparison, selector.measure, change.sides);
+    change.verdict = judge(comparison, column.measure, change.sides);
     return change;
 }
 
@@ -170,7 +166,7 @@ static void unite_measures(struct comparison *comparison)
             const struct measure *measure = &comparison->sides[side]->measures[i];
             if (!measure_is_known(measure))
                 continue;
-            size_t index = catalog_add_measure(united, measure->name, measure->kind);
+            size_t index = measure_add(united, measure->name, measure->kind);
             united->measures[index].nanoseconds |= measure->nanoseconds;
             united->measures[index].has_values = true;
         }
@@ -180,30 +176,30 @@ static void unite_measures(struct comparison *comparison)
             arena_alloc(united->arena, united->measure_count * sizeof(size_t));
         for (size_t i = 0; i < united->measure_count; i++)
             comparison->measures[side][i] =
-                catalog_find_measure(comparison->sides[side], united->measures[i].name);
+                measure_find(comparison->sides[side], united->measures[i].name);
     }
 }
 
 static struct pairing *pairing_at(const struct profile *united, size_t index)
 {
-    return (struct pairing *)united->groups[index];
+    return (struct pairing *)united->trees[index];
 }
 
-static void pair_group(struct profile *united, enum side side, const struct group *group)
+static void pair_tree(struct profile *united, enum side side, const struct call_tree *tree)
 {
-    const char *program = group->process.program;
+    const char *program = tree->process.program;
     size_t index = 0;
-    while (index < united->group_count &&
-           strcmp(united->groups[index]->process.program, program) != 0)
+    while (index < united->tree_count &&
+           strcmp(united->trees[index]->process.program, program) != 0)
         index++;
-    if (index == united->group_count) {
+    if (index == united->tree_count) {
         struct pairing *added = arena_alloc(united->arena, sizeof(*added));
         added->united.process.program = program;
-        *ARENA_PUSH(united->arena, united->groups, united->group_count) = &added->united;
+        *ARENA_PUSH(united->arena, united->trees, united->tree_count) = &added->united;
     }
     struct pairing *pairing = pairing_at(united, index);
     pairing->programs[side] = program;
-    *ARENA_PUSH(united->arena, pairing->trials[side], pairing->trial_counts[side]) = group;
+    *ARENA_PUSH(united->arena, pairing->trials[side], pairing->trial_counts[side]) = tree;
 }
 
 /* Where each side has just one program that the other lacks, they are two builds of it. */
@@ -211,7 +207,7 @@ static void pair_renamed_program(struct profile *united)
 {
     size_t lone[SIDES] = {0};
     size_t lone_counts[SIDES] = {0};
-    for (size_t i = 0; i < united->group_count; i++) {
+    for (size_t i = 0; i < united->tree_count; i++) {
         for (enum side side = OLD; side < SIDES; side++) {
             if (!pairing_at(united, i)->programs[!side]) {
                 lone[side] = i;
@@ -226,14 +222,14 @@ static void pair_renamed_program(struct profile *united)
     new->programs[OLD] = old->programs[OLD];
     new->trials[OLD] = old->trials[OLD];
     new->trial_counts[OLD] = old->trial_counts[OLD];
-    united->groups[lone[OLD]] = united->groups[--united->group_count];
+    united->trees[lone[OLD]] = united->trees[--united->tree_count];
 }
 
 static amount rank_of(const struct comparison *comparison, const struct pairing *pairing,
-                      const struct node *node, struct selector selector, bool by_change)
+                      const struct node *node, struct column_ref column, bool by_change)
 {
-    amount old = estimate(comparison, pairing, OLD, node, selector).mean.number;
-    amount new = estimate(comparison, pairing, NEW, node, selector).mean.number;
+    amount old = estimate(comparison, pairing, OLD, node, column).mean.number;
+    amount new = estimate(comparison, pairing, NEW, node, column).mean.number;
     if (isnan(old) || isnan(new))
         return isnan(old) ? new : old;
     return by_change ? fabsl(new - old) : MAX(old, new);
@@ -246,17 +242,18 @@ static void unite_paths(struct comparison *comparison, struct pairing *pairing, 
         for (size_t i = 0; i < pairing->trial_counts[side]; i++) {
             for (const struct node *node = pairing->trials[side][i]->root; node;
                  node = node_next(node))
-                tree_node(united->arena, &pairing->united, node->path, node->path_length);
+                call_tree_node(united->arena, &pairing->united, node->path, node->path_length);
         }
     }
-    tree_finish(united->arena, &pairing->united,
-                &(struct row_context){.measure_count = united->measure_count});
+    call_tree_finish(united->arena, &pairing->united,
+                     &(struct row_context){.measure_count = united->measure_count});
     for (struct node *node = pairing->united.root; node; node = node_next(node)) {
         node->rows = 1;
         for (size_t i = 0; i < united->measure_count; i++) {
-            node->tallies[i] = (struct tally){
-                .total = rank_of(comparison, pairing, node, (struct selector){i, false}, by_change),
-                .self = rank_of(comparison, pairing, node, (struct selector){i, true}, by_change),
+            node->sums[i] = (struct sum){
+                .total =
+                    rank_of(comparison, pairing, node, (struct column_ref){i, false}, by_change),
+                .self = rank_of(comparison, pairing, node, (struct column_ref){i, true}, by_change),
                 .rows = 1,
                 .self_rows = 1,
             };
@@ -274,10 +271,10 @@ void comparison_build(struct comparison *comparison, const struct profile *old,
     struct profile *united = &comparison->united;
     unite_measures(comparison);
     for (enum side side = OLD; side < SIDES; side++) {
-        for (size_t i = 0; i < comparison->sides[side]->group_count; i++)
-            pair_group(united, side, comparison->sides[side]->groups[i]);
+        for (size_t i = 0; i < comparison->sides[side]->tree_count; i++)
+            pair_tree(united, side, comparison->sides[side]->trees[i]);
     }
     pair_renamed_program(united);
-    for (size_t i = 0; i < united->group_count; i++)
+    for (size_t i = 0; i < united->tree_count; i++)
         unite_paths(comparison, pairing_at(united, i), rank_by_change);
 }

@@ -6,17 +6,17 @@
 enum side { OLD, NEW, SIDES };
 extern const char *const side_names[SIDES];
 
-/* One program: its group in each trial of each side. */
+/* One program: its tree in each trial of each side. */
 struct pairing {
-    struct group united; /* every path of either side */
+    struct call_tree united; /* every path of either side */
     const char *programs[SIDES];
-    const struct group **trials[SIDES];
+    const struct call_tree **trials[SIDES];
     size_t trial_counts[SIDES];
 };
 
 struct comparison {
     const struct profile *sides[SIDES];
-    /* Every measure of either side, and each pairing's united group, so that a view can be made. */
+    /* Every measure of either side, and each pairing's united tree, so that a view can be made. */
     struct profile united;
     size_t *measures[SIDES]; /* the side's index for each united measure, or NO_MEASURE */
 };
@@ -29,7 +29,7 @@ struct estimate {
     note_set notes;
 };
 
-enum verdict {
+enum change_verdict {
     VERDICT_UNMEASURED,
     VERDICT_ADDED,
     VERDICT_REMOVED,
@@ -45,7 +45,7 @@ enum verdict {
 struct change {
     struct estimate sides[SIDES];
     double percent; /* NaN if either side is absent, infinite for a rise from 0 */
-    enum verdict verdict;
+    enum change_verdict verdict;
 };
 
 /*
@@ -55,11 +55,11 @@ struct change {
 void comparison_build(struct comparison *comparison, const struct profile *old,
                       const struct profile *new, bool rank_by_change);
 
-static inline const struct pairing *pairing_of(const struct group *united)
+static inline const struct pairing *pairing_of(const struct call_tree *united)
 {
     return (const struct pairing *)united;
 }
 
-/* `node` and `selector` are the united profile's. */
+/* `node` and `column` are the united profile's. */
 struct change comparison_change(const struct comparison *comparison, const struct pairing *pairing,
-                                const struct node *node, struct selector selector);
+                                const struct node *node, struct column_ref column);

@@ -29,7 +29,3 @@ void findings_about_values(const struct profile *profile, struct findings *findi
 
 /* A hardware event that is 0 all through a busy run, which is how many go uncounted. */
 bool findings_reads_zero(const struct profile *profile, size_t measure);
-/* Why a program's sums are not those of a whole run, or NULL if they are. */
-const char *findings_gap(const struct profile *profile, const char *program);
-/* A run in which more than one `regionstat run` measured `program`, or any if that is NULL. */
-const char *findings_shared_run(const struct profile *profile, const char *program);

@@ -5,13 +5,13 @@
 #include <sys/param.h>
 
 #include "base/spelling.h"
-#include "cli/commands/report_request.h"
-#include "cli/render/spell.h"
+#include "cli/profile/completeness.h"
+#include "cli/profile/spell.h"
 
 bool gate_parse(struct arena *arena, struct gate *gate, const char *argument, bool above)
 {
     const char *equals = strrchr(argument, '=');
-    if (!equals || !request_parse_percent(equals + 1, &gate->limit))
+    if (!equals || !percent_parse(equals + 1, &gate->limit))
         return false;
     const char *at = memchr(argument, '@', (size_t)(equals - argument));
     gate->column = word_trimmed(arena, argument, (size_t)((at ? at : equals) - argument));
@@ -42,7 +42,7 @@ static const char *doubt_about_side(const struct comparison *comparison,
     const struct profile *profile = comparison->sides[side];
     measure = comparison->measures[side][measure];
     const char *gap =
-        pairing->programs[side] ? findings_gap(profile, pairing->programs[side]) : NULL;
+        pairing->programs[side] ? completeness_gap(profile, pairing->programs[side]) : NULL;
     if (gap)
         return gap;
     if (!estimate->has_region)
@@ -70,8 +70,8 @@ static const char *doubt(const struct comparison *comparison, const struct pairi
             return arena_printf(comparison->united.arena, "in the %s results, %s", side_names[side],
                                 cause);
     }
-    const char *old = findings_shared_run(comparison->sides[OLD], pairing->programs[OLD]);
-    const char *new = findings_shared_run(comparison->sides[NEW], pairing->programs[NEW]);
+    const char *old = completeness_shared_run(comparison->sides[OLD], pairing->programs[OLD]);
+    const char *new = completeness_shared_run(comparison->sides[NEW], pairing->programs[NEW]);
     if (!old != !new)
         return arena_printf(comparison->united.arena,
                             "run %s is the sum of more than one 'regionstat run'", old ? old : new);
@@ -82,12 +82,12 @@ static const char *doubt(const struct comparison *comparison, const struct pairi
 
 static enum gate_outcome test_program(const struct gate *gate, const struct comparison *comparison,
                                       const struct pairing *pairing, const struct node *node,
-                                      struct selector selector, struct findings *findings)
+                                      struct column_ref column, struct findings *findings)
 {
     struct arena *arena = comparison->united.arena;
     const char *program = pairing->united.process.program;
-    struct change change = comparison_change(comparison, pairing, node, selector);
-    const char *cause = doubt(comparison, pairing, &change, selector.measure);
+    struct change change = comparison_change(comparison, pairing, node, column);
+    const char *cause = doubt(comparison, pairing, &change, column.measure);
     if (cause) {
         findings_add(arena, findings, FINDING_ERROR, "%s cannot be decided for %s: %s.", gate->text,
                      program, cause);
@@ -96,7 +96,7 @@ static enum gate_outcome test_program(const struct gate *gate, const struct comp
     /* The slack keeps a change of exactly the limit from failing by a rounding error. */
     bool failed =
         (gate->above ? change.percent - gate->limit : gate->limit - change.percent) > 1e-12;
-    const struct measure *measure = &comparison->united.measures[selector.measure];
+    const struct measure *measure = &comparison->united.measures[column.measure];
     findings_add(arena, findings, failed ? FINDING_ERROR : FINDING_REMARK,
                  "%s %s for %s: from %s to %s (%s%s).", gate->text, failed ? "failed" : "passed",
                  program, spell_value(arena, measure, change.sides[OLD].mean),
@@ -110,19 +110,19 @@ enum gate_outcome gate_test(const struct gate *gate, const struct comparison *co
                             const struct view_options *filter, struct findings *findings)
 {
     const struct profile *united = &comparison->united;
-    struct selector selector;
+    struct column_ref column;
     const char *cause = NULL;
-    if (!selector_parse(united, gate->column, &selector))
-        cause = selector_complaint(united, gate->column);
+    if (!column_ref_parse(united, gate->column, &column))
+        cause = column_ref_error(united, gate->column);
     size_t tested = 0;
     enum gate_outcome worst = GATE_PASSED;
-    for (size_t i = 0; !cause && i < united->group_count; i++) {
-        const struct group *group = united->groups[i];
-        const struct node *node = group_find(group, gate->path, strlen(gate->path));
-        if (!node || !view_selects_program(filter, group->process.program))
+    for (size_t i = 0; !cause && i < united->tree_count; i++) {
+        const struct call_tree *tree = united->trees[i];
+        const struct node *node = call_tree_find(tree, gate->path, strlen(gate->path));
+        if (!node || !view_selects_program(filter, tree->process.program))
             continue;
         enum gate_outcome outcome =
-            test_program(gate, comparison, pairing_of(group), node, selector, findings);
+            test_program(gate, comparison, pairing_of(tree), node, column, findings);
         worst = MAX(worst, outcome);
         tested++;
     }

@@ -5,29 +5,26 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "cli/profile/catalog.h"
-#include "cli/profile/progress.h"
-#include "cli/profile/tree.h"
+#include "cli/profile/progress_bar.h"
 #include "cli/read/path.h"
 
 /* A heat map has time_ns, and as many events as fit into this number of values. */
 enum { SAMPLE_BUDGET = 3000000, FILES_PER_SCRATCH = 64 };
 
-const char *const level_names[LEVEL_COUNT] = {"threads", "ranks", "repeats"};
-
 struct merge {
     struct profile *profile;
     struct arena scratch;
-    struct progress progress;
-    struct hash_table groups;
+    struct progress_bar progress;
+    struct hash_table trees;
     struct row_context context;
     struct result *result;
-    struct group *group;
+    struct call_tree *tree;
     long thread_index;
+    uint32_t folded_sets;
     size_t rows_added;
 };
 
-static long whole_number(const struct column *column)
+static long whole_number(const struct csv_column *column)
 {
     return column->number >= 0 && column->number < LONG_MAX ? (long)column->number : -1;
 }
@@ -36,12 +33,12 @@ static void begin_file(struct merge *merge, const struct record *row)
 {
     struct profile *profile = merge->profile;
     size_t *measures = arena_alloc(&merge->scratch, row->quantity_count * sizeof(*measures));
-    const struct column *time = NULL;
-    const struct column *task_clock = NULL;
+    const struct csv_column *time = NULL;
+    const struct csv_column *task_clock = NULL;
     for (size_t i = 0; i < row->quantity_count; i++) {
         const struct quantity *quantity = &row->quantities[i];
-        measures[i] = catalog_add_measure(profile, quantity->total->name,
-                                          quantity->self->name ? KIND_EVENT : KIND_METRIC);
+        measures[i] = measure_add(profile, quantity->total->name,
+                                  quantity->self->name ? KIND_EVENT : KIND_METRIC);
         profile->measures[measures[i]].hardware |= quantity->coverage->name != NULL;
         if (measures[i] == MEASURE_TIME)
             time = quantity->total;
@@ -53,46 +50,60 @@ static void begin_file(struct merge *merge, const struct record *row)
     merge->context.running_time = task_clock ? task_clock : time;
 }
 
-static struct process *last_process(const struct profile *profile)
+static struct merged_process *last_process(const struct profile *profile)
 {
     return &profile->processes[profile->process_count - 1];
 }
 
-static bool has_become_other_than(const struct column *column, const char *text)
+static bool has_become_other_than(const struct csv_column *column, const char *text)
 {
     return column->changed && strcmp(column->text, text) != 0;
 }
 
 static bool is_new_process(const struct merge *merge, const struct record *row)
 {
-    if (row->number == 0)
+    if (merge->rows_added == 0)
         return true;
-    const struct column *const *fields = row->fields;
-    const struct process *process = last_process(merge->profile);
-    return has_become_other_than(fields[FIELD_RUN], process->run) ||
-           has_become_other_than(fields[FIELD_HOST], process->host) ||
-           has_become_other_than(fields[FIELD_PROGRAM], process->program) ||
-           whole_number(fields[FIELD_PID]) != process->pid ||
-           whole_number(fields[FIELD_RANK]) != process->rank;
+    const struct csv_column *const *fields = row->fields;
+    const struct merged_process *process = last_process(merge->profile);
+    return has_become_other_than(fields[COLUMN_RUN], process->run) ||
+           has_become_other_than(fields[COLUMN_HOST], process->host) ||
+           has_become_other_than(fields[COLUMN_PROGRAM], process->program) ||
+           whole_number(fields[COLUMN_PROCESS_INDEX]) != process->index ||
+           whole_number(fields[COLUMN_PID]) != process->pid ||
+           whole_number(fields[COLUMN_RANK]) != process->rank;
 }
 
-static const char *trial_of(const struct process *process)
+static const char *trial_of(const struct merged_process *process)
 {
     return process->result->files.first_run ? process->result->files.first_run : process->run;
+}
+
+/* NULL if a host's .ini has no section for the row's process. */
+static struct process_status *status_of_row(const struct result *result, const struct record *row)
+{
+    if (!result->is_of_host)
+        return result->processes;
+    size_t index = (size_t)whole_number(row->fields[COLUMN_PROCESS_INDEX]);
+    return index < result->process_count && !result->processes[index].is_absent
+               ? &result->processes[index]
+               : NULL;
 }
 
 static void begin_process(struct merge *merge, const struct record *row)
 {
     struct profile *profile = merge->profile;
     struct arena *arena = profile->arena;
-    struct process *process = ARENA_PUSH(arena, profile->processes, profile->process_count);
-    *process = (struct process){
+    struct merged_process *process = ARENA_PUSH(arena, profile->processes, profile->process_count);
+    *process = (struct merged_process){
         .result = merge->result,
-        .run = arena_strdup(arena, row->fields[FIELD_RUN]->text),
-        .host = arena_strdup(arena, row->fields[FIELD_HOST]->text),
-        .program = arena_strdup(arena, row->fields[FIELD_PROGRAM]->text),
-        .pid = whole_number(row->fields[FIELD_PID]),
-        .rank = whole_number(row->fields[FIELD_RANK]),
+        .status = status_of_row(merge->result, row),
+        .index = whole_number(row->fields[COLUMN_PROCESS_INDEX]),
+        .run = arena_strdup(arena, row->fields[COLUMN_RUN]->text),
+        .host = arena_strdup(arena, row->fields[COLUMN_HOST]->text),
+        .program = arena_strdup(arena, row->fields[COLUMN_PROGRAM]->text),
+        .pid = whole_number(row->fields[COLUMN_PID]),
+        .rank = whole_number(row->fields[COLUMN_RANK]),
         .label_count = row->label_count,
         .labels = arena_alloc(arena, row->label_count * sizeof(struct label)),
     };
@@ -100,9 +111,14 @@ static void begin_process(struct merge *merge, const struct record *row)
         process->labels[i] = (struct label){arena_strdup(arena, row->labels[i]->name),
                                             arena_strdup(arena, row->labels[i]->text)};
 
+    if (process->status)
+        process->status->has_rows = true;
+    else
+        merge->result->unlisted_count++;
+
     struct row_context *context = &merge->context;
     uint32_t index = (uint32_t)profile->process_count - 1;
-    const struct process *before = index > 0 ? process - 1 : NULL;
+    const struct merged_process *before = index > 0 ? process - 1 : NULL;
     context->members[OVER_THREADS].process = index;
     if (!before || before->rank != process->rank || !text_equal(before->run, process->run))
         context->members[OVER_RANKS].process = index;
@@ -110,21 +126,22 @@ static void begin_process(struct merge *merge, const struct record *row)
         context->members[OVER_REPEATS].process = index;
 
     enum grouping by = profile->options.by;
-    bool is_report = row->fields[FIELD_THREADS]->name != NULL;
-    context->has_level[OVER_THREADS] = !is_report && by != BY_THREAD;
+    context->has_level[OVER_THREADS] = !context->is_report && by != BY_THREAD;
     context->has_level[OVER_RANKS] = process->rank >= 0 && (by == BY_PROGRAM || by == BY_RUN);
     context->has_level[OVER_REPEATS] = profile->repeats > 1;
 }
 
-static const char *group_key(struct merge *merge, const struct process *process)
+static const char *tree_key(struct merge *merge, const struct merged_process *process)
 {
     struct arena *scratch = &merge->scratch;
     enum grouping by = merge->profile->options.by;
     const char *unit = "";
     if (by == BY_THREAD || by == BY_PROCESS)
-        unit = arena_printf(scratch, "%td %ld %ld %ld %s %s",
-                            merge->result - merge->profile->results, process->pid, process->rank,
-                            by == BY_THREAD ? merge->thread_index : 0, process->host, process->run);
+        unit = arena_printf(scratch, "%td %ld %ld %ld %u %s %s",
+                            merge->result - merge->profile->results, process->index, process->pid,
+                            process->rank,
+                            by == BY_THREAD ? merge->context.members[OVER_THREADS].thread_index : 0,
+                            process->host, process->run);
     else if (by == BY_RANK)
         unit = arena_printf(scratch, "%ld", process->rank);
     else if (by == BY_RUN || by == BY_TRIAL)
@@ -132,44 +149,48 @@ static const char *group_key(struct merge *merge, const struct process *process)
     return arena_printf(scratch, "%zu %s%s", strlen(unit), unit, process->program);
 }
 
-static struct group *find_group(struct merge *merge, const struct record *row)
+static struct call_tree *find_tree(struct merge *merge, const struct record *row)
 {
     struct profile *profile = merge->profile;
-    const char *key = group_key(merge, last_process(profile));
+    const char *key = tree_key(merge, last_process(profile));
     uint64_t hash = hash_bytes(key, strlen(key));
-    for (struct hash_link *link = hash_table_chain(&merge->groups, hash); link; link = link->next) {
-        if (strcmp(((struct group *)link)->key, key) == 0)
-            return (struct group *)link;
+    for (struct hash_link *link = hash_table_chain(&merge->trees, hash); link; link = link->next) {
+        if (strcmp(((struct call_tree *)link)->key, key) == 0)
+            return (struct call_tree *)link;
     }
-    struct group *group = arena_alloc(profile->arena, sizeof(*group));
-    *group = (struct group){
+    struct call_tree *tree = arena_alloc(profile->arena, sizeof(*tree));
+    *tree = (struct call_tree){
         .key = arena_strdup(profile->arena, key),
         .process = *last_process(profile),
         .thread_index = merge->thread_index,
-        .tid = whole_number(row->fields[FIELD_TID]),
-        .thread = arena_strdup(profile->arena, row->fields[FIELD_THREAD]->text),
+        .tid = whole_number(row->fields[COLUMN_TID]),
+        .thread = arena_strdup(profile->arena, row->fields[COLUMN_THREAD]->text),
         .last_process = UINT32_MAX,
     };
-    hash_table_add(&merge->groups, profile->arena, &group->link, hash);
-    *ARENA_PUSH(profile->arena, profile->groups, profile->group_count) = group;
-    return group;
+    hash_table_add(&merge->trees, profile->arena, &tree->link, hash);
+    *ARENA_PUSH(profile->arena, profile->trees, profile->tree_count) = tree;
+    return tree;
 }
 
 static void note_owner(struct merge *merge, const struct record *row)
 {
-    long thread_index = whole_number(row->fields[FIELD_THREAD_INDEX]);
+    long thread_index = whole_number(row->fields[COLUMN_THREAD_INDEX]);
     bool new_process = is_new_process(merge, row);
-    bool new_group = new_process || (merge->profile->options.by == BY_THREAD &&
-                                     thread_index != merge->thread_index);
     if (new_process)
         begin_process(merge, row);
-    merge->thread_index = thread_index;
+    /* Folded threads have only their name. */
+    bool new_thread = new_process || thread_index != merge->thread_index ||
+                      (thread_index < 0 && row->fields[COLUMN_THREAD]->changed);
+    bool new_tree = new_process || (new_thread && merge->profile->options.by == BY_THREAD);
     struct member *thread = &merge->context.members[OVER_THREADS];
-    thread->thread_index = (uint32_t)thread_index;
-    if (new_group) {
-        merge->group = find_group(merge, row);
-        merge->group->process_count += merge->group->last_process != thread->process;
-        merge->group->last_process = thread->process;
+    if (new_thread)
+        thread->thread_index =
+            thread_index >= 0 ? (uint32_t)thread_index : FIRST_FOLDED_INDEX + merge->folded_sets++;
+    merge->thread_index = thread_index;
+    if (new_tree) {
+        merge->tree = find_tree(merge, row);
+        merge->tree->process_count += merge->tree->last_process != thread->process;
+        merge->tree->last_process = thread->process;
     }
 }
 
@@ -177,26 +198,33 @@ static const char *add_row(void *context, const struct record *row)
 {
     struct merge *merge = context;
     struct profile *profile = merge->profile;
-    if (row->number == 0 && row->fields[FIELD_THREADS]->name && !merge->result->files.named) {
-        merge->result->is_report = true;
-        return "it is a report";
-    }
-    if (row->number == 0)
+    if (row->number == 0) {
+        merge->context.is_report = !merge->result->has_ini && row->fields[COLUMN_THREADS]->name &&
+                                   !row->fields[COLUMN_PROCESS_INDEX]->name;
+        merge->result->is_report = merge->context.is_report && !merge->result->files.named;
+        if (merge->result->is_report)
+            return "it is a report";
         begin_file(merge, row);
-    merge->rows_added++;
+    }
+    if (profile->options.invocation && !status_of_row(merge->result, row))
+        return NULL;
     note_owner(merge, row);
+    merge->rows_added++;
 
-    const struct column *path = row->fields[FIELD_PATH];
+    const struct csv_column *path = row->fields[COLUMN_PATH];
     size_t start = profile->options.flat ? path_last_slash(path->text, path->length) : 0;
     struct node *node =
-        tree_node(profile->arena, merge->group, path->text + start, path->length - start);
+        call_tree_node(profile->arena, merge->tree, path->text + start, path->length - start);
     if (!node)
         return "it has a path of over 10,000 names";
-    tree_add_row(profile->arena, node, row, &merge->context);
-    if (path->length == 1 && (node->notes & NOTE_BIT(NOTE_CHECKPOINT)) &&
-        merge->result->state != STATE_CHECKPOINT &&
-        (notes_parse(row->fields[FIELD_NOTES]->text) & NOTE_BIT(NOTE_CHECKPOINT)))
-        merge->result->state = STATE_CHECKPOINT;
+    call_tree_add_row(profile->arena, node, row, &merge->context);
+    if (path->length == 1 && row_is_unseen(row) && merge->context.running_time->number > 0)
+        profile->unseen_cpu_ns += (double)merge->context.running_time->number;
+    /* The CSV is replaced before the .ini, and may be all that there is. */
+    struct process_status *status = last_process(profile)->status;
+    if (path->length == 1 && (node->notes & NOTE_BIT(NOTE_CHECKPOINT)) && status &&
+        (notes_parse(row->fields[COLUMN_NOTES]->text) & NOTE_BIT(NOTE_CHECKPOINT)))
+        status->state = STATE_CHECKPOINT;
     return NULL;
 }
 
@@ -209,18 +237,23 @@ static bool is_readable(const struct result *result)
 static bool merge_files(struct merge *merge)
 {
     struct profile *profile = merge->profile;
-    profile->group_count = profile->process_count = 0;
-    merge->groups = (struct hash_table){0};
+    profile->tree_count = profile->process_count = 0;
+    profile->unseen_cpu_ns = 0;
+    merge->trees = (struct hash_table){0};
     bool clean = true;
     for (size_t i = 0; i < profile->result_count; i++) {
         struct result *result = merge->result = &profile->results[i];
         if (!is_readable(result))
             continue;
-        progress_update(&merge->progress, "merging", i, profile->result_count);
+        progress_bar_update(&merge->progress, "merging", i, profile->result_count);
         merge->rows_added = 0;
-        const char *error =
-            rows_read(&merge->scratch, result->files.csv, result->rows, add_row, merge);
+        result->unlisted_count = 0;
+        const struct rows_promise promise = {result->rows, result->is_of_host};
+        const char *error = rows_read(&merge->scratch, result->files.csv, promise, add_row, merge);
         result->merged = !error;
+        for (size_t j = 0; j < result->process_count; j++)
+            result->processes[j].has_rows =
+                result->is_of_host ? result->processes[j].has_rows && !error : !error;
         if (error && !result->is_report)
             result->refusal = arena_strdup(profile->arena, error);
         clean &= !error || merge->rows_added == 0;
@@ -271,7 +304,8 @@ static void plan_samples(struct profile *profile, struct row_context *context)
     bool several_ranks = false;
     for (size_t i = 0; i < profile->result_count; i++) {
         rows += (size_t)MAX(profile->results[i].rows, 0);
-        several_ranks |= profile->results[i].rank > 0;
+        EACH_PROCESS_OF(&profile->results[i], process)
+        several_ranks |= process->rank > 0;
     }
     choose_level(&profile->options, several_ranks);
     context->sampled_level = profile->options.over;
@@ -288,13 +322,13 @@ static bool has_several_ranks(const struct profile *profile)
 }
 
 /* Negative rows are summed as they are: leaving them out, or taking them as 0, would add a bias. */
-static void survey_tallies(struct profile *profile, struct node *node)
+static void survey_sums(struct profile *profile, struct node *node)
 {
     node->notes &= ~NOTE_BIT(NOTE_NEGATIVE);
     for (size_t i = 0; i < profile->measure_count; i++) {
-        const struct tally *tally = &node->tallies[i];
-        profile->measures[i].has_values |= tally->rows > 0;
-        if (profile->measures[i].kind == KIND_EVENT && (tally->total < 0 || tally->self < 0))
+        const struct sum *sum = &node->sums[i];
+        profile->measures[i].has_values |= sum->rows > 0 || sum->has_unseen;
+        if (profile->measures[i].kind == KIND_EVENT && (sum->total < 0 || sum->self < 0))
             node->notes |= NOTE_BIT(NOTE_NEGATIVE);
     }
 }
@@ -303,28 +337,30 @@ static void finish_trees(struct merge *merge)
 {
     struct profile *profile = merge->profile;
     merge->context.measure_count = profile->measure_count;
-    for (size_t i = 0; i < profile->group_count; i++) {
-        tree_finish(profile->arena, profile->groups[i], &merge->context);
-        for (struct node *node = profile->groups[i]->root; node; node = node_next(node))
-            survey_tallies(profile, node);
+    for (size_t i = 0; i < profile->tree_count; i++) {
+        call_tree_finish(profile->arena, profile->trees[i], &merge->context);
+        for (struct node *node = profile->trees[i]->root; node; node = node_next(node))
+            survey_sums(profile, node);
     }
 }
 
-struct profile *profile_merge(struct arena *arena, const struct selection *selection,
+struct profile *profile_merge(struct arena *arena, const struct file_set *set,
                               const struct merge_options *options)
 {
     struct profile *profile = arena_alloc(arena, sizeof(*profile));
-    *profile = (struct profile){.arena = arena, .options = *options, .remark = selection->remark};
-    struct merge merge = {.profile = profile, .progress = progress_start(options->show_progress)};
-    catalog_add_measure(profile, "calls", KIND_BUILT_IN);
-    catalog_add_measure(profile, "time_ns", KIND_BUILT_IN);
-    for (size_t i = 0; i < selection->count; i++) {
-        progress_update(&merge.progress, "listing", i, selection->count);
-        catalog_add_result(profile, &merge.scratch, &selection->files[i]);
+    *profile = (struct profile){.arena = arena, .options = *options, .remark = set->remark};
+    struct merge merge = {.profile = profile,
+                          .context.is_flat = options->flat,
+                          .progress = progress_bar_start(options->show_progress)};
+    measure_add(profile, result_columns[COLUMN_CALLS].name, KIND_BUILT_IN);
+    measure_add(profile, result_columns[COLUMN_TIME_NS].name, KIND_BUILT_IN);
+    for (size_t i = 0; i < set->count; i++) {
+        progress_bar_update(&merge.progress, "listing", i, set->count);
+        results_add(profile, &merge.scratch, &set->files[i]);
         if (i % FILES_PER_SCRATCH == 0)
             arena_release(&merge.scratch);
     }
-    catalog_sort_results(profile);
+    results_sort(profile);
     if (options->keep_samples)
         plan_samples(profile, &merge.context);
 
@@ -334,11 +370,11 @@ struct profile *profile_merge(struct arena *arena, const struct selection *selec
         profile->repeats = count_repeats(profile);
     while (!merge_files(&merge) || profile->repeats != count_repeats(profile));
 
-    progress_end(&merge.progress);
+    progress_bar_end(&merge.progress);
     arena_release(&merge.scratch);
     if (!options->keep_samples)
         choose_level(&profile->options, has_several_ranks(profile));
     finish_trees(&merge);
-    catalog_parse_formulas(profile);
+    measures_parse_formulas(profile);
     return profile;
 }

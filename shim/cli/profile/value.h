@@ -4,7 +4,7 @@
 #include "cli/profile/profile.h"
 
 /* A measure's total, or its self value. */
-struct selector {
+struct column_ref {
     size_t measure;
     bool self;
 };
@@ -24,21 +24,24 @@ struct range {
 };
 
 /* Takes a column's name, or "time" for time_ns and "self" for time_ns.self. */
-bool selector_parse(const struct profile *profile, const char *name, struct selector *selector);
+bool column_ref_parse(const struct profile *profile, const char *name, struct column_ref *column);
 /* "no column is named ...", with those that there are. */
-const char *selector_complaint(const struct profile *profile, const char *name);
+const char *column_ref_error(const struct profile *profile, const char *name);
 /* Whether a measure is worth a column: it is not just some text that a user added to a file. */
 bool measure_is_known(const struct measure *measure);
 
 /* A metric is computed from the node's sums. */
 struct value node_value(const struct profile *profile, const struct node *node,
-                        struct selector selector);
+                        struct column_ref column);
 amount node_total(const struct profile *profile, const struct node *node, size_t measure);
+/* From FIRST_CALL_COLUMN to LAST_CALL_COLUMN. */
+amount node_call_column(const struct profile *profile, const struct node *node,
+                        enum result_column column);
 /* NaN if no row has one. */
 double node_coverage(const struct node *node, size_t measure);
 struct range node_range(const struct profile *profile, const struct node *node, enum level level,
                         size_t measure);
 
-/* "rank 3", "thread 2 of pid 4242", ... with no more than tells it from the group's others. */
-const char *member_name(const struct profile *profile, const struct group *group, enum level level,
-                        struct member member);
+/* "rank 3", "thread 2 of pid 4242", ... with no more than tells it from the tree's others. */
+const char *member_name(const struct profile *profile, const struct call_tree *tree,
+                        enum level level, struct member member);

@@ -2,9 +2,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "cli/profile/catalog.h"
 #include "cli/profile/findings.h"
-#include "cli/profile/value.h"
+#include "cli/profile/spell.h"
 
 /* Running for this long, a program meets nearly any event that is worth asking for. */
 #define BUSY_NS 1e7
@@ -41,10 +40,10 @@ static void survey_node(const struct profile *profile, const struct node *node, 
                         struct survey *survey)
 {
     const struct measure *measure = &profile->measures[index];
-    struct value value = node_value(profile, node, (struct selector){.measure = index});
+    struct value value = node_value(profile, node, (struct column_ref){.measure = index});
     double number = (double)value.number;
     survey->partial += value.partial;
-    survey->never_ran += node->tallies[index].never_ran;
+    survey->never_ran += node->sums[index].never_ran;
     if (isnan(number)) {
         survey->absent++;
         survey->undefined +=
@@ -68,8 +67,8 @@ static void survey_node(const struct profile *profile, const struct node *node, 
 static struct survey survey_measure(const struct profile *profile, size_t index)
 {
     struct survey survey = {.lowest_coverage = 1};
-    for (size_t i = 0; i < profile->group_count; i++) {
-        for (const struct node *node = profile->groups[i]->root; node; node = node_next(node)) {
+    for (size_t i = 0; i < profile->tree_count; i++) {
+        for (const struct node *node = profile->trees[i]->root; node; node = node_next(node)) {
             if (node->rows > 0)
                 survey_node(profile, node, index, &survey);
         }
@@ -79,12 +78,12 @@ static struct survey survey_measure(const struct profile *profile, size_t index)
 
 static double running_time(const struct profile *profile)
 {
-    size_t clock = catalog_find_measure(profile, "task-clock");
+    size_t clock = measure_find(profile, "task-clock");
     if (clock == NO_MEASURE || !profile->measures[clock].has_values)
         clock = MEASURE_TIME;
     amount total = 0;
-    for (size_t i = 0; i < profile->group_count; i++)
-        total += profile->groups[i]->root->tallies[clock].total;
+    for (size_t i = 0; i < profile->tree_count; i++)
+        total += profile->trees[i]->root->sums[clock].total;
     return (double)total;
 }
 
@@ -182,7 +181,7 @@ static void explain_metric(struct remarks *remarks, const struct measure *metric
 
 void findings_about_values(const struct profile *profile, struct findings *findings)
 {
-    if (profile->group_count == 0)
+    if (profile->tree_count == 0)
         return;
     struct arena *arena = profile->arena;
     struct remarks remarks = {.arena = arena};
@@ -204,6 +203,11 @@ void findings_about_values(const struct profile *profile, struct findings *findi
         if (measure->caveat && survey.present > 0)
             remark(&remarks, FINDING_REMARK, measure, measure->caveat);
     }
+    if (profile->unseen_cpu_ns > 0)
+        findings_add(
+            arena, findings, FINDING_REMARK,
+            "Threads that have no rows used %s of CPU time, which is in (thread) and in no region.",
+            spell_time(arena, profile->unseen_cpu_ns / (double)profile->repeats));
     if (scaled.count > 0)
         findings_add(arena, findings, FINDING_REMARK,
                      "%s: scaled (~), as the events took turns on the counters, for as little as "

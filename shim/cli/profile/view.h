@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/profile/findings.h"
+#include "cli/profile/titles.h"
 #include "cli/profile/value.h"
 
 /* A zeroed struct shows everything, longest time first. */
@@ -14,13 +15,13 @@ struct view_options {
     const char **programs;
     size_t program_count;
     size_t depths;      /* one more than the greatest depth */
-    size_t top;         /* regions in each group */
-    double min_percent; /* of the group's total, in the column that is sorted by */
+    size_t top;         /* regions in each tree */
+    double min_percent; /* of the tree's total, in the column that is sorted by */
     bool self;
 };
 
-struct view_group {
-    const struct group *group;
+struct view_tree {
+    const struct call_tree *tree;
     const struct node **nodes; /* parents first */
     size_t count;
     size_t past_top; /* regions that only `top` kept out */
@@ -29,8 +30,8 @@ struct view_group {
 struct view {
     const struct profile *profile;
     const struct view_options *options;
-    struct view_group *groups;
-    size_t group_count;
+    struct view_tree *trees;
+    size_t tree_count;
     size_t *measures; /* calls, time_ns, the events, the metrics */
     size_t measure_count;
     size_t value_measure;
@@ -44,10 +45,3 @@ const char *view_build(struct view *view, struct profile *profile,
 bool view_selects_program(const struct view_options *options, const char *program);
 /* Why some selected process has no rows, or NULL: the whole is then more than the roots' sum. */
 const char *view_lost_program(const struct profile *profile, const struct view_options *options);
-/* "app", or as --by asks: "app, rank 3". */
-const char *view_group_title(const struct profile *profile, const struct group *group);
-/* Its two parts under --by thread. */
-const char *view_owner_title(const struct profile *profile, const struct process *process);
-const char *view_thread_title(const struct profile *profile, const struct group *group);
-/* The run's name, or how many there are, and how it was chosen. */
-const char *view_title(const struct profile *profile);

@@ -8,3 +8,5 @@ typedef long double amount;
 
 /* For programs to read: every digit of a whole number, and nothing for an absent one. */
 void amount_add(struct text *out, amount number);
+/* A number that may end in "%". */
+bool percent_parse(const char *text, double *percent);

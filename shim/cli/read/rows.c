@@ -18,17 +18,13 @@
 
 enum { BLOCK_SIZE = 64 << 10, MAX_COLUMNS = 4096, LONGEST_CELL = 64 << 20, SAFE_DIGITS = 18 };
 
-const char *const field_names[FIELD_COUNT] = {
-    "run",    "host", "rank",  "pid",    "program", "thread_index", "tid",   "thread",
-    "region", "path", "depth", "min_ns", "max_ns",  "overhead_ns",  "notes", "threads"};
-
-static const struct column absent = {.number = NAN, .text = ""};
+static const struct csv_column absent = {.number = NAN, .text = ""};
 
 struct reader {
     struct arena *arena;
     record_visitor *visit;
     void *context;
-    struct column *columns;
+    struct csv_column *columns;
     size_t column_count;
     struct name_index names;
     bool past_header;
@@ -79,7 +75,8 @@ static bool parse_number(const char *text, size_t length, amount *number)
     return true;
 }
 
-static void keep_text(struct reader *reader, struct column *column, const char *text, size_t length)
+static void keep_text(struct reader *reader, struct csv_column *column, const char *text,
+                      size_t length)
 {
     if (is_guarded(text)) {
         text++;
@@ -104,7 +101,7 @@ static void take_title(struct reader *reader, const char *text, size_t length)
         reader->error = arena_printf(reader->arena, "it has over %d columns", MAX_COLUMNS);
     if (reader->error)
         return;
-    struct column *column = ARENA_PUSH(reader->arena, reader->columns, reader->column_count);
+    struct csv_column *column = ARENA_PUSH(reader->arena, reader->columns, reader->column_count);
     const char *name = word_trimmed(reader->arena, text, length);
     *column = absent;
     column->name = name + is_guarded(name);
@@ -122,11 +119,11 @@ static void take_cell(void *cell, size_t length, void *context)
     }
     if (unlikely(index >= reader->column_count))
         return;
-    struct column *column = &reader->columns[index];
-    if (column->type == COLUMN_TEXT) {
+    struct csv_column *column = &reader->columns[index];
+    if (column->type == CELLS_TEXT) {
         keep_text(reader, column, text, length);
-    } else if (column->type != COLUMN_UNUSED && !parse_number(text, length, &column->number) &&
-               column->type == COLUMN_NUMBER) {
+    } else if (column->type != CELLS_UNUSED && !parse_number(text, length, &column->number) &&
+               column->type == CELLS_NUMBER) {
         if (strcmp(text, column->name) == 0)
             reader->repeats_header = true;
         else
@@ -136,19 +133,20 @@ static void take_cell(void *cell, size_t length, void *context)
     }
 }
 
-static struct column *find_column(const struct reader *reader, const char *name)
+static struct csv_column *find_column(const struct reader *reader, const char *name)
 {
     size_t place = name_index_find(&reader->names, name);
     return place == NO_PLACE ? NULL : &reader->columns[place];
 }
 
-static const struct column *claim_number(struct reader *reader, const char *name,
-                                         const char *suffix)
+static const struct csv_column *claim_number(struct reader *reader, const char *name,
+                                             const char *suffix)
 {
-    struct column *column = find_column(reader, arena_join(reader->arena, STRINGS(name, suffix)));
+    struct csv_column *column =
+        find_column(reader, arena_join(reader->arena, STRINGS(name, suffix)));
     if (!column)
         return &absent;
-    column->type = COLUMN_NUMBER;
+    column->type = CELLS_NUMBER;
     return column;
 }
 
@@ -167,22 +165,20 @@ static bool belongs_to_another(struct reader *reader, const char *name)
 
 static void claim_fields(struct reader *reader)
 {
-    for (enum field field = 0; field < FIELD_COUNT; field++) {
-        struct column *column = find_column(reader, field_names[field]);
+    for (enum result_column field = 0; field < RESULT_COLUMN_COUNT; field++) {
+        struct csv_column *column = find_column(reader, result_columns[field].name);
         reader->row.fields[field] = column ? column : &absent;
-        bool is_text = field == FIELD_RUN || field == FIELD_HOST || field == FIELD_PROGRAM ||
-                       field == FIELD_THREAD || field == FIELD_REGION || field == FIELD_PATH ||
-                       field == FIELD_NOTES;
-        if (column)
-            column->type = is_text ? COLUMN_TEXT : COLUMN_NUMBER;
+        bool is_quantity = field >= COLUMN_CALLS && field <= COLUMN_SELF_NS;
+        if (column && !is_quantity)
+            column->type = result_columns[field].unit == UNIT_TEXT ? CELLS_TEXT : CELLS_NUMBER;
     }
 }
 
-static void claim_other_column(struct reader *reader, struct column *column)
+static void claim_other_column(struct reader *reader, struct csv_column *column)
 {
     struct record *row = &reader->row;
     if (strncasecmp(column->name, RESULT_LABEL_PREFIX, strlen(RESULT_LABEL_PREFIX)) == 0) {
-        column->type = COLUMN_TEXT;
+        column->type = CELLS_TEXT;
         *ARENA_PUSH(reader->arena, row->labels, row->label_count) = column;
     } else if (!belongs_to_another(reader, column->name)) {
         struct quantity *quantity = ARENA_PUSH(reader->arena, row->quantities, row->quantity_count);
@@ -190,9 +186,9 @@ static void claim_other_column(struct reader *reader, struct column *column)
         quantity->self = claim_number(reader, column->name, RESULT_SELF_SUFFIX);
         quantity->coverage = claim_number(reader, column->name, RESULT_COVERAGE_SUFFIX);
         /* The rest are metrics, or remarks that someone added in a spreadsheet. */
-        bool is_count = quantity->self->name || strcasecmp(column->name, "calls") == 0 ||
-                        strcasecmp(column->name, "time_ns") == 0;
-        column->type = is_count ? COLUMN_NUMBER : COLUMN_MAYBE_NUMBER;
+        bool is_count = quantity->self->name || column == row->fields[COLUMN_CALLS] ||
+                        column == row->fields[COLUMN_TIME_NS];
+        column->type = is_count ? CELLS_NUMBER : CELLS_MAYBE_NUMBER;
     }
 }
 
@@ -204,23 +200,26 @@ static const char *take_header(struct reader *reader)
         if (*name && !name_index_add(&reader->names, reader->arena, name, i))
             twice = name;
     }
-    static const char *const needed[] = {"path", "program", "calls", "time_ns"};
+    claim_fields(reader);
+    const struct csv_column *const *fields = reader->row.fields;
+    static const enum result_column needed[] = {COLUMN_PATH, COLUMN_PROGRAM, COLUMN_CALLS,
+                                                COLUMN_TIME_NS};
     for (size_t i = 0; i < COUNT_OF(needed); i++) {
-        if (find_column(reader, needed[i]))
+        if (fields[needed[i]]->name)
             continue;
-        if (i == 0 && find_column(reader, "region") && find_column(reader, "threads"))
+        if (i == 0 && fields[COLUMN_REGION]->name && fields[COLUMN_THREADS]->name &&
+            !fields[COLUMN_PROCESS_INDEX]->name)
             return "it has no call paths, as it was written with --flat";
         return arena_printf(reader->arena,
                             "it is not a regionstat result: its first line names no '%s' column",
-                            needed[i]);
+                            result_columns[needed[i]].name);
     }
     if (twice)
         return arena_printf(reader->arena, "it has two columns named '%.80s'", twice);
-    claim_fields(reader);
     for (size_t i = 0; i < reader->column_count; i++) {
-        struct column *column = &reader->columns[i];
+        struct csv_column *column = &reader->columns[i];
         /* One without a name has the row numbers that pandas and R add. */
-        if (*column->name && column->type == COLUMN_UNUSED)
+        if (*column->name && column->type == CELLS_UNUSED)
             claim_other_column(reader, column);
     }
     reader->past_header = true;
@@ -229,7 +228,7 @@ static const char *take_header(struct reader *reader)
 
 static void take_row(struct reader *reader)
 {
-    const struct column *path = reader->row.fields[FIELD_PATH];
+    const struct csv_column *path = reader->row.fields[COLUMN_PATH];
     if (reader->cells != reader->column_count) {
         refuse_row(reader, arena_printf(reader->arena, "has %zu cells, but the header has %zu",
                                         reader->cells, reader->column_count));
@@ -319,7 +318,7 @@ static void parse_blocks(struct reader *reader, struct csv_parser *parser, int f
 
 static bool ends_with_whole_notes(const struct reader *reader)
 {
-    const struct column *notes = reader->row.fields[FIELD_NOTES];
+    const struct csv_column *notes = reader->row.fields[COLUMN_NOTES];
     const char *space = strrchr(notes->text, ' ');
     return notes == &reader->columns[reader->column_count - 1] &&
            (notes->length == 0 || notes_parse(space ? space + 1 : notes->text));
@@ -346,7 +345,7 @@ static void finish(struct reader *reader, struct csv_parser *parser, long promis
                                      reader->row.number, promised_rows);
 }
 
-const char *rows_read(struct arena *arena, const char *path, long promised_rows,
+const char *rows_read(struct arena *arena, const char *path, struct rows_promise promise,
                       record_visitor *visit, void *context)
 {
     int fd = file_open(path, O_RDONLY);
@@ -357,8 +356,8 @@ const char *rows_read(struct arena *arena, const char *path, long promised_rows,
     csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_APPEND_NULL);
     csv_set_blk_size(&parser, BLOCK_SIZE);
     parse_blocks(&reader, &parser, fd);
-    if (!reader.error)
-        finish(&reader, &parser, promised_rows);
+    if (!reader.error && !(promise.may_grow && (long)reader.row.number >= promise.count))
+        finish(&reader, &parser, promise.count);
     csv_free(&parser);
     file_close(fd);
     return reader.error;

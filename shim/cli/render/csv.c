@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "cli/profile/completeness.h"
 #include "cli/render/formats.h"
-
 #include "results/cell.h"
 #include "results/format.h"
 
@@ -32,12 +32,12 @@ static void put_number(struct sheet *sheet, const char *column, const char *suff
     text_add_char(sheet->out, ',');
 }
 
-static void put_field(struct sheet *sheet, enum field field, amount number)
+static void put_field(struct sheet *sheet, enum result_column field, amount number)
 {
-    put_number(sheet, field_names[field], "", number < 0 ? NAN : number);
+    put_number(sheet, result_columns[field].name, "", number < 0 ? NAN : number);
 }
 
-static void collect_labels(struct sheet *sheet, const struct process *process)
+static void collect_labels(struct sheet *sheet, const struct merged_process *process)
 {
     for (size_t i = 0; i < process->label_count; i++) {
         size_t known = 0;
@@ -50,7 +50,7 @@ static void collect_labels(struct sheet *sheet, const struct process *process)
     }
 }
 
-static const char *label_value(const struct process *process, const char *column)
+static const char *label_value(const struct merged_process *process, const char *column)
 {
     for (size_t i = 0; i < process->label_count; i++) {
         if (strcasecmp(process->labels[i].column, column) == 0)
@@ -59,27 +59,27 @@ static const char *label_value(const struct process *process, const char *column
     return "";
 }
 
-static void put_owner(struct sheet *sheet, const struct group *group)
+static void put_owner(struct sheet *sheet, const struct call_tree *tree)
 {
-    const struct process *process = &group->process;
+    const struct merged_process *process = &tree->process;
     enum grouping by = sheet->view->profile->options.by;
     bool one_process = by == BY_THREAD || by == BY_PROCESS;
     if (one_process || by == BY_RUN) {
-        put_text(sheet, field_names[FIELD_RUN], process->run);
+        put_text(sheet, result_columns[COLUMN_RUN].name, process->run);
         for (size_t i = 0; i < sheet->label_count; i++)
             put_text(sheet, sheet->labels[i], label_value(process, sheet->labels[i]));
     }
     if (one_process)
-        put_text(sheet, field_names[FIELD_HOST], process->host);
+        put_text(sheet, result_columns[COLUMN_HOST].name, process->host);
     if (one_process || by == BY_RANK)
-        put_field(sheet, FIELD_RANK, process->rank);
+        put_field(sheet, COLUMN_RANK, process->rank);
     if (one_process)
-        put_field(sheet, FIELD_PID, process->pid);
-    put_text(sheet, field_names[FIELD_PROGRAM], process->program);
+        put_field(sheet, COLUMN_PID, process->pid);
+    put_text(sheet, result_columns[COLUMN_PROGRAM].name, process->program);
     if (by == BY_THREAD) {
-        put_field(sheet, FIELD_THREAD_INDEX, group->thread_index);
-        put_field(sheet, FIELD_TID, group->tid);
-        put_text(sheet, field_names[FIELD_THREAD], group->thread);
+        put_field(sheet, COLUMN_THREAD_INDEX, tree->thread_index);
+        put_field(sheet, COLUMN_TID, tree->tid);
+        put_text(sheet, result_columns[COLUMN_THREAD].name, tree->thread);
     }
 }
 
@@ -90,17 +90,15 @@ static void put_measure(struct sheet *sheet, const struct node *node, size_t ind
     put_number(sheet, measure->name, "", node_total(profile, node, index));
     if (index == MEASURE_TIME || measure->kind == KIND_EVENT)
         put_number(sheet, measure->name, RESULT_SELF_SUFFIX,
-                   node_value(profile, node, (struct selector){index, true}).number);
+                   node_value(profile, node, (struct column_ref){index, true}).number);
     if (measure->hardware)
         put_number(sheet, measure->name, RESULT_COVERAGE_SUFFIX, node_coverage(node, index));
-    if (index == MEASURE_TIME) {
-        put_field(sheet, FIELD_MIN_NS, node->min_ns);
-        put_field(sheet, FIELD_MAX_NS, node->max_ns);
-        put_field(sheet, FIELD_OVERHEAD_NS, node->overhead_ns / (amount)profile->repeats);
-    }
+    for (int column = FIRST_CALL_COLUMN; index == MEASURE_TIME && column <= LAST_CALL_COLUMN;
+         column++)
+        put_field(sheet, column, node_call_column(profile, node, column));
 }
 
-static void put_spread(struct sheet *sheet, const struct group *group, const struct node *node)
+static void put_spread(struct sheet *sheet, const struct call_tree *tree, const struct node *node)
 {
     const struct profile *profile = sheet->view->profile;
     const char *name = profile->measures[sheet->view->value_measure].name;
@@ -110,7 +108,7 @@ static void put_spread(struct sheet *sheet, const struct group *group, const str
     put_number(sheet, name, ".mean", range.mean);
     put_number(sheet, name, ".max", range.max);
     put_text(sheet, sheet->is_header ? arena_printf(sheet->arena, "%s.max_at", name) : "",
-             range.count > 1 ? member_name(profile, group, level, range.max_at) : "");
+             range.count > 1 ? member_name(profile, tree, level, range.max_at) : "");
 }
 
 static const char *notes_of(const struct sheet *sheet, const struct node *node, note_set more)
@@ -118,7 +116,7 @@ static const char *notes_of(const struct sheet *sheet, const struct node *node, 
     const struct view *view = sheet->view;
     const char *notes = notes_spell(sheet->arena, node->notes | more);
     for (size_t i = 0; i < view->measure_count; i++) {
-        if (node_value(view->profile, node, (struct selector){.measure = view->measures[i]})
+        if (node_value(view->profile, node, (struct column_ref){.measure = view->measures[i]})
                 .partial)
             notes =
                 arena_printf(sheet->arena, "%s%s" NOTE_PARTIAL_PREFIX "%s", notes,
@@ -127,24 +125,24 @@ static const char *notes_of(const struct sheet *sheet, const struct node *node, 
     return notes;
 }
 
-static void put_line(struct sheet *sheet, const struct group *group, const struct node *node,
+static void put_line(struct sheet *sheet, const struct call_tree *tree, const struct node *node,
                      note_set more)
 {
     const struct view *view = sheet->view;
     const struct profile *profile = view->profile;
-    put_owner(sheet, group);
-    put_text(sheet, field_names[FIELD_REGION], node->region);
+    put_owner(sheet, tree);
+    put_text(sheet, result_columns[COLUMN_REGION].name, node->region);
     if (!profile->options.flat) {
-        put_text(sheet, field_names[FIELD_PATH], node->path);
-        put_field(sheet, FIELD_DEPTH, node->depth);
+        put_text(sheet, result_columns[COLUMN_PATH].name, node->path);
+        put_field(sheet, COLUMN_DEPTH, node->depth);
     }
-    put_field(sheet, FIELD_THREADS, node->threads / (amount)profile->repeats);
+    put_field(sheet, COLUMN_THREADS, node->threads / (amount)profile->repeats);
     for (size_t i = 0; i < view->measure_count; i++)
         put_measure(sheet, node, view->measures[i]);
     if (profile->options.by != BY_THREAD)
-        put_spread(sheet, group, node);
-    cell_add_text(sheet->out,
-                  sheet->is_header ? field_names[FIELD_NOTES] : notes_of(sheet, node, more));
+        put_spread(sheet, tree, node);
+    cell_add_text(sheet->out, sheet->is_header ? result_columns[COLUMN_NOTES].name
+                                               : notes_of(sheet, node, more));
     text_add_char(sheet->out, '\n');
 }
 
@@ -162,39 +160,40 @@ static struct profile trial_alone(const struct profile *profile, const struct re
 }
 
 struct gaps {
-    const struct process *process; /* for which these were found */
+    const struct merged_process *process; /* for which these were found */
     bool in_program;
     bool lost_program;
 };
 
 /* Under --by run, one run's losses say nothing of the others, unless a loss names no run. */
-static void update_gaps(struct gaps *gaps, const struct view *view, const struct process *process)
+static void update_gaps(struct gaps *gaps, const struct view *view,
+                        const struct merged_process *process)
 {
     const struct profile *profile = view->profile;
     bool apart = profile->options.by == BY_RUN && profile->results[0].trial;
     if (!apart && gaps->process && text_equal(gaps->process->program, process->program))
         return;
     const struct profile scope = apart ? trial_alone(profile, process->result) : *profile;
-    *gaps = (struct gaps){process, findings_gap(&scope, process->program),
+    *gaps = (struct gaps){process, completeness_gap(&scope, process->program),
                           view_lost_program(&scope, view->options)};
 }
 
 void print_csv(const struct view *view, struct text *out)
 {
     struct sheet sheet = {view, view->profile->arena, out, .is_header = true};
-    for (size_t i = 0; i < view->group_count; i++)
-        collect_labels(&sheet, &view->groups[i].group->process);
-    put_line(&sheet, view->groups[0].group, view->groups[0].nodes[0], 0);
+    for (size_t i = 0; i < view->tree_count; i++)
+        collect_labels(&sheet, &view->trees[i].tree->process);
+    put_line(&sheet, view->trees[0].tree, view->trees[0].nodes[0], 0);
     sheet.is_header = false;
     struct gaps gaps = {0};
-    for (const struct view_group *shown = view->groups; shown < view->groups + view->group_count;
+    for (const struct view_tree *shown = view->trees; shown < view->trees + view->tree_count;
          shown++) {
-        update_gaps(&gaps, view, &shown->group->process);
+        update_gaps(&gaps, view, &shown->tree->process);
         for (size_t i = 0; i < shown->count; i++) {
             const struct node *node = shown->nodes[i];
             bool incomplete = gaps.in_program || (gaps.lost_program && !node->parent);
-            if (node->rows > 0)
-                put_line(&sheet, shown->group, node, incomplete ? NOTE_BIT(NOTE_INCOMPLETE) : 0);
+            if (node->rows > 0 || node->notes)
+                put_line(&sheet, shown->tree, node, incomplete ? NOTE_BIT(NOTE_INCOMPLETE) : 0);
         }
     }
 }

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "cli/render/spell.h"
+#include "cli/profile/spell.h"
 #include "results/cell.h"
 #include "results/format.h"
 
@@ -24,17 +24,17 @@ static const struct {
     [VERDICT_LOWER] = {"lower", STYLE_GREEN, false},
 };
 
-static struct selector selector_for(const struct view *view, size_t measure)
+static struct column_ref column_for(const struct view *view, size_t measure)
 {
     bool nests = measure == MEASURE_TIME || view->profile->measures[measure].kind == KIND_EVENT;
-    return (struct selector){measure, nests && view->options->self};
+    return (struct column_ref){measure, nests && view->options->self};
 }
 
 static size_t most_trials(const struct comparison *comparison, enum side side)
 {
     size_t most = 0;
-    for (size_t i = 0; i < comparison->united.group_count; i++) {
-        size_t trials = pairing_of(comparison->united.groups[i])->trial_counts[side];
+    for (size_t i = 0; i < comparison->united.tree_count; i++) {
+        size_t trials = pairing_of(comparison->united.trees[i])->trial_counts[side];
         most = trials > most ? trials : most;
     }
     return most;
@@ -71,9 +71,9 @@ static void add_change(struct grid *grid, const struct measure *measure,
 
 /* Returns the verdicts that it holds, one bit each. */
 static unsigned fill_grid(struct grid *grid, const struct comparison *comparison,
-                          const struct view *view, struct selector selector)
+                          const struct view *view, struct column_ref column)
 {
-    const struct measure *measure = &view->profile->measures[selector.measure];
+    const struct measure *measure = &view->profile->measures[column.measure];
     bool repeated[SIDES];
     for (enum side side = OLD; side < SIDES; side++) {
         repeated[side] = most_trials(comparison, side) > 1;
@@ -84,15 +84,15 @@ static unsigned fill_grid(struct grid *grid, const struct comparison *comparison
     grid_add_column(grid, "change");
     grid_add_column(grid, "")->left_aligned = true;
     unsigned seen = 0;
-    for (const struct view_group *shown = view->groups; shown < view->groups + view->group_count;
+    for (const struct view_tree *shown = view->trees; shown < view->trees + view->tree_count;
          shown++) {
-        const struct pairing *pairing = pairing_of(shown->group);
+        const struct pairing *pairing = pairing_of(shown->tree);
         const char *title = pairing_title(grid->arena, pairing);
-        if (view->group_count > 1 || strcmp(title, shown->group->process.program) != 0)
+        if (view->tree_count > 1 || strcmp(title, shown->tree->process.program) != 0)
             grid_add_heading(grid, title);
         for (size_t i = 0; i < shown->count; i++) {
             const struct node *node = shown->nodes[i];
-            struct change change = comparison_change(comparison, pairing, node, selector);
+            struct change change = comparison_change(comparison, pairing, node, column);
             grid_add_row(grid, view->profile->options.flat ? 0 : node->depth, node->region, "");
             add_change(grid, measure, &change, repeated);
             if (!isnan(change.sides[OLD].mean.number) || !isnan(change.sides[NEW].mean.number))
@@ -111,16 +111,16 @@ void comparison_print_table(const struct comparison *comparison, const struct vi
                            view_title(comparison->sides[side]));
     const char *unchanged = NULL;
     for (size_t i = 0; i < view->measure_count; i++) {
-        struct selector selector = selector_for(view, view->measures[i]);
+        struct column_ref column = column_for(view, view->measures[i]);
         struct arena scratch = {0};
         struct grid grid = {
             .arena = &scratch,
-            .title = arena_printf(arena, "%s%s",
-                                  spell_measure(&view->profile->measures[selector.measure]),
-                                  selector.self ? RESULT_SELF_SUFFIX : ""),
+            .title =
+                arena_printf(arena, "%s%s", spell_measure(&view->profile->measures[column.measure]),
+                             column.self ? RESULT_SELF_SUFFIX : ""),
         };
-        unsigned seen = fill_grid(&grid, comparison, view, selector);
-        if (seen == 1U << VERDICT_SAME && selector.measure != MEASURE_TIME)
+        unsigned seen = fill_grid(&grid, comparison, view, column);
+        if (seen == 1U << VERDICT_SAME && column.measure != MEASURE_TIME)
             unchanged =
                 unchanged ? arena_printf(arena, "%s, %s", unchanged, grid.title) : grid.title;
         else if (seen)
@@ -146,11 +146,11 @@ void comparison_print_table(const struct comparison *comparison, const struct vi
 }
 
 static void add_csv_row(struct text *out, const struct view *view, const struct pairing *pairing,
-                        const struct node *node, struct selector selector,
+                        const struct node *node, struct column_ref column,
                         const struct change *change)
 {
-    const char *name = view->profile->measures[selector.measure].name;
-    if (selector.self)
+    const char *name = view->profile->measures[column.measure].name;
+    if (column.self)
         name = arena_printf(view->profile->arena, "%s" RESULT_SELF_SUFFIX, name);
     const char *const texts[] = {pairing->united.process.program, node->region,
                                  view->profile->options.flat ? "" : node->path, name};
@@ -173,15 +173,15 @@ void comparison_print_csv(const struct comparison *comparison, const struct view
                           struct text *out)
 {
     text_add(out, "program,region,path,column,old,new,old_stddev,new_stddev,percent,verdict\n");
-    for (const struct view_group *shown = view->groups; shown < view->groups + view->group_count;
+    for (const struct view_tree *shown = view->trees; shown < view->trees + view->tree_count;
          shown++) {
-        const struct pairing *pairing = pairing_of(shown->group);
+        const struct pairing *pairing = pairing_of(shown->tree);
         for (size_t i = 0; i < shown->count; i++) {
             for (size_t j = 0; j < view->measure_count; j++) {
-                struct selector selector = selector_for(view, view->measures[j]);
+                struct column_ref column = column_for(view, view->measures[j]);
                 struct change change =
-                    comparison_change(comparison, pairing, shown->nodes[i], selector);
-                add_csv_row(out, view, pairing, shown->nodes[i], selector, &change);
+                    comparison_change(comparison, pairing, shown->nodes[i], column);
+                add_csv_row(out, view, pairing, shown->nodes[i], column, &change);
             }
         }
     }

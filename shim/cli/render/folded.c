@@ -14,9 +14,10 @@ static amount own_value(const struct view *view, const struct node *node, const 
 {
     const struct profile *profile = view->profile;
     bool nests = view->value_measure != MEASURE_CALLS;
-    amount value = node_value(profile, node, (struct selector){view->value_measure, nests}).number;
+    amount value =
+        node_value(profile, node, (struct column_ref){view->value_measure, nests}).number;
     for (const struct node *child = node->first_child; child; child = child->next_sibling) {
-        struct selector whole = {view->value_measure, nests && profile->options.flat};
+        struct column_ref whole = {view->value_measure, nests && profile->options.flat};
         amount hidden =
             nests && !shown[child->order] ? node_value(profile, child, whole).number : 0;
         if (hidden > 0)
@@ -25,16 +26,16 @@ static amount own_value(const struct view *view, const struct node *node, const 
     return value;
 }
 
-static void print_group(const struct view *view, const struct view_group *group, struct text *out)
+static void print_tree(const struct view *view, const struct view_tree *tree, struct text *out)
 {
     struct arena *arena = view->profile->arena;
-    const char *title = view_group_title(view->profile, group->group);
-    bool *shown = arena_alloc(arena, group->group->node_count * sizeof(*shown));
-    const char **frames = arena_alloc(arena, group->count * sizeof(*frames));
-    for (size_t i = 0; i < group->count; i++)
-        shown[group->nodes[i]->order] = true;
-    for (size_t i = 0; i < group->count; i++) {
-        const struct node *node = group->nodes[i];
+    const char *title = view_tree_title(view->profile, tree->tree);
+    bool *shown = arena_alloc(arena, tree->tree->node_count * sizeof(*shown));
+    const char **frames = arena_alloc(arena, tree->count * sizeof(*frames));
+    for (size_t i = 0; i < tree->count; i++)
+        shown[tree->nodes[i]->order] = true;
+    for (size_t i = 0; i < tree->count; i++) {
+        const struct node *node = tree->nodes[i];
         frames[node->depth] = node->depth == 0 ? title : node->region;
         amount rounded = own_value(view, node, shown) + 0.5L;
         if (!(rounded >= 1 && rounded < (amount)UINT64_MAX))
@@ -50,6 +51,6 @@ static void print_group(const struct view *view, const struct view_group *group,
 
 void print_folded(const struct view *view, struct text *out)
 {
-    for (size_t i = 0; i < view->group_count; i++)
-        print_group(view, &view->groups[i], out);
+    for (size_t i = 0; i < view->tree_count; i++)
+        print_tree(view, &view->trees[i], out);
 }

@@ -10,7 +10,7 @@
 #include <wchar.h>
 
 #include "base/text.h"
-#include "cli/render/spell.h"
+#include "cli/profile/spell.h"
 
 enum {
     DEFAULT_WIDTH = 100,

@@ -34,7 +34,7 @@ static void add_measures(struct json *json, const struct view *view)
     json_close(json, ']');
 }
 
-static void add_labels(struct json *json, const struct process *process)
+static void add_labels(struct json *json, const struct merged_process *process)
 {
     json_open(json, "labels", '{');
     for (size_t i = 0; i < process->label_count; i++)
@@ -43,7 +43,12 @@ static void add_labels(struct json *json, const struct process *process)
     json_close(json, '}');
 }
 
-static void add_origin(struct json *json, const struct process *first, size_t count)
+static void add_key(void *json, const char *key, const char *value)
+{
+    json_string(json, key, value);
+}
+
+static void add_origin(struct json *json, const struct merged_process *first, size_t count)
 {
     json_open(json, NULL, '{');
     json_string(json, "run", first->run);
@@ -51,15 +56,14 @@ static void add_origin(struct json *json, const struct process *first, size_t co
     json_number(json, "processes", count);
     add_labels(json, first);
     struct arena scratch = {0};
-    struct info info = {0};
-    if (first->result->files.ini)
-        info_read(&scratch, first->result->files.ini, &info);
+    struct result_info info;
+    result_info_read(&scratch, first->result->has_ini ? first->result->files.ini : "", &info);
+    size_t index = first->status ? (size_t)(first->status - first->result->processes) : SIZE_MAX;
+    const struct process_info process =
+        index < info.process_count ? info.processes[index] : process_info_empty();
     for (const char *const *section = STRINGS("result", "process", "job"); *section; section++) {
         json_open(json, *section, '{');
-        for (size_t i = 0; i < info.count; i++) {
-            if (strcasecmp(info.entries[i].section, *section) == 0)
-                json_string(json, info.entries[i].key, info.entries[i].value);
-        }
+        result_info_visit(&info, &process, *section, add_key, json);
         json_close(json, '}');
     }
     json_close(json, '}');
@@ -68,8 +72,8 @@ static void add_origin(struct json *json, const struct process *first, size_t co
 
 static int compare_origins(const void *left_item, const void *right_item)
 {
-    const struct process *left = *(const struct process *const *)left_item;
-    const struct process *right = *(const struct process *const *)right_item;
+    const struct merged_process *left = *(const struct merged_process *const *)left_item;
+    const struct merged_process *right = *(const struct merged_process *const *)right_item;
     int order = strverscmp(left->run, right->run);
     if (order == 0)
         order = strcmp(left->program, right->program);
@@ -81,10 +85,11 @@ static void add_provenance(struct json *json, const struct profile *profile)
 {
     struct arena scratch = {0};
     size_t count = profile->process_count;
-    const struct process **sorted = arena_alloc(&scratch, count * sizeof(const struct process *));
+    const struct merged_process **sorted =
+        arena_alloc(&scratch, count * sizeof(const struct merged_process *));
     for (size_t i = 0; i < count; i++)
         sorted[i] = &profile->processes[i];
-    qsort(sorted, count, sizeof(const struct process *), compare_origins);
+    qsort(sorted, count, sizeof(const struct merged_process *), compare_origins);
     json_open(json, "provenance", '[');
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && text_equal(sorted[end]->run, sorted[first]->run) &&
@@ -113,7 +118,7 @@ static void add_findings(struct json *json, const struct view *view)
     json_close(json, '}');
 }
 
-/* A group's threads or ranks, in order, for the heat map. */
+/* A tree's threads or ranks, in order, for the heat map. */
 struct roster {
     struct member *members;
     size_t count;
@@ -129,10 +134,10 @@ static int compare_members(const void *left_item, const void *right_item)
 }
 
 static struct roster add_roster(struct json *json, const struct profile *profile,
-                                const struct group *group)
+                                const struct call_tree *tree)
 {
     struct roster roster = {0};
-    const struct spread *spread = group->root->spreads[profile->options.over];
+    const struct spread *spread = tree->root->spreads[profile->options.over];
     if (!spread || spread->sample_count == 0 || spread->members < 2)
         return roster;
     for (size_t i = 0; i < spread->sample_count; i++) {
@@ -143,8 +148,8 @@ static struct roster add_roster(struct json *json, const struct profile *profile
         qsort(roster.members, roster.count, sizeof(struct member), compare_members);
     json_open(json, "members", '[');
     for (size_t i = 0; i < roster.count; i++) {
-        const char *name = member_name(profile, group, profile->options.over, roster.members[i]);
-        const struct process *process = &profile->processes[roster.members[i].process];
+        const char *name = member_name(profile, tree, profile->options.over, roster.members[i]);
+        const struct merged_process *process = &profile->processes[roster.members[i].process];
         if (process->rank >= 0)
             name = arena_printf(profile->arena, "%s on %s", name, process->host);
         if (strcmp(profile->processes[roster.members[0].process].run, process->run) != 0)
@@ -175,7 +180,7 @@ static void add_samples(struct json *json, const struct spread *spread, size_t m
     bool begun = false;
     size_t next = 0;
     for (size_t i = 0; i < spread->sample_count; i++) {
-        const struct sample *sample = &spread->samples[i];
+        const struct member_value *sample = &spread->samples[i];
         if (sample->measure != measure)
             continue;
         const struct member *member = &roster->members[next];
@@ -199,14 +204,14 @@ static void add_samples(struct json *json, const struct spread *spread, size_t m
         text_add_char(json->out, '"');
 }
 
-static void add_value(struct json *json, const struct profile *profile, const struct group *group,
-                      const struct node *node, size_t measure)
+static void add_value(struct json *json, const struct profile *profile,
+                      const struct call_tree *tree, const struct node *node, size_t measure)
 {
-    struct value total = node_value(profile, node, (struct selector){.measure = measure});
+    struct value total = node_value(profile, node, (struct column_ref){.measure = measure});
     json_number(json, "total", total.number);
     if (measure == MEASURE_TIME || profile->measures[measure].kind == KIND_EVENT)
         json_number(json, "self",
-                    node_value(profile, node, (struct selector){measure, true}).number);
+                    node_value(profile, node, (struct column_ref){measure, true}).number);
     if (profile->measures[measure].hardware)
         json_number(json, "coverage", node_coverage(node, measure));
     json_flag(json, "scaled", total.scaled);
@@ -220,12 +225,12 @@ static void add_value(struct json *json, const struct profile *profile, const st
         json_number(json, "min", range.min);
         json_number(json, "mean", range.mean);
         json_number(json, "max", range.max);
-        json_string(json, "max_at", member_name(profile, group, level, range.max_at));
+        json_string(json, "max_at", member_name(profile, tree, level, range.max_at));
         json_close(json, '}');
     }
 }
 
-static void add_region(struct json *json, const struct view *view, const struct group *group,
+static void add_region(struct json *json, const struct view *view, const struct call_tree *tree,
                        const struct node *node, const struct roster *roster)
 {
     const struct profile *profile = view->profile;
@@ -235,9 +240,8 @@ static void add_region(struct json *json, const struct view *view, const struct 
     json_optional(json, "path", profile->options.flat ? NULL : node->path);
     json_number(json, "depth", node->depth);
     json_number(json, "threads", node->threads / (amount)profile->repeats);
-    json_number(json, "min_ns", node->min_ns);
-    json_number(json, "max_ns", node->max_ns);
-    json_number(json, "overhead_ns", node->overhead_ns / (amount)profile->repeats);
+    for (int column = FIRST_CALL_COLUMN; column <= LAST_CALL_COLUMN; column++)
+        json_number(json, result_columns[column].name, node_call_column(profile, node, column));
     json_open(json, "notes", '[');
     for (enum note note = 0; note < NOTE_COUNT; note++) {
         if (node->notes & NOTE_BIT(note))
@@ -247,7 +251,7 @@ static void add_region(struct json *json, const struct view *view, const struct 
     json_open(json, "values", '{');
     for (size_t i = 0; i < view->measure_count; i++) {
         json_open(json, profile->measures[view->measures[i]].name, '{');
-        add_value(json, profile, group, node, view->measures[i]);
+        add_value(json, profile, tree, node, view->measures[i]);
         if (spread && roster->count > 0)
             add_samples(json, spread, view->measures[i], roster);
         json_close(json, '}');
@@ -256,14 +260,14 @@ static void add_region(struct json *json, const struct view *view, const struct 
     json_close(json, '}');
 }
 
-static void add_group(struct json *json, const struct view *view, const struct view_group *shown)
+static void add_tree(struct json *json, const struct view *view, const struct view_tree *shown)
 {
-    const struct group *group = shown->group;
-    const struct process *process = &group->process;
+    const struct call_tree *tree = shown->tree;
+    const struct merged_process *process = &tree->process;
     enum grouping by = view->profile->options.by;
     bool one_process = by == BY_THREAD || by == BY_PROCESS;
     json_open(json, NULL, '{');
-    json_string(json, "title", view_group_title(view->profile, group));
+    json_string(json, "title", view_tree_title(view->profile, tree));
     json_string(json, "program", process->program);
     if (one_process || by == BY_RUN) {
         json_string(json, "run", process->run);
@@ -276,14 +280,14 @@ static void add_group(struct json *json, const struct view *view, const struct v
         json_number(json, "pid", unless_negative(process->pid));
     }
     if (by == BY_THREAD) {
-        json_number(json, "thread_index", unless_negative(group->thread_index));
-        json_number(json, "tid", unless_negative(group->tid));
-        json_string(json, "thread", group->thread);
+        json_number(json, "thread_index", unless_negative(tree->thread_index));
+        json_number(json, "tid", unless_negative(tree->tid));
+        json_string(json, "thread", tree->thread);
     }
-    struct roster roster = add_roster(json, view->profile, group);
+    struct roster roster = add_roster(json, view->profile, tree);
     json_open(json, "regions", '[');
     for (size_t i = 0; i < shown->count; i++)
-        add_region(json, view, group, shown->nodes[i], &roster);
+        add_region(json, view, tree, shown->nodes[i], &roster);
     json_close(json, ']');
     json_close(json, '}');
 }
@@ -302,8 +306,8 @@ void print_json(const struct view *view, struct text *out)
     add_provenance(&json, profile);
     add_measures(&json, view);
     json_open(&json, "groups", '[');
-    for (size_t i = 0; i < view->group_count; i++)
-        add_group(&json, view, &view->groups[i]);
+    for (size_t i = 0; i < view->tree_count; i++)
+        add_tree(&json, view, &view->trees[i]);
     json_close(&json, ']');
     add_findings(&json, view);
     json_close(&json, '}');

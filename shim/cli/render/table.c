@@ -1,8 +1,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "cli/profile/spell.h"
 #include "cli/render/formats.h"
-#include "cli/render/spell.h"
 #include "results/format.h"
 
 /* A region that takes this share of its program's time by itself stands out. */
@@ -24,9 +24,9 @@ struct table {
 
 static bool has_a_value(const struct view *view, size_t measure)
 {
-    for (size_t i = 0; i < view->group_count; i++) {
-        for (size_t j = 0; j < view->groups[i].count; j++) {
-            if (!isnan(node_total(view->profile, view->groups[i].nodes[j], measure)))
+    for (size_t i = 0; i < view->tree_count; i++) {
+        for (size_t j = 0; j < view->trees[i].count; j++) {
+            if (!isnan(node_total(view->profile, view->trees[i].nodes[j], measure)))
                 return true;
         }
     }
@@ -37,10 +37,10 @@ static void survey_rows(struct table *table)
 {
     const struct view *view = table->view;
     table->on_every_row = ~(note_set)0;
-    for (size_t i = 0; i < view->group_count; i++) {
-        table->has_regions |= view->groups[i].group->node_count > 1;
-        for (size_t j = 0; j < view->groups[i].count; j++) {
-            const struct node *node = view->groups[i].nodes[j];
+    for (size_t i = 0; i < view->tree_count; i++) {
+        table->has_regions |= view->trees[i].tree->node_count > 1;
+        for (size_t j = 0; j < view->trees[i].count; j++) {
+            const struct node *node = view->trees[i].nodes[j];
             table->on_some_rows |= node->notes;
             table->on_every_row &= node->notes;
             table->sums_threads |= node->threads > (amount)table->profile->repeats;
@@ -69,30 +69,30 @@ static const char *footnote_marks(const struct table *table, const struct node *
     return marks ? arena_printf(table->arena, " [%s]", marks) : "";
 }
 
-static const char *group_heading(const struct table *table, const struct group *group)
+static const char *tree_heading(const struct table *table, const struct call_tree *tree)
 {
     struct arena *arena = table->arena;
-    const char *title = view_group_title(table->profile, group);
+    const char *title = view_tree_title(table->profile, tree);
     amount repeats = (amount)table->profile->repeats;
-    const struct spread *ranks = group->root->spreads[OVER_RANKS];
-    if (table->profile->options.by == BY_THREAD || group->root->threads == 0)
+    const struct spread *ranks = tree->root->spreads[OVER_RANKS];
+    if (table->profile->options.by == BY_THREAD || tree->root->threads == 0)
         return title;
     const char *owners = NULL;
     if (ranks)
         owners = spell_plural(arena, ranks->members / repeats, "rank", "ranks");
-    else if (group->process_count > table->profile->repeats)
-        owners = spell_plural(arena, group->process_count / repeats, "process", "processes");
+    else if (tree->process_count > table->profile->repeats)
+        owners = spell_plural(arena, tree->process_count / repeats, "process", "processes");
     return arena_printf(arena, "%s: %s%s%s", title, owners ? owners : "", owners ? ", " : "",
-                        spell_plural(arena, group->root->threads / repeats, "thread", "threads"));
+                        spell_plural(arena, tree->root->threads / repeats, "thread", "threads"));
 }
 
 static void add_value(struct grid *grid, const struct profile *profile, const struct node *node,
-                      struct selector selector)
+                      struct column_ref column)
 {
-    struct value value = node_value(profile, node, selector);
+    struct value value = node_value(profile, node, column);
     enum style style = isnan(value.number) ? STYLE_DIM : value.partial ? STYLE_YELLOW : STYLE_PLAIN;
     grid_add_cell(grid, style,
-                  spell_value(&grid->scratch, &profile->measures[selector.measure], value));
+                  spell_value(&grid->scratch, &profile->measures[column.measure], value));
 }
 
 static bool shows_self(const struct table *table, size_t measure)
@@ -101,12 +101,12 @@ static bool shows_self(const struct table *table, size_t measure)
 }
 
 static void add_self_time(struct grid *grid, const struct profile *profile,
-                          const struct group *group, const struct node *node)
+                          const struct call_tree *tree, const struct node *node)
 {
-    const struct selector self_time = {MEASURE_TIME, true};
+    const struct column_ref self_time = {MEASURE_TIME, true};
     add_value(grid, profile, node, self_time);
     double share = (double)(100 * node_value(profile, node, self_time).number /
-                            node_total(profile, group->root, MEASURE_TIME));
+                            node_total(profile, tree->root, MEASURE_TIME));
     if (isfinite(share))
         grid_add_cell(grid, share >= HOT_PERCENT ? STYLE_BOLD : STYLE_PLAIN,
                       arena_printf(&grid->scratch, "%.1f%%", share));
@@ -120,21 +120,21 @@ static bool lists_threads(const struct table *table)
     return !table->has_regions && table->profile->options.by == BY_THREAD;
 }
 
-static void add_totals(const struct table *table, struct grid *grid, const struct group *group,
+static void add_totals(const struct table *table, struct grid *grid, const struct call_tree *tree,
                        const struct node *node)
 {
     const struct profile *profile = table->profile;
     grid_add_row(grid, profile->options.flat ? 0 : node->depth,
-                 lists_threads(table) ? view_thread_title(profile, group) : node->region,
+                 lists_threads(table) ? view_thread_title(profile, tree) : node->region,
                  footnote_marks(table, node));
     if (table->has_regions)
-        add_value(grid, profile, node, (struct selector){.measure = MEASURE_CALLS});
-    add_value(grid, profile, node, (struct selector){.measure = MEASURE_TIME});
+        add_value(grid, profile, node, (struct column_ref){.measure = MEASURE_CALLS});
+    add_value(grid, profile, node, (struct column_ref){.measure = MEASURE_TIME});
     if (table->has_regions)
-        add_self_time(grid, profile, group, node);
+        add_self_time(grid, profile, tree, node);
     for (size_t i = 0; i < table->measure_count; i++)
         add_value(grid, profile, node,
-                  (struct selector){table->measures[i], shows_self(table, table->measures[i])});
+                  (struct column_ref){table->measures[i], shows_self(table, table->measures[i])});
 }
 
 static void print_totals(const struct table *table, const struct terminal *terminal)
@@ -157,22 +157,21 @@ static void print_totals(const struct table *table, const struct terminal *termi
         after_hardware |= measure->hardware;
     }
     const char *before = NULL;
-    for (size_t i = 0; i < table->view->group_count; i++) {
-        const struct view_group *shown = &table->view->groups[i];
+    for (size_t i = 0; i < table->view->tree_count; i++) {
+        const struct view_tree *shown = &table->view->trees[i];
         const char *heading = lists_threads(table)
-                                  ? view_owner_title(table->profile, &shown->group->process)
-                                  : group_heading(table, shown->group);
-        if (!lists_threads(table) || shown->group->thread_index == 0 ||
-            !text_equal(heading, before))
+                                  ? view_owner_title(table->profile, &shown->tree->process)
+                                  : tree_heading(table, shown->tree);
+        if (!lists_threads(table) || shown->tree->thread_index == 0 || !text_equal(heading, before))
             grid_add_heading(&grid, heading);
         before = heading;
         for (size_t j = 0; j < shown->count; j++)
-            add_totals(table, &grid, shown->group, shown->nodes[j]);
+            add_totals(table, &grid, shown->tree, shown->nodes[j]);
     }
     grid_print(&grid, terminal);
 }
 
-static void add_range(const struct table *table, struct grid *grid, const struct group *group,
+static void add_range(const struct table *table, struct grid *grid, const struct call_tree *tree,
                       const struct node *node, enum level level)
 {
     const struct profile *profile = table->profile;
@@ -190,7 +189,7 @@ static void add_range(const struct table *table, struct grid *grid, const struct
     enum style style = range.max >= LAGGING_RATIO * range.mean ? STYLE_YELLOW : STYLE_PLAIN;
     grid_add_cell(grid, style, arena_printf(arena, "%.2f", range.max / range.mean));
     if (range.max > range.min)
-        grid_add_cell(grid, style, member_name(profile, group, level, range.max_at));
+        grid_add_cell(grid, style, member_name(profile, tree, level, range.max_at));
 }
 
 static bool has_spread(const struct table *table, const struct node *node, enum level level)
@@ -200,24 +199,24 @@ static bool has_spread(const struct table *table, const struct node *node, enum 
 }
 
 /* A region of one member has no row, unless its name is needed for those inside it. */
-static void add_ranges(const struct table *table, struct grid *grid, const struct view_group *shown,
+static void add_ranges(const struct table *table, struct grid *grid, const struct view_tree *shown,
                        enum level level)
 {
-    bool *needed = arena_alloc(table->arena, shown->group->node_count * sizeof(*needed));
+    bool *needed = arena_alloc(table->arena, shown->tree->node_count * sizeof(*needed));
     for (size_t i = shown->count; i-- > 0;) {
         const struct node *node = shown->nodes[i];
         needed[node->order] |= has_spread(table, node, level);
         if (needed[node->order] && node->parent)
             needed[node->parent->order] = true;
     }
-    if (needed[shown->group->root->order] && table->view->group_count > 1)
-        grid_add_heading(grid, view_group_title(table->profile, shown->group));
+    if (needed[shown->tree->root->order] && table->view->tree_count > 1)
+        grid_add_heading(grid, view_tree_title(table->profile, shown->tree));
     for (size_t i = 0; i < shown->count; i++) {
         const struct node *node = shown->nodes[i];
         if (needed[node->order])
             grid_add_row(grid, table->profile->options.flat ? 0 : node->depth, node->region, "");
         if (has_spread(table, node, level))
-            add_range(table, grid, shown->group, node, level);
+            add_range(table, grid, shown->tree, node, level);
     }
 }
 
@@ -234,8 +233,8 @@ static void print_spread(const struct table *table, const struct terminal *termi
     for (size_t i = 0; i < COUNT_OF(titles); i++)
         grid_add_column(&grid, titles[i]);
     grid_add_column(&grid, "max in")->left_aligned = true;
-    for (size_t i = 0; i < view->group_count; i++)
-        add_ranges(table, &grid, &view->groups[i], level);
+    for (size_t i = 0; i < view->tree_count; i++)
+        add_ranges(table, &grid, &view->trees[i], level);
     if (grid.row_count > 0)
         grid_print(&grid, terminal);
 }
@@ -253,8 +252,8 @@ static void print_notes(const struct table *table, const struct terminal *termin
 {
     struct arena *arena = table->arena;
     size_t past_top = 0;
-    for (size_t i = 0; i < table->view->group_count; i++)
-        past_top += table->view->groups[i].past_top;
+    for (size_t i = 0; i < table->view->tree_count; i++)
+        past_top += table->view->trees[i].past_top;
     if (table->on_some_rows || table->view->findings.count > 0 || past_top > 0)
         fputc('\n', terminal->stream);
     for (enum note note = 0; note < NOTE_COUNT; note++) {
@@ -284,7 +283,7 @@ void print_table(const struct view *view, const struct terminal *terminal)
     survey_rows(&table);
     terminal_paragraph(terminal, STYLE_BOLD, "",
                        arena_printf(table.arena, "regionstat: %s", view_title(profile)));
-    if (view->group_count > 0) {
+    if (view->tree_count > 0) {
         print_totals(&table, terminal);
         print_spread(&table, terminal, profile->options.over);
         if (profile->options.over != OVER_REPEATS)

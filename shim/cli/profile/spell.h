@@ -7,6 +7,8 @@
 const char *spell_printable(struct arena *arena, const char *text);
 /* "1,234,567"; a small mean keeps its fraction. */
 const char *spell_count(struct arena *arena, amount count);
+/* "12.3 ms" */
+const char *spell_time(struct arena *arena, amount nanoseconds);
 /* "1 thread", "12 threads" */
 const char *spell_plural(struct arena *arena, amount count, const char *one, const char *many);
 /* In the measure's unit, as "12.3 ms". */

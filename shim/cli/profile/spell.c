@@ -1,4 +1,4 @@
-#include "cli/render/spell.h"
+#include "cli/profile/spell.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -37,7 +37,7 @@ const char *spell_count(struct arena *arena, amount count)
     return arena_strndup(arena, start, (size_t)(buffer + sizeof(buffer) - start));
 }
 
-static const char *spell_time(struct arena *arena, amount nanoseconds)
+const char *spell_time(struct arena *arena, amount nanoseconds)
 {
     static const char *const units[] = {"ns", "us", "ms", "s"};
     if (isnan(nanoseconds))

@@ -1,4 +1,4 @@
-#include "cli/profile/progress.h"
+#include "cli/profile/progress_bar.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -9,13 +9,13 @@
 #define REDRAW_NS (NS_PER_SECOND / 10)
 #define FULL_BAR "##############################"
 
-struct progress progress_start(bool wanted)
+struct progress_bar progress_bar_start(bool wanted)
 {
-    return (struct progress){.enabled = wanted && isatty(STDERR_FILENO),
-                             .next_draw = clock_ns(CLOCK_MONOTONIC) + FIRST_DRAW_NS};
+    return (struct progress_bar){.enabled = wanted && isatty(STDERR_FILENO),
+                                 .next_draw = clock_ns(CLOCK_MONOTONIC) + FIRST_DRAW_NS};
 }
 
-void progress_update(struct progress *progress, const char *what, size_t done, size_t total)
+void progress_bar_update(struct progress_bar *progress, const char *what, size_t done, size_t total)
 {
     if (!progress->enabled || clock_ns(CLOCK_MONOTONIC) < progress->next_draw)
         return;
@@ -26,7 +26,7 @@ void progress_update(struct progress *progress, const char *what, size_t done, s
     progress->next_draw = clock_ns(CLOCK_MONOTONIC) + REDRAW_NS;
 }
 
-void progress_end(struct progress *progress)
+void progress_bar_end(struct progress_bar *progress)
 {
     if (progress->drawn)
         fputs("\r\033[K", stderr);

@@ -1,0 +1,132 @@
+#include "cli/commands/report_watch.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/say.h"
+#include "cli/profile/completeness.h"
+#include "cli/profile/spell.h"
+#include "cli/render/formats.h"
+#include "cli/render/screen.h"
+
+/* One reading of the results, all in an arena of its own. */
+struct frame {
+    struct request request;
+    struct profile *profile; /* NULL while there is no row */
+    struct findings findings;
+    const char *message; /* in place of the table */
+    bool is_mistaken;    /* the message is about the options */
+    bool run_has_ended;
+};
+
+static void frame_load(struct frame *frame, const struct request *request,
+                       const char *const paths[], size_t count)
+{
+    *frame = (struct frame){.request = *request};
+    frame->request.arena = (struct arena){0};
+    frame->request.merge.show_progress = false;
+    const char *error = NULL;
+    struct profile *profile = request_merge(&frame->request, paths, count, &error);
+    frame->run_has_ended = profile && profile->result_count > 0 && !completeness_may_grow(profile);
+    if (!profile || profile->tree_count == 0) {
+        frame->message =
+            arena_printf(&frame->request.arena, "Waiting for a result in %s", paths[0]);
+        return;
+    }
+    frame->profile = profile;
+    findings_about_results(profile, &frame->findings);
+    findings_about_values(profile, &frame->findings);
+}
+
+/* The table with the `top` largest regions of each tree, or NULL with the frame's message set. */
+static const char *frame_table(struct frame *frame, size_t top, size_t *lines)
+{
+    struct request *request = &frame->request;
+    struct view_options options = request->view;
+    options.top = top;
+    struct view view;
+    frame->message = view_build(&view, frame->profile, &options);
+    frame->is_mistaken = frame->message != NULL;
+    if (!frame->message && view.tree_count == 0)
+        frame->message = "Waiting for a region that passes the filters";
+    if (frame->message)
+        return NULL;
+    view.findings = frame->findings;
+    for (size_t i = 0; i < view.tree_count; i++)
+        view.trees[i].past_top = 0; /* the status line says so */
+
+    char *text = NULL;
+    size_t size = 0;
+    struct terminal terminal = terminal_for(stdout, request->width, request->colour);
+    terminal.stream = open_memstream(&text, &size);
+    if (terminal.stream) {
+        print_table(&view, &terminal);
+        (void)fclose(terminal.stream);
+    }
+    const char *table = arena_strdup(&request->arena, text ? text : "");
+    free(text);
+    *lines = 0;
+    for (const char *end = table; (end = strchr(end, '\n')); end++)
+        ++*lines;
+    return table;
+}
+
+static size_t most_regions(const struct profile *profile)
+{
+    size_t most = 0;
+    for (size_t i = 0; i < profile->tree_count; i++)
+        most = MAX(most, profile->trees[i]->node_count - 1);
+    return most;
+}
+
+/* The smallest regions give way, so that the other tables and the notes stay in sight. */
+static void frame_draw(struct frame *frame, const struct screen *screen, double seconds)
+{
+    struct arena *arena = &frame->request.arena;
+    size_t regions = frame->profile ? most_regions(frame->profile) : 0;
+    size_t wanted = frame->request.view.top ? MIN(frame->request.view.top, regions) : regions;
+    size_t top = MAX(MIN(wanted, screen->height), 1);
+    size_t lines = 0;
+    const char *table = frame->profile ? frame_table(frame, top, &lines) : NULL;
+    while (table && lines >= screen->height && top > 1) {
+        top -= MAX((lines - screen->height) * top / lines, 1);
+        table = frame_table(frame, top, &lines);
+    }
+    const char *hidden = !table                    ? ""
+                         : lines >= screen->height ? "; more than fits the window"
+                         : top < wanted            ? "; smaller regions do not fit the window"
+                                                   : "";
+    screen_draw(screen, table ? table : spell_printable(arena, frame->message),
+                arena_printf(arena, "every %g s; q quits%s", seconds, hidden));
+}
+
+enum watch_ending report_watch(const struct request *request, const char *const paths[],
+                               size_t count, double seconds)
+{
+    struct screen screen;
+    int error = screen_open(&screen);
+    if (error) {
+        SAY("cannot watch: ", text_of_errno(error));
+        return WATCH_FAILED;
+    }
+    struct frame frame = {0};
+    enum screen_event event = SCREEN_TIME_IS_UP;
+    while (event != SCREEN_QUIT) {
+        arena_release(&frame.request.arena);
+        frame_load(&frame, request, paths, count);
+        if (frame.run_has_ended)
+            break;
+        frame_draw(&frame, &screen, seconds);
+        if (frame.is_mistaken)
+            break;
+        event =
+            screen_wait(&screen, clock_ns(CLOCK_MONOTONIC) + (int64_t)(seconds * NS_PER_SECOND));
+    }
+    screen_close(&screen);
+    if (frame.is_mistaken)
+        SAY(frame.message);
+    arena_release(&frame.request.arena);
+    return frame.is_mistaken ? WATCH_FAILED : frame.run_has_ended ? WATCH_RUN_ENDED : WATCH_QUIT;
+}

@@ -1,0 +1,39 @@
+/* Whether a profile's sums are those of one whole run. */
+#pragma once
+
+#include "cli/profile/profile.h"
+
+enum fate {
+    FATE_UNREMARKABLE,
+    FATE_RUNNING,
+    FATE_RUNNING_WITHOUT_ROWS,
+    FATE_KILLED,
+    FATE_KILLED_WITHOUT_ROWS,
+    FATE_ELSEWHERE, /* unfinished on another host, where running cannot be told from killed */
+    FATE_ELSEWHERE_WITHOUT_ROWS,
+    FATE_DID_NOT_FIT,
+    FATE_SIGNALLED,
+    FATE_ENDED_UNSEEN,
+    FATE_FAILED,
+    FATE_WITHOUT_INI,
+    FATE_PASSED_OVER,
+    FATE_COUNT
+};
+
+enum fate process_fate(const struct result *result, const struct process_status *process);
+/* Whether some process is running, or may be on another host. */
+bool completeness_may_grow(const struct profile *profile);
+
+struct missing_ranks {
+    long size; /* of the job */
+    long count;
+    size_t ranges;
+    const char *list;
+};
+
+/* For the run whose results begin at *next, which is moved past them. */
+struct missing_ranks completeness_missing_ranks(const struct profile *profile, size_t *next);
+/* Why a program's sums are not those of a whole run, or NULL if they are. */
+const char *completeness_gap(const struct profile *profile, const char *program);
+/* A run in which more than one `regionstat run` measured `program`, or any if that is NULL. */
+const char *completeness_shared_run(const struct profile *profile, const char *program);

@@ -1,0 +1,98 @@
+#include "cli/profile/measure.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/profile/profile.h"
+
+size_t measure_find(const struct profile *profile, const char *name)
+{
+    return name_index_find(&profile->measure_names, name);
+}
+
+size_t measure_add(struct profile *profile, const char *name, enum measure_kind kind)
+{
+    size_t index = measure_find(profile, name);
+    if (index != NO_MEASURE)
+        return index;
+    name = arena_strdup(profile->arena, name);
+    name_index_add(&profile->measure_names, profile->arena, name, profile->measure_count);
+    *ARENA_PUSH(profile->arena, profile->measures, profile->measure_count) = (struct measure){
+        .name = name,
+        .kind = kind,
+        .nanoseconds = strcasecmp(name, "time_ns") == 0 || strcasecmp(name, "task-clock") == 0 ||
+                       strcasecmp(name, "cpu-clock") == 0,
+    };
+    return profile->measure_count - 1;
+}
+
+/* Keeps the first text that it is given, and returns whether a later one differs. */
+static bool remember(struct arena *arena, const char **kept, const char *text)
+{
+    if (text && !*kept)
+        *kept = arena_strdup(arena, text);
+    return text && strcmp(*kept, text) != 0;
+}
+
+void measures_learn(struct profile *profile, const struct result_info *info)
+{
+    struct arena *arena = profile->arena;
+    for (size_t i = 0; i < info->event_count; i++) {
+        const struct event_info *event = &info->events[i];
+        if (!event->name)
+            continue;
+        size_t index = measure_add(profile, event->name, KIND_EVENT);
+        struct measure *measure = &profile->measures[index];
+        measure->conflicting |= remember(arena, &measure->source, event->source);
+        measure->conflicting |= remember(arena, &measure->encoding, event->encoding);
+        remember(arena, &measure->reason, event->reason);
+        remember(arena, &measure->caveat, event->caveat);
+        measure->hardware |= text_equal(event->source, "hardware");
+        measure->nanoseconds |= text_equal(event->source, "clock");
+    }
+    for (size_t i = 0; i < info->metric_count; i++) {
+        const struct metric_info *metric = &info->metrics[i];
+        if (!metric->name)
+            continue;
+        size_t index = measure_add(profile, metric->name, KIND_METRIC);
+        struct measure *measure = &profile->measures[index];
+        measure->conflicting |= remember(arena, &measure->formula_text, metric->formula);
+        measure->is_ratio |= metric->is_ratio;
+    }
+}
+
+struct name_search {
+    const struct profile *profile;
+    struct measure *metric;
+};
+
+static size_t find_input(void *context, const char *text, size_t *variable, const char **error)
+{
+    (void)error;
+    const struct name_search *search = context;
+    const struct profile *profile = search->profile;
+    size_t longest = 0;
+    for (size_t i = 0; i < profile->measure_count; i++) {
+        const char *name = profile->measures[i].name;
+        if (profile->measures[i].kind != KIND_METRIC && strlen(name) > longest &&
+            strncasecmp(text, name, strlen(name)) == 0) {
+            longest = strlen(name);
+            *variable = i;
+        }
+    }
+    if (longest > 0)
+        *ARENA_PUSH(profile->arena, search->metric->inputs, search->metric->input_count) =
+            *variable;
+    return longest;
+}
+
+void measures_parse_formulas(struct profile *profile)
+{
+    for (size_t i = 0; i < profile->measure_count; i++) {
+        struct measure *metric = &profile->measures[i];
+        const char *error = NULL;
+        if (metric->kind == KIND_METRIC && metric->formula_text && !metric->conflicting)
+            metric->formula = formula_parse(profile->arena, metric->formula_text, find_input,
+                                            &(struct name_search){profile, metric}, &error);
+    }
+}
