@@ -14,6 +14,7 @@ build() {
     local flags=(-D_GNU_SOURCE -I"$ROOT/include" -pthread "${@:4}")
     $cc "${flags[@]}" -o conventions "$SOURCES/conventions.c" -lm
     $cc "${flags[@]}" -fno-builtin -o control "$SOURCES/control.c"
+    $cc "${flags[@]}" -o callers "$SOURCES/callers.c"
     $cxx "${flags[@]}" -o objects "$SOURCES/objects.cc"
     $cc "${flags[@]}" -o entries "$SOURCES"/entries{.c,_"$($cc -dumpmachine | cut -d- -f1)".S}
     $cc "${flags[@]}" -fopenmp -o teams "$SOURCES/teams.c"
@@ -126,6 +127,16 @@ is_clean() {
         faults /ping 0
     }
     in_each_build tail_calls check
+}
+
+@test "calls from 4,096 places are counted and unwound, and no region pays for their stubs" {
+    check() {
+        calls callee 4096 depth 1
+        assert_between "$(cell /main/caller page-faults.self)" 0 8
+        faults /callee 0
+        is_clean
+    }
+    in_each_build callers check
 }
 
 @test "longjmp ends the regions that it leaves, there and then" {

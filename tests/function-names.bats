@@ -208,14 +208,24 @@ C
         'regionstat: cannot measure the OpenMP regions of old: it starts teams as GCC did before 4.9'
 }
 
-@test "without functions or openmp nothing is loaded; with them, nothing that the program can find" {
-    refute_contains "$(shimmed cat /proc/self/maps)" libelf
-    cat >finds.c <<'C'
-#include <dlfcn.h>
-int main(void) { return dlopen("libz.so.1", RTLD_LAZY | RTLD_NOLOAD) || dlsym(0, "elf_begin") || dlsym(0, "GOMP_parallel"); }
+@test "no library is loaded for functions or OpenMP, so the program has all of its static TLS" {
+    libraries() { shimmed cat /proc/self/maps | awk '/\.so/ { print $6 }' | sort -u; }
+    assert_equal "$(REGIONSTAT_OPENMP=yes REGIONSTAT_FUNCTIONS=malloc libraries)" "$(libraries)"
+    cat >plugin.c <<'C'
+__thread char state[SIZE] __attribute__((tls_model("initial-exec")));
+char *state_of_thread(void) { return state; }
 C
-    cc -o finds finds.c
-    assert_equal "$(REGIONSTAT_OPENMP=yes regions main ./finds)" main=1
+    cat >host.c <<'C'
+#include <dlfcn.h>
+int main(void) { return !dlopen("./plugin.so", RTLD_NOW) || dlsym(0, "GOMP_parallel"); }
+C
+    cc -o host host.c
+    local size
+    for ((size = 4096; size > 0; size -= 128)); do
+        cc -shared -fPIC -DSIZE=$size -o plugin.so plugin.c
+        if ./host; then break; fi
+    done
+    assert_equal "$(REGIONSTAT_OPENMP=yes regions main ./host)" main=1
     assert_equal "$(grep -h ^ended regionstat.out/*/*.ini)" 'ended = exit 0'
 }
 

@@ -111,14 +111,13 @@ build_deb() {
 @test "deb: every library that is linked or loaded comes from a package that it names" {
     local library package relations
     build_deb
-    relations=" $(dpkg-deb --field "$deb" Depends Recommends | tr ',\n' '  ')"
+    relations=" $(dpkg-deb --field "$deb" Depends | tr ',\n' '  ')"
     LD_DEBUG=files REGIONSTAT_EVENTS=NO_SUCH:NATIVE_EVENT REGIONSTAT_FUNCTIONS=main \
         shimmed "$PROGRAMS/reported" names 2>loading
     LD_DEBUG=files "$REGIONSTAT" --version 2>>loading
     sed -nE "s,.*file=(lib[^ ]*) .*(needed|loaded) by ($SHIM|$REGIONSTAT) .*,\1,p" loading | sort -u >libraries
     grep -x 'libcsv.so.*' libraries
     grep -x libpfm.so.4 libraries
-    grep -x libelf.so.1 libraries
     while read -r library; do
         package=$(dpkg-query -S "*/$(cc -print-multiarch)/$library" | sed -n '1s/:.*//p')
         assert_contains "$relations" " $package "

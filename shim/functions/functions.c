@@ -10,7 +10,6 @@
 #include "base/say.h"
 #include "base/signal_shield.h"
 #include "functions/calls.h"
-#include "functions/inspect/libraries.h"
 #include "functions/loaded.h"
 #include "functions/object.h"
 #include "functions/omissions.h"
@@ -29,7 +28,7 @@ struct known {
     size_t stubs_size;
 };
 
-/* Changed only within unseen(). */
+/* Changed only within run_unmeasured(). */
 static struct {
     struct arena lasting;
     struct arena scratch;
@@ -43,7 +42,7 @@ static struct {
     bool may_find_more;         /* the program can load a library or start another */
     bool has_omissions;
     bool judged;
-    pid_t worker; /* the process, if one of its threads is within unseen() */
+    pid_t worker; /* the process, if one of its threads is within run_unmeasured() */
 } state;
 
 static void at_linker_event(void);
@@ -54,30 +53,38 @@ static const void *find_hook(const struct binary *binary, const char *symbol)
     return hook || !state.plan->openmp ? hook : openmp_find_hook(symbol);
 }
 
-/* The function that debuggers stop at. Interposing dlopen() would change whose paths it searches.
- */
+/* Debuggers stop at this function. Interposing dlopen() would change whose paths it searches. */
+static const struct hook linker_hook = {"_dl_debug_state", SERVICE_NOTIFY, at_linker_event};
+
 static const void *find_linker_hook(const struct binary *binary, const char *symbol)
 {
-    static const struct hook hook = {"_dl_debug_state", SERVICE_NOTIFY, at_linker_event};
     (void)binary;
-    return hook_among(&hook, 1, symbol);
+    return hook_among(&linker_hook, 1, symbol);
+}
+
+/* No pattern applies to the dynamic linker, and it usually exports its hook. */
+static struct function_list select_linker_hook(struct arena *scratch, struct binary *linker)
+{
+    struct selection_request request = {.find_hook = find_linker_hook};
+    hooks_expect(&request, &linker_hook, 1);
+    struct function_list selection = selection_make(scratch, linker, &request);
+    if (selection.count > 0)
+        return selection;
+    binary_add_debug_file(scratch, linker);
+    return selection_make(scratch, linker, &request);
 }
 
 static bool imports_a_way_to_more_code(const struct binary *binary)
 {
-    static const char ways[][12] = {"dlopen", "dlmopen", "execl",   "execv",      "fexecve",
-                                    "system", "popen",   "wordexp", "posix_spawn"};
-    for (size_t i = 0; i < COUNT_OF(ways); i++) {
-        if (binary_imports(binary, ways[i]))
-            return true;
-    }
-    return false;
+    const char *const ways[] = {"dlopen", "dlmopen", "execl",   "execv",      "fexecve",
+                                "system", "popen",   "wordexp", "posix_spawn"};
+    return binary_imports_any(binary, ways, COUNT_OF(ways));
 }
 
 static void note_libc(const struct object *object)
 {
-    for (size_t i = 0; i < object->binary.segment_count; i++) {
-        const Elf64_Phdr *segment = &object->binary.segments[i];
+    for (size_t i = 0; i < object->binary.file.segment_count; i++) {
+        const Elf64_Phdr *segment = &object->binary.file.segments[i];
         if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
             calls_libc = (struct address_range){object->bias + segment->p_vaddr, segment->p_memsz};
     }
@@ -99,17 +106,18 @@ static bool take_on(struct arena *scratch, const struct dl_phdr_info *info, stru
     if (loaded_is_foreign(info))
         return false;
     object->bias = info->dlpi_addr;
-    const char *failure = loaded_open(scratch, info, &object->binary);
-    if (failure) {
+    const char *refusal = loaded_open_alone(scratch, info, &object->binary);
+    if (refusal) {
         omissions_add(&state.lasting,
-                      arena_printf(scratch, "the functions of %s", object->binary.path), failure);
+                      arena_printf(scratch, "the functions of %s", object->binary.path), refusal);
         state.has_omissions = true;
         return false;
     }
     bool is_linker = state.linker && loaded_contains(info, state.linker->r_brk);
-    const struct selection_request linker_request = {.find_hook = find_linker_hook};
-    object->selection =
-        selection_make(scratch, &object->binary, is_linker ? &linker_request : &state.request);
+    if (!is_linker)
+        binary_add_debug_file(scratch, &object->binary);
+    object->selection = is_linker ? select_linker_hook(scratch, &object->binary)
+                                  : selection_make(scratch, &object->binary, &state.request);
     if (strcmp(object->binary.file_name, LIBC_SO) == 0)
         note_libc(object);
     patch_object(scratch, &state.lasting, object);
@@ -205,9 +213,9 @@ static void run_step(void *step)
 }
 
 /* No region sees the step. It has a stack of its own, as the demangler may need a deep one. */
-static void unseen(step_function *step)
+static void run_unmeasured(step_function *step)
 {
-    enum { STACK_SIZE = 2 << 20 };
+    enum { STACK_SIZE = (2 << 20) - SMALLEST_PAGE }; /* too small to be given a huge page */
     int saved_errno = errno;
     bool ignored = calls_ignore(true);
     struct thread *thread = pause_self();
@@ -215,13 +223,13 @@ static void unseen(step_function *step)
     /* The dynamic linker's lock keeps loads apart; this keeps an exit apart from a load. */
     while (__atomic_exchange_n(&state.worker, getpid(), __ATOMIC_ACQUIRE) == getpid())
         sched_yield();
-    struct arena stacks = {0};
-    char *stack = arena_try_alloc(&stacks, STACK_SIZE);
-    if (stack)
+    char *stack = memory_map(STACK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    if (stack) {
         call_on_stack(run_step, (void *)step, stack + STACK_SIZE);
-    else
+        memory_unmap(stack, STACK_SIZE);
+    } else {
         run_step((void *)step);
-    arena_release(&stacks);
+    }
     arena_release(&state.scratch);
     STORE_RELEASE(state.worker, 0);
     signal_shield_lower(&shield);
@@ -233,7 +241,7 @@ static void unseen(step_function *step)
 static void at_linker_event(void)
 {
     if (state.linker->r_state == RT_CONSISTENT)
-        unseen(update_objects);
+        run_unmeasured(update_objects);
 }
 
 static void do_nothing(void)
@@ -244,12 +252,6 @@ static void start(struct arena *scratch)
 {
     const struct plan *plan = state.plan;
     omissions_prepare(&state.lasting);
-    const char *failure = libraries_load();
-    if (failure) {
-        omissions_add(&state.lasting, "functions or OpenMP regions", failure);
-        state.has_omissions = state.judged = true;
-        return;
-    }
     struct pattern *patterns =
         arena_alloc(&state.lasting, plan->function_count * sizeof(*patterns));
     for (size_t i = 0; i < plan->function_count; i++)
@@ -260,7 +262,10 @@ static void start(struct arena *scratch)
                                                .find_hook = find_hook};
     state.marked = arena_alloc(&state.lasting, plan->function_count);
     state.linker = dlsym(RTLD_DEFAULT, "_r_debug");
-    services_prepare();
+    services_prepare(&state.request);
+    if (plan->openmp)
+        openmp_prepare(&state.request);
+    stubs_prepare();
 
     static struct site probe = {.original = do_nothing, .name = CALIBRATION_PROBE_NAME};
     probe.hash = name_key_of(probe.name).hash;
@@ -282,7 +287,7 @@ bool functions_start(void)
     if (plan->function_count == 0 && !plan->openmp)
         return false;
     state.plan = plan;
-    unseen(start);
+    run_unmeasured(start);
     return state.has_omissions;
 }
 
@@ -291,6 +296,6 @@ int functions_finish(int status)
     if (!state.plan || !process_has_result())
         return status;
     if (!state.judged && omissions_is_first_process())
-        unseen(judge_patterns);
+        run_unmeasured(judge_patterns);
     return status == 0 && state.plan->strict && state.has_omissions ? EXIT_NOT_STARTED : status;
 }

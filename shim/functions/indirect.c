@@ -86,8 +86,8 @@ static void write_slot(const struct object *object, any_function **slot, any_fun
     uintptr_t page_size = (uintptr_t)getpagesize();
     uintptr_t page = (uintptr_t)slot & -page_size;
     bool is_sealed = false;
-    for (size_t i = 0; i < object->binary.segment_count; i++) {
-        const Elf64_Phdr *segment = &object->binary.segments[i];
+    for (size_t i = 0; i < object->binary.file.segment_count; i++) {
+        const Elf64_Phdr *segment = &object->binary.file.segments[i];
         uintptr_t start = object->bias + segment->p_vaddr;
         is_sealed |= segment->p_type == PT_GNU_RELRO && page >= (start & -page_size) &&
                      page < ((start + segment->p_memsz) & -page_size);

@@ -55,8 +55,8 @@ bool loaded_is_foreign(const struct dl_phdr_info *info)
 /* The notes hold the build id. */
 static bool is_in_memory(const struct binary *binary, const struct dl_phdr_info *info)
 {
-    if (binary->segment_count != info->dlpi_phnum ||
-        memcmp(binary->segments, info->dlpi_phdr, info->dlpi_phnum * sizeof(Elf64_Phdr)) != 0)
+    if (binary->file.segment_count != info->dlpi_phnum ||
+        memcmp(binary->file.segments, info->dlpi_phdr, info->dlpi_phnum * sizeof(Elf64_Phdr)) != 0)
         return false;
     for (const Elf64_Phdr *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
          segment++) {
@@ -69,7 +69,8 @@ static bool is_in_memory(const struct binary *binary, const struct dl_phdr_info 
     return true;
 }
 
-const char *loaded_open(struct arena *arena, const struct dl_phdr_info *info, struct binary *binary)
+const char *loaded_open_alone(struct arena *arena, const struct dl_phdr_info *info,
+                              struct binary *binary)
 {
     bool is_program = !*info->dlpi_name;
     const char *path = is_program ? subject_program_path() : info->dlpi_name;
@@ -86,10 +87,18 @@ const char *loaded_open(struct arena *arena, const struct dl_phdr_info *info, st
         else
             contents = NULL;
     }
-    const char *failure = binary_open(arena, path, contents, binary);
+    const char *refusal = binary_open_alone(arena, path, contents, binary);
     binary->is_program = is_program;
-    if (failure || is_in_memory(binary, info))
-        return failure;
+    if (refusal || is_in_memory(binary, info))
+        return refusal;
     binary_close(binary);
     return "the file is no longer the one that was loaded";
+}
+
+const char *loaded_open(struct arena *arena, const struct dl_phdr_info *info, struct binary *binary)
+{
+    const char *refusal = loaded_open_alone(arena, info, binary);
+    if (!refusal)
+        binary_add_debug_file(arena, binary);
+    return refusal;
 }

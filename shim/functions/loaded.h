@@ -8,6 +8,9 @@
 /* Returns NULL, or why not. The file is checked against what is in memory. */
 const char *loaded_open(struct arena *arena, const struct dl_phdr_info *info,
                         struct binary *binary);
+/* The same without its debug file. */
+const char *loaded_open_alone(struct arena *arena, const struct dl_phdr_info *info,
+                              struct binary *binary);
 bool loaded_contains(const struct dl_phdr_info *info, uintptr_t address);
 /* The shim and the vDSO, which are not the program's. */
 bool loaded_is_foreign(const struct dl_phdr_info *info);

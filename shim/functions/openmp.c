@@ -235,6 +235,11 @@ static const struct hook hooks[] = {
     DIVERT("__kmpc_omp_task_alloc", kmp_task_alloc),
 };
 
+void openmp_prepare(struct selection_request *request)
+{
+    hooks_expect(request, hooks, COUNT_OF(hooks));
+}
+
 const struct hook *openmp_find_hook(const char *symbol)
 {
     /* Those that end in _start are for GCC before 4.9, whose callers run the body themselves. */
@@ -260,7 +265,7 @@ static uintptr_t address_of(const struct object *object, const char *name)
 bool openmp_adopt(struct arena *lasting, const struct object *object)
 {
     struct runtime *runtime = NULL;
-    bool is_whole = !binary_imports(&object->binary, "GOMP_parallel_end");
+    bool is_whole = !binary_imports_any(&object->binary, STRINGS("GOMP_parallel_end"), 1);
     if (!is_whole)
         omissions_add(lasting,
                       arena_printf(lasting, "the OpenMP regions of %s", object->binary.file_name),

@@ -3,6 +3,7 @@
 
 #include "functions/object.h"
 
+void openmp_prepare(struct selection_request *request);
 const struct hook *openmp_find_hook(const char *symbol);
 /* Once an object is patched. Returns false if teams will be missed because of it. */
 bool openmp_adopt(struct arena *lasting, const struct object *object);

@@ -63,7 +63,7 @@ static uint8_t *write_entry(struct patcher *patcher, const struct site *site)
 
 static void describe(struct patcher *patcher, struct site *site, const struct function *function)
 {
-    site->in_libc = binary_is_libc(&patcher->object->binary);
+    site->in_libc = patcher->object->binary.is_libc;
     if (!function->name || function->refusal)
         return;
     site->name = arena_strdup(patcher->lasting, function->name);
@@ -164,8 +164,8 @@ static uint8_t *map_stubs(const struct object *object, size_t size)
 {
     uintptr_t low = UINTPTR_MAX;
     uintptr_t high = 0;
-    for (size_t i = 0; i < object->binary.segment_count; i++) {
-        const Elf64_Phdr *segment = &object->binary.segments[i];
+    for (size_t i = 0; i < object->binary.file.segment_count; i++) {
+        const Elf64_Phdr *segment = &object->binary.file.segments[i];
         if (segment->p_type != PT_LOAD)
             continue;
         low = MIN(low, object->bias + segment->p_vaddr);
@@ -178,20 +178,17 @@ static uint8_t *map_stubs(const struct object *object, size_t size)
 static const char *try_patching(struct arena *scratch, struct patcher *patcher, size_t size)
 {
     struct object *object = patcher->object;
-    int error = stubs_prepare();
-    if (!error) {
-        object->stubs = patcher->out = map_stubs(object, size);
-        if (!object->stubs)
-            return "there is no free memory within a jump of it";
-        object->stubs_size = size;
-        for (size_t i = 0; i < object->selection.count; i++) {
-            if (is_wanted(&object->selection.functions[i]))
-                patcher->entries[i] = write_stub(patcher, &object->selection.functions[i]);
-        }
-        error = stubs_seal(object->stubs, (size_t)(patcher->out - object->stubs));
+    object->stubs = patcher->out = map_stubs(object, size);
+    if (!object->stubs)
+        return "there is no free memory within a jump of it";
+    object->stubs_size = size;
+    for (size_t i = 0; i < object->selection.count; i++) {
+        if (is_wanted(&object->selection.functions[i]))
+            patcher->entries[i] = write_stub(patcher, &object->selection.functions[i]);
     }
-    for (size_t i = 0; i < object->binary.segment_count && !error; i++) {
-        const Elf64_Phdr *segment = &object->binary.segments[i];
+    int error = stubs_seal(object->stubs, (size_t)(patcher->out - object->stubs));
+    for (size_t i = 0; i < object->binary.file.segment_count && !error; i++) {
+        const Elf64_Phdr *segment = &object->binary.file.segments[i];
         if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
             error = write_jumps(patcher, segment);
     }
@@ -219,10 +216,10 @@ void patch_object(struct arena *scratch, struct arena *lasting, struct object *o
                               .object = object,
                               .entries = arena_alloc(scratch, selection->count * sizeof(uint8_t *)),
                               .copies = arena_alloc(scratch, longest * sizeof(uint8_t *))};
-    const char *failure = try_patching(scratch, &patcher, size);
-    for (size_t i = 0; failure && i < selection->count; i++)
-        function_refuse(&selection->functions[i], failure);
-    if (failure)
+    const char *refusal = try_patching(scratch, &patcher, size);
+    for (size_t i = 0; refusal && i < selection->count; i++)
+        function_refuse(&selection->functions[i], refusal);
+    if (refusal)
         object->indirects = NULL;
     indirect_export(object);
 }

@@ -7,7 +7,6 @@
 
 #include "base/spelling.h"
 #include "functions/calls.h"
-#include "functions/inspect/selection.h"
 #include "functions/stubs.h"
 
 enum { FRAMES_ON_STACK = 256, NEARBY = 4096 };
@@ -42,8 +41,8 @@ static int backtrace_without_stubs(void **frames, int size, const struct site *s
 typedef int spawner(void *pid, void *file, void *actions, void *attributes, void *argv, void *envp);
 
 /* Its child runs libc's code in this thread's memory. */
-static int spawn_unseen(void *pid, void *file, void *actions, void *attributes, void *argv,
-                        void *envp)
+static int spawn_unmeasured(void *pid, void *file, void *actions, void *attributes, void *argv,
+                            void *envp)
 {
     spawner *original = (spawner *)calls_diverted()->original;
     bool ignored = calls_ignore(true);
@@ -71,10 +70,16 @@ static const struct hook libc_hooks[] = {
     {"____longjmp_chk", SERVICE_LONGJMP, NULL},
     {"vfork", SERVICE_VFORK, NULL},
     {"clone", SERVICE_VFORK, NULL},
-    {"posix_spawn", SERVICE_DIVERT, (any_function *)spawn_unseen},
-    {"posix_spawnp", SERVICE_DIVERT, (any_function *)spawn_unseen},
+    {"posix_spawn", SERVICE_DIVERT, (any_function *)spawn_unmeasured},
+    {"posix_spawnp", SERVICE_DIVERT, (any_function *)spawn_unmeasured},
     {"backtrace", SERVICE_DIVERT_WITH_SITE, (any_function *)backtrace_without_stubs},
 };
+
+void hooks_expect(struct selection_request *request, const struct hook table[], size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        selection_expect_hook(request, table[i].symbol);
+}
 
 const struct hook *hook_among(const struct hook table[], size_t count, const char *symbol)
 {
@@ -89,7 +94,7 @@ const struct hook *hook_among(const struct hook table[], size_t count, const cha
 const struct hook *services_find_hook(const struct binary *binary, const char *symbol)
 {
     const struct hook *hook = hook_among(libc_hooks, COUNT_OF(libc_hooks), symbol);
-    if (hook && binary_is_libc(binary))
+    if (hook && binary->is_libc)
         return hook;
     static const struct hook unskewed = {"", SERVICE_THROW_UNSKEWED, NULL};
     hook = hook_among(hooks, COUNT_OF(hooks), symbol);
@@ -99,7 +104,7 @@ const struct hook *services_find_hook(const struct binary *binary, const char *s
 }
 
 /* A jmp_buf's layout is glibc's own, so it is tried before it is trusted. */
-void services_prepare(void)
+static void find_pointer_guard(void)
 {
 #if defined(__x86_64__)
     __asm__("mov %%fs:0x30, %0" : "=r"(calls_pointer_guard));
@@ -111,4 +116,11 @@ void services_prepare(void)
     (void)_setjmp(here);
     if ((uintptr_t)__builtin_dwarf_cfa() - calls_jump_target(here) > NEARBY)
         calls_pointer_guard = 0;
+}
+
+void services_prepare(struct selection_request *request)
+{
+    hooks_expect(request, hooks, COUNT_OF(hooks));
+    hooks_expect(request, libc_hooks, COUNT_OF(libc_hooks));
+    find_pointer_guard();
 }

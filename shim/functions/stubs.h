@@ -6,10 +6,26 @@
 #include "base/common.h"
 #include "functions/trampoline.h"
 
-enum { RETURN_STUB_PROBES = 128, RETURN_STUB_STEP = 4099 * RETURN_STUB_SIZE };
+enum {
+    /* A process starts with these, and most never need the rest. */
+    FIRST_RETURN_STUBS = 512,
+    FIRST_RETURN_STUB_PROBES = 4,
+    RETURN_STUB_PROBES = 128,
+    RETURN_STUB_STEP = 4099,
+    RETURN_STUB_SKEW = 4,
+};
 
-/* Makes the trampolines ready, once. Returns 0 or an errno. */
-int stubs_prepare(void);
+#pragma GCC visibility push(hidden)
+
+/* One less than the number of return stubs in use. Their pages are in memory. */
+extern size_t return_stub_mask;
+/* For a thread that is held. No region is charged for the page faults. */
+void return_stubs_use_all(void);
+
+#pragma GCC visibility pop
+
+/* Makes the trampolines ready. */
+void stubs_prepare(void);
 /* Writable memory from which all of `low` to `high` is within a jump, or NULL. */
 uint8_t *stubs_map_near(uintptr_t low, uintptr_t high, size_t size);
 /* Makes what was written there executable. Returns 0 or an errno. */
@@ -17,45 +33,53 @@ int stubs_seal(uint8_t *code, size_t size);
 /* A function that enters `site`, or NULL. */
 any_function *stub_for_site(const struct site *site);
 
-ALWAYS_INLINE uintptr_t return_stubs(void)
-{
-    return ((uintptr_t)return_stub_space + RETURN_STUB_ALIGNMENT) & -RETURN_STUB_ALIGNMENT;
-}
-
 ALWAYS_INLINE bool is_return_stub(uintptr_t address)
 {
-    return address - return_stubs() < RETURN_STUB_BYTES;
+    return address - (uintptr_t)return_stub_space < (size_t)RETURN_STUB_COUNT * RETURN_STUB_SIZE;
 }
 
 ALWAYS_INLINE uintptr_t *return_stub_target(uintptr_t stub)
 {
-    return (uintptr_t *)((stub & -RETURN_STUB_SIZE) + RETURN_STUB_BYTES);
+    return &return_stub_targets[(stub - (uintptr_t)return_stub_space) / RETURN_STUB_SIZE];
 }
 
 /* libgcc needs the skew, and the libunwind of libunwind.so.8 cannot bear it. */
 ALWAYS_INLINE void return_stubs_set_skew(bool skewed)
 {
-    uintptr_t skew = skewed ? 4 : 0;
-    for (size_t offset = 0; offset < RETURN_STUB_BYTES; offset += RETURN_STUB_ALIGNMENT) {
-        uintptr_t *word = return_stub_target(return_stubs() + offset) + 1;
-        if (LOAD(*word) != skew)
-            STORE(*word, skew);
-    }
+    uintptr_t skew = skewed ? RETURN_STUB_SKEW : 0;
+    if (LOAD(return_stub_skew) != skew)
+        STORE(return_stub_skew, skew);
 }
 
-/* The addresses are their own hash table, which keeps neighbours together. 0 if it is full. */
+/* The targets are their own hash table, which keeps neighbours together. 0 if it has no room. */
+ALWAYS_INLINE uintptr_t return_stub_among(size_t mask, uintptr_t address)
+{
+    int probes = mask < FIRST_RETURN_STUBS ? FIRST_RETURN_STUB_PROBES : RETURN_STUB_PROBES;
+    size_t index = address / 8;
+    do {
+        index &= mask;
+        uintptr_t *target = &return_stub_targets[index];
+        uintptr_t holder = LOAD(*target);
+        if (likely(holder == address) ||
+            (!holder &&
+             ((holder = __sync_val_compare_and_swap(target, 0, address)) == address || !holder)))
+            return (uintptr_t)return_stub_space + index * RETURN_STUB_SIZE;
+        index += RETURN_STUB_STEP;
+    } while (--probes > 0);
+    return 0;
+}
+
+/*
+ * For a thread that is held; 0 if all are taken. Once all are in use, an address may be given a
+ * second stub, while its first stays good for the calls that are open.
+ */
 ALWAYS_INLINE uintptr_t return_stub_for(uintptr_t address)
 {
-    uintptr_t offset = address * 2 & -RETURN_STUB_SIZE;
-    for (int probe = 0; probe < RETURN_STUB_PROBES; probe++, offset += RETURN_STUB_STEP) {
-        uintptr_t stub = return_stubs() + offset % RETURN_STUB_BYTES;
-        uintptr_t *target = return_stub_target(stub);
-        uintptr_t holder = LOAD(*target);
-        if (likely(holder == address))
+    for (;;) {
+        size_t mask = LOAD(return_stub_mask);
+        uintptr_t stub = return_stub_among(mask, address);
+        if (likely(stub) || mask == RETURN_STUB_COUNT - 1)
             return stub;
-        if (!holder &&
-            ((holder = __sync_val_compare_and_swap(target, 0, address)) == address || !holder))
-            return stub;
+        call_keeping_vectors(return_stubs_use_all, 0, 0);
     }
-    return 0;
 }

@@ -2,15 +2,17 @@
  * The assembly between patched code and calls.c.
  *
  * A call's return address is replaced with that of a return stub, one for each place that calls
- * return to. The real address stands a fixed distance behind the stub, where the unwinder's tables
- * find it too. So nothing that the program needs is kept for the length of a call, and its stacks
- * may be switched, copied, scanned or jumped out of.
+ * return to. The real address stands in the stub's word of `return_stub_targets`, where the
+ * unwinder's tables find it too. So nothing that the program needs is kept for the length of a
+ * call, and its stacks may be switched, copied, scanned or jumped out of.
+ *
+ * The stubs are part of the shim's file: a process pays only for the pages that it uses, and needs
+ * no system call to use more.
  */
 #pragma once
 
 #define RETURN_STUB_SIZE 16
-#define RETURN_STUB_BYTES 0x100000
-#define RETURN_STUB_ALIGNMENT 0x10000 /* the largest page */
+#define RETURN_STUB_COUNT 0x10000
 
 #ifndef __ASSEMBLER__
 
@@ -48,8 +50,14 @@ extern uint32_t vector_kind;
 void call_on_stack(void (*function)(void *), void *argument, void *stack_top);
 void call_with_arguments(any_function *function, const uintptr_t arguments[], uint64_t count);
 
-/* Aligned within: the stubs, and then their addresses at the same stride. */
-extern uint8_t return_stub_space[];
+/* The return stubs, which follow all other code of the shim. */
+extern const uint8_t return_stub_space[];
+extern uintptr_t return_stub_targets[RETURN_STUB_COUNT];
+/*
+ * A stub has no frame, but libgcc tells frames apart by their CFA. So a stub's is this many bytes
+ * off, which no other frame's is, and the stack pointer has a rule of its own.
+ */
+extern uintptr_t return_stub_skew;
 
 #pragma GCC visibility pop
 
@@ -71,16 +79,21 @@ extern uint8_t return_stub_space[];
     .size \name, . - \name
 .endm
 
-.macro return_stubs rules
-    .section .bss.return_stub_space, "aw", %nobits
+/* The linker puts a section of an unknown name after .text. `stub` is given its target's offset. */
+.macro return_stubs rules, stub
+    .section .return_stubs, "ax", %progbits
     .globl return_stub_space
-    .hidden return_stub_space
+    .hidden return_stub_space, return_stub_targets, return_stub_skew
     .type return_stub_space, %function
     .p2align 4
 return_stub_space:
     .cfi_startproc simple
     \rules
-    .skip RETURN_STUB_ALIGNMENT + 2 * RETURN_STUB_BYTES
+    .set .Loffset, 0
+    .rept RETURN_STUB_COUNT
+    \stub .Loffset
+    .set .Loffset, .Loffset + 8
+    .endr
     end return_stub_space
 .endm
 
@@ -89,7 +102,6 @@ return_stub_space:
 #define DW_CFA_val_expression 0x16
 #define DW_OP_deref 0x06
 #define DW_OP_const1s 0x09
-#define DW_OP_const4s 0x0d
 #define DW_OP_const4u 0x0c
 #define DW_OP_const8u 0x0e
 #define DW_OP_and 0x1a
@@ -97,20 +109,12 @@ return_stub_space:
 #define DW_OP_mul 0x1e
 #define DW_OP_plus 0x22
 #define DW_OP_shl 0x24
+#define DW_OP_shr 0x25
 #define DW_OP_ge 0x2a
 #define DW_OP_ne 0x2e
 #define DW_OP_deref_size 0x94
 #define DW_OP_lit(n) 0x30 + n
 #define DW_OP_breg(n) 0x70 + n
-#define ADD_RETURN_STUB_BYTES DW_OP_const4u, 0, 0, RETURN_STUB_BYTES >> 16, 0, DW_OP_plus
-
-/*
- * A stub has no frame, but libgcc tells frames apart by their CFA. So a stub's is 4 bytes off, which
- * no other frame's is, and the stack pointer has a rule of its own. This turns an address within the
- * stubs into that skew, in 13 bytes: see return_stubs_set_skew().
- */
-#define TO_SKEW DW_OP_const4s, 0, 0, 0xff, 0xff, DW_OP_and, \
-    DW_OP_const4u, 8, 0, RETURN_STUB_BYTES >> 16, 0, DW_OP_plus, DW_OP_deref
 /* clang-format on */
 
 #endif

@@ -73,19 +73,21 @@ end trampoline_enter
 /* A callee may have signed x30, in the bits above the 48th. */
 #define THE_STUB DW_OP_breg(X30), 0, \
     DW_OP_const8u, 0xf0, 0xff, 0xff, 0xff, 0xff, 0xff, 0, 0, DW_OP_and
-#define WHERE_THE_REAL_RETURN_IS THE_STUB, ADD_RETURN_STUB_BYTES
+#define FOLLOW(byte) THE_STUB, THE_STUB, DW_OP_lit(byte), DW_OP_plus, DW_OP_deref_size, 4, DW_OP_plus
+#define WHERE_THE_REAL_RETURN_IS FOLLOW(8)
+#define THE_SKEW FOLLOW(12), DW_OP_deref
 #define SIGRETURN_FIRST_INSTRUCTION 0x68, 0x11, 0x80, 0xd2
 
 .macro real_return_rule
-    .cfi_escape DW_CFA_expression, X30, 18, WHERE_THE_REAL_RETURN_IS
+    .cfi_escape DW_CFA_expression, X30, 29, WHERE_THE_REAL_RETURN_IS
 .endm
 
 /* x30 points to the return stub's second instruction; retaa leaves it signed. */
 function trampoline_leave
     real_return_rule
-    and x17, x30, #(1 << 48) - 1
-    add x17, x17, #RETURN_STUB_BYTES
-    ldur x30, [x17, #-4]
+    and x17, x30, #(1 << 48) - RETURN_STUB_SIZE
+    ldr w16, [x17, #8]
+    ldr x30, [x17, x16]
     .cfi_same_value x30
     save_all
     add x0, sp, #FRAME
@@ -96,13 +98,21 @@ end trampoline_leave
 
 /* libgcc finds a signal's frame at its handler's CFA, so there the CFA has to be the true one. */
 .macro stub_rules
-    .cfi_escape DW_CFA_def_cfa_expression, 56, DW_OP_breg(SP), 0, WHERE_THE_REAL_RETURN_IS, \
+    .cfi_escape DW_CFA_def_cfa_expression, 72, DW_OP_breg(SP), 0, WHERE_THE_REAL_RETURN_IS, \
         DW_OP_deref, DW_OP_deref_size, 4, DW_OP_const4u, SIGRETURN_FIRST_INSTRUCTION, DW_OP_ne, \
-        THE_STUB, TO_SKEW, DW_OP_mul, DW_OP_plus
+        THE_SKEW, DW_OP_mul, DW_OP_plus
     .cfi_escape DW_CFA_val_expression, SP, 2, DW_OP_breg(SP), 0
     real_return_rule
 .endm
-return_stubs stub_rules
+
+/* Calls what trampoline_enter chose. The distances count from the stub's start. */
+.macro return_stub offset
+    blr x16
+    b trampoline_leave
+    .long return_stub_targets + \offset - . + 8
+    .long return_stub_skew - . + 12
+.endm
+return_stubs stub_rules, return_stub
 
 .arch_extension sve
 

@@ -68,6 +68,12 @@ function trampoline_enter
     jmp *-8(%rsp)
 end trampoline_enter
 
+/* A stub has no room for this, but its jump leads here. */
+.section .text.trampoline_leave, "ax", %progbits
+    .p2align 4
+    .skip 8, 0xcc
+    .quad return_stub_skew - .
+
 /* The return stub has pushed the real return address. */
 function trampoline_leave
     call_with_saved call_leave, 88
@@ -78,13 +84,32 @@ end trampoline_leave
 #define CALLERS_RSP DW_OP_breg(RSP), 0, DW_OP_breg(RIP), 0, DW_OP_lit(15), DW_OP_and, \
     DW_OP_lit(10), DW_OP_ge, DW_OP_lit(3), DW_OP_shl, DW_OP_plus
 
+/*
+ * These follow the operands of the stub's push, which leads up, and of its jump, which leads down.
+ * Valgrind warns of DW_OP_dup and other shorter ways.
+ */
+#define THE_STUB DW_OP_breg(RIP), 0, DW_OP_const1s, 0xf0, DW_OP_and
+#define OPERAND_AT(byte) THE_STUB, DW_OP_lit(byte - 4), DW_OP_plus, DW_OP_deref, \
+    DW_OP_const1s, 32, DW_OP_shr
+#define WHERE_THE_REAL_RETURN_IS THE_STUB, DW_OP_lit(10), DW_OP_plus, OPERAND_AT(6), DW_OP_plus
+#define BEFORE_THE_TRAMPOLINE THE_STUB, DW_OP_lit(15 - 8), DW_OP_plus, OPERAND_AT(11), DW_OP_plus, \
+    DW_OP_lit(1), DW_OP_const1s, 32, DW_OP_shl, DW_OP_minus
+#define THE_SKEW BEFORE_THE_TRAMPOLINE, BEFORE_THE_TRAMPOLINE, DW_OP_deref, DW_OP_plus, DW_OP_deref
+
 .macro stub_rules
-    .cfi_escape DW_CFA_def_cfa_expression, 27, CALLERS_RSP, DW_OP_breg(RIP), 0, TO_SKEW, DW_OP_plus
+    .cfi_escape DW_CFA_def_cfa_expression, 63, CALLERS_RSP, THE_SKEW, DW_OP_plus
     .cfi_escape DW_CFA_val_expression, RSP, 11, CALLERS_RSP
-    .cfi_escape DW_CFA_expression, RIP, 11, DW_OP_breg(RIP), 0, DW_OP_const1s, 0xf0, DW_OP_and, \
-        ADD_RETURN_STUB_BYTES
+    .cfi_escape DW_CFA_expression, RIP, 19, WHERE_THE_REAL_RETURN_IS
 .endm
-return_stubs stub_rules
+
+/* Calls what trampoline_enter chose. */
+.macro return_stub offset
+    call *-16(%rsp)
+    push return_stub_targets + \offset(%rip)
+    jmp trampoline_leave
+    int3
+.endm
+return_stubs stub_rules, return_stub
 
 #define XSAVE_PARTS 0xe7 /* x87, SSE, AVX, and AVX-512's three */
 #define XSAVE_BYTES 2688

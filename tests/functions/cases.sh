@@ -16,7 +16,7 @@ both() {
 
 mkdir results
 cd results || exit
-for program in conventions objects entries; do both $program '*' ../$program; done
+for program in conventions objects entries callers; do both $program '*' ../$program; done
 for case in nesting recursion tail_calls jumps contexts backtraces cancellation children signals; do
     both $case '*' ../control $case
 done

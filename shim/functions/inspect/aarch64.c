@@ -9,7 +9,6 @@ enum { SIZE = 4, REGISTER = 0x1f, X16 = 16, X17 = 17 };
 
 #define B 0x14000000U
 #define BR 0xd61f0000U
-#define BLR 0xd63f0000U
 #define LDR_LITERAL 0x58000000U
 #define ADR 0x10000000U
 #define ADRP 0x90000000U
@@ -111,14 +110,6 @@ uint8_t *machine_write_entry(uint8_t *out, const void *site, void (*trampoline)(
     out = write_load(write_load(out, X16, 4), X17, 5);
     out = write_instruction(write_instruction(out, BR | X17 << 5), NOP);
     return write_word(write_word(out, (uintptr_t)site), (uintptr_t)trampoline);
-}
-
-/* The trampoline finds `address` from x30. */
-void machine_write_return(uint8_t *out, const uintptr_t *address, void (*trampoline)(void))
-{
-    (void)address;
-    out = write_instruction(out, BLR | X16 << 5);
-    write_jump(out, (uintptr_t)out, (uintptr_t)trampoline);
 }
 
 #endif

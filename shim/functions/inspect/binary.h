@@ -1,10 +1,7 @@
 /* An executable or a library as its file has it. Addresses are those that it was linked at. */
 #pragma once
 
-#include <libelf.h>
-#include <stdint.h>
-
-#include "base/arena.h"
+#include "functions/inspect/elf_file.h"
 
 #define READS_RETURNS "its language's runtime reads return addresses"
 
@@ -20,16 +17,23 @@ struct relocation_table {
     size_t count;
 };
 
+/* What leads to a separate debug file, and tells the right one. */
+struct identity {
+    const char *debug_link;
+    const uint8_t *build_id;
+    size_t build_id_size;
+    uint64_t text_address;
+    uint64_t text_size;
+};
+
 struct binary {
     const char *path;
     const char *file_name;
     bool is_program;
-    Elf *elf;
-    Elf *debug_elf;
-    const uint8_t *image;
-    size_t size;
-    const Elf64_Phdr *segments;
-    size_t segment_count;
+    bool is_libc; /* or libpthread, which was a part of it in all but name */
+    struct elf_file file;
+    struct elf_file debug_file;
+    struct identity identity;
     struct symbol_table dynamic;
     uint64_t dynamic_address;
     const Elf64_Versym *versions; /* of the dynamic symbols */
@@ -43,9 +47,13 @@ struct binary {
 /* Returns NULL, or why the file is of no use. `contents` is where to read it, if not at `path`. */
 const char *binary_open(struct arena *arena, const char *path, const char *contents,
                         struct binary *binary);
+/* The same in two steps, for those who can do without local names. */
+const char *binary_open_alone(struct arena *arena, const char *path, const char *contents,
+                              struct binary *binary);
+void binary_add_debug_file(struct arena *arena, struct binary *binary);
 void binary_close(struct binary *binary);
-/* Whether it imports a name that starts with `prefix`. */
-bool binary_imports(const struct binary *binary, const char *prefix);
+/* Whether it imports a name that starts with one of `prefixes`. */
+bool binary_imports_any(const struct binary *binary, const char *const prefixes[], size_t count);
 
 /* The bytes from `address` to the end of its segment, which must have `flags`; or NULL. */
 const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, uint32_t flags,

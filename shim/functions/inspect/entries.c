@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "functions/inspect/branch_search.h"
 #include "functions/inspect/frames.h"
 #include "functions/inspect/machine.h"
 #include "functions/inspect/selection.h"
@@ -36,11 +37,11 @@ static bool decode_at(const struct binary *binary, uint64_t address,
     return code && machine_decode(code, available, address, instruction);
 }
 
-void function_refuse(struct function *function, const char *reason)
+void function_refuse(struct function *function, const char *refusal)
 {
     function->moved = 0;
     if (!function->refusal)
-        function->refusal = reason;
+        function->refusal = refusal;
 }
 
 static const char *measure_entry(const struct binary *binary, struct function *function)
@@ -109,13 +110,6 @@ static void consider_branch(struct examination *examination, struct function *fu
         function_refuse(function, entered_midway);
 }
 
-static int32_t number_at(const uint8_t *bytes)
-{
-    int32_t number;
-    memcpy(&number, bytes, sizeof(number));
-    return number;
-}
-
 static void find_short_branches(struct examination *examination, struct function *function)
 {
     size_t available;
@@ -133,26 +127,32 @@ static void find_short_branches(struct examination *examination, struct function
     }
 }
 
-/* Hand-written code jumps from one function into another, so all of the code is searched. */
-static void find_long_branches(struct examination *examination, const Elf64_Phdr *segment)
+static void consider_long_branch(void *context, uint64_t from, uint64_t target)
 {
-    size_t size;
-    const uint8_t *code = binary_bytes(examination->binary, segment->p_vaddr, PF_X, &size);
+    struct examination *examination = context;
+    struct function *function = function_hurt_by(examination->selection, target);
+    if (function)
+        consider_branch(examination, function, from, target);
+}
+
+/* Hand-written code jumps from one function into another, so all of the code is searched. */
+static void find_long_branches(struct arena *arena, struct examination *examination)
+{
     const struct function_list *selection = examination->selection;
-    uint64_t lowest = selection->functions[0].address;
-    uint64_t span = selection->functions[selection->count - 1].address + MACHINE_JUMP_SIZE - lowest;
-    for (size_t opcode = 1; opcode <= 2 && size > 6; opcode++) {
-        const uint8_t *end = code + size - opcode - 3;
-        for (const uint8_t *at = code; (at = memchr(at, opcode == 1 ? 0xe9 : 0x0f, end - at));
-             at++) {
-            uint64_t from = segment->p_vaddr + (uint64_t)(at - code);
-            uint64_t target = from + opcode + 4 + (uint64_t)number_at(at + opcode);
-            if (target - lowest >= span || (opcode == 2 && (at[1] & 0xf0) != 0x80))
-                continue;
-            struct function *function = function_hurt_by(selection, target);
-            if (function)
-                consider_branch(examination, function, from, target);
-        }
+    uint64_t *entries = arena_alloc(arena, selection->count * sizeof(*entries));
+    size_t count = 0;
+    for (size_t i = 0; i < selection->count; i++) {
+        if (selection->functions[i].moved && selection->functions[i].boundaries)
+            entries[count++] = selection->functions[i].address;
+    }
+    const struct branch_search search = {entries, count, consider_long_branch, examination};
+    const struct elf_file *file = &examination->binary->file;
+    for (size_t i = 0; i < file->segment_count; i++) {
+        size_t size;
+        uint64_t address = file->segments[i].p_vaddr;
+        const uint8_t *code = binary_bytes(examination->binary, address, PF_X, &size);
+        if (code && file->segments[i].p_type == PT_LOAD)
+            branch_search_run(&search, code, size, address);
     }
 }
 
@@ -166,7 +166,7 @@ static bool table_leads_in(const struct binary *binary, const struct function *f
     size = MIN(size, LONGEST_TABLE * entry_size);
     for (size_t at = 0; at + entry_size <= size; at += entry_size) {
         uint64_t target =
-            (entry_size == sizeof(int32_t) ? table : 0) + (uint64_t)number_at(entries + at);
+            (entry_size == sizeof(int32_t) ? table : 0) + (uint64_t)machine_int32_at(entries + at);
         if (is_hurt_by(function, target))
             return true;
         if (target - function->address >= function->size &&
@@ -185,11 +185,11 @@ static void find_computed_jumps(const struct binary *binary, struct function *fu
     for (size_t i = 0; i + 6 <= size; i++) {
         bool leads_in = false;
         if (code[i] == 0x8d && (code[i + 1] & 0xc7) == 0x05) {
-            uint64_t operand = function->address + i + 6 + (uint64_t)number_at(code + i + 2);
+            uint64_t operand = function->address + i + 6 + (uint64_t)machine_int32_at(code + i + 2);
             leads_in = is_hurt_by(function, operand) ||
                        table_leads_in(binary, function, operand, sizeof(int32_t));
         } else if ((code[i] & 0xc7) == 0x04 && (code[i + 1] & 0xc7) == 0xc5) {
-            leads_in = table_leads_in(binary, function, (uint64_t)number_at(code + i + 2),
+            leads_in = table_leads_in(binary, function, (uint64_t)machine_int32_at(code + i + 2),
                                       sizeof(uint64_t));
         }
         if (leads_in)
@@ -214,7 +214,7 @@ static void find_stored_labels(const struct examination *examination)
     }
 }
 
-static void find_branches(struct examination *examination)
+static void find_branches(struct arena *arena, struct examination *examination)
 {
     const struct binary *binary = examination->binary;
     bool any_covered = false;
@@ -230,17 +230,15 @@ static void find_branches(struct examination *examination)
     if (!any_covered)
         return;
     find_stored_labels(examination);
-    for (size_t i = 0; i < binary->segment_count; i++) {
-        if (binary->segments[i].p_type == PT_LOAD && binary->segments[i].p_flags & PF_X)
-            find_long_branches(examination, &binary->segments[i]);
-    }
+    find_long_branches(arena, examination);
 }
 
 #else
 
 /* The jump covers one instruction, so only a loop that starts with it matters. */
-static void find_branches(struct examination *examination)
+static void find_branches(struct arena *arena, struct examination *examination)
 {
+    (void)arena;
     for (size_t i = 0; i < examination->selection->count; i++) {
         const struct function *function = &examination->selection->functions[i];
         struct instruction instruction = {0};
@@ -285,17 +283,16 @@ void entries_examine(struct arena *arena, const struct binary *binary,
 {
     for (size_t i = 0; i < selection->count; i++) {
         struct function *function = &selection->functions[i];
-        const char *obstacle =
-            binary->obstacle ? binary->obstacle : measure_entry(binary, function);
-        if (!obstacle && i + 1 < selection->count &&
+        const char *refusal = binary->obstacle ? binary->obstacle : measure_entry(binary, function);
+        if (!refusal && i + 1 < selection->count &&
             function[1].address - function->address < MACHINE_JUMP_SIZE)
-            obstacle = "another function starts within its first bytes";
-        if (obstacle)
-            function_refuse(function, obstacle);
+            refusal = "another function starts within its first bytes";
+        if (refusal)
+            function_refuse(function, refusal);
     }
     struct examination examination = {binary, selection,
                                       arena_alloc(arena, selection->count * sizeof(enum loop))};
-    find_branches(&examination);
+    find_branches(arena, &examination);
     for (size_t i = 0; i < selection->count; i++) {
         struct function *function = &selection->functions[i];
         if (!function->moved || !examination.loops[i])

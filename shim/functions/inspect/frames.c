@@ -69,9 +69,9 @@ static bool starts_with_frame(const uint8_t *description, size_t size)
 
 bool frames_show_fragment(const struct binary *binary, uint64_t address)
 {
-    for (size_t i = 0; i < binary->segment_count; i++) {
-        uint64_t description = binary->segments[i].p_type == PT_GNU_EH_FRAME
-                                   ? find_description(binary, &binary->segments[i], address)
+    for (size_t i = 0; i < binary->file.segment_count; i++) {
+        uint64_t description = binary->file.segments[i].p_type == PT_GNU_EH_FRAME
+                                   ? find_description(binary, &binary->file.segments[i], address)
                                    : 0;
         if (description) {
             size_t size;

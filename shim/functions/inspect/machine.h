@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #if defined(__x86_64__)
 enum {
@@ -52,6 +53,14 @@ struct instruction {
     bool immovable;
 };
 
+static inline int32_t machine_int32_at(const uint8_t *bytes)
+{
+    int32_t number;
+    memcpy(&number, bytes, sizeof(number));
+    return number;
+}
+
+/* Leaves `instruction` as it was if the bytes are none. */
 bool machine_decode(const uint8_t *code, size_t available, uint64_t address,
                     struct instruction *instruction);
 
@@ -65,5 +74,3 @@ uint8_t *machine_write_moved(uint8_t *out, const uint8_t *code,
 void machine_make_jump(uint8_t jump[MACHINE_JUMP_SIZE], uintptr_t from, uintptr_t target);
 /* Hands `site` to the entry trampoline. `out` is aligned to 8 bytes. */
 uint8_t *machine_write_entry(uint8_t *out, const void *site, void (*trampoline)(void));
-/* Calls what the entry trampoline chose, then has the other trampoline return to *`address`. */
-void machine_write_return(uint8_t *out, const uintptr_t *address, void (*trampoline)(void));

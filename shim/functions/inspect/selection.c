@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/hash_table.h"
+#include "functions/inspect/name_search.h"
 
 #define LOOKS_AT_CALLER "it acts on behalf of its caller's address"
 #define NOT_CALLED "it does not follow the calling convention"
@@ -14,7 +15,7 @@
 static const struct {
     bool in_libc_only;
     const char *globs;
-    const char *reason;
+    const char *refusal;
 } known_hazards[] = {
     {false, "dlopen dlmopen dlsym dlvsym dl_iterate_phdr backtrace __backtrace mcount _mcount ",
      LOOKS_AT_CALLER},
@@ -43,16 +44,13 @@ struct selector {
     const struct binary *binary;
     const struct selection_request *request;
     struct naming *naming;
+    struct pattern **patterns; /* those that cover the binary */
+    size_t pattern_count;
     struct hash_table by_address;
+    struct sieve addresses;
     struct function **found;
     size_t count;
 };
-
-bool binary_is_libc(const struct binary *binary)
-{
-    return fnmatch("libc[.-]*so*", binary->file_name, 0) == 0 ||
-           fnmatch("libpthread[.-]*", binary->file_name, 0) == 0;
-}
 
 static const char *known_hazard(const struct binary *binary, const char *symbol)
 {
@@ -63,8 +61,8 @@ static const char *known_hazard(const struct binary *binary, const char *symbol)
             char glob[32];
             *(char *)mempcpy(glob, at, (size_t)(end - at)) = '\0';
             if (fnmatch(glob, symbol, 0) == 0 &&
-                (!known_hazards[i].in_libc_only || binary_is_libc(binary)))
-                return known_hazards[i].reason;
+                (!known_hazards[i].in_libc_only || binary->is_libc))
+                return known_hazards[i].refusal;
         }
     }
     return NULL;
@@ -90,6 +88,7 @@ static struct function *function_of(struct selector *selector, const Elf64_Sym *
     candidate->function.address = symbol->st_value;
     hash_table_add(&selector->by_address, selector->arena, &candidate->link,
                    hash_mix(0, symbol->st_value));
+    sieve_add(&selector->addresses, symbol->st_value);
     *ARENA_PUSH(selector->arena, selector->found, selector->count) = &candidate->function;
     return &candidate->function;
 }
@@ -111,14 +110,16 @@ static bool is_better_name(const struct function *function, const char *name, in
     return length != other_length ? length < other_length : strcmp(name, function->name) < 0;
 }
 
-static const char *match_patterns(struct selector *selector, struct pattern *const patterns[],
-                                  size_t count, const char *symbol)
+static const char *match_patterns(struct selector *selector, const char *symbol)
 {
+    struct pattern *const *patterns = selector->patterns;
     const char *name = NULL;
     bool filled = false;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < selector->pattern_count; i++) {
         if (!pattern_may_match(patterns[i], symbol))
             continue;
+        if (!selector->naming)
+            selector->naming = arena_alloc(selector->arena, sizeof(struct naming));
         if (!filled)
             naming_fill(selector->naming, symbol);
         filled = true;
@@ -133,26 +134,60 @@ static const char *match_patterns(struct selector *selector, struct pattern *con
     return name;
 }
 
-static void select_from(struct selector *selector, const struct symbol_table *table,
-                        struct pattern *const patterns[], size_t count, bool with_hooks)
+static void select_by_patterns(struct selector *selector, const Elf64_Sym *symbol, const char *text)
 {
-    for (const Elf64_Sym *symbol = table->symbols; symbol < table->symbols + table->count;
+    bool is_eligible = *text && (!selector->request->filter || selector->request->filter(text));
+    const char *name = is_eligible ? match_patterns(selector, text) : NULL;
+    struct function *function = name ? function_of(selector, symbol) : NULL;
+    uint8_t binding = ELF64_ST_BIND(symbol->st_info);
+    if (name && is_better_name(function, name, binding)) {
+        function->name = arena_strdup(selector->arena, name);
+        function->binding = binding;
+        function->is_part = selector->naming->role == ROLE_PART;
+    }
+}
+
+static void select_as_hook(struct selector *selector, const Elf64_Sym *symbol, const char *text)
+{
+    const void *hook = selector->request->find_hook(selector->binary, text);
+    if (hook)
+        function_of(selector, symbol)->hook = hook;
+}
+
+static uint32_t start_of(const char *symbol)
+{
+    uint32_t start;
+    memcpy(&start, symbol, sizeof(start));
+    return start;
+}
+
+void selection_expect_hook(struct selection_request *request, const char *symbol)
+{
+    sieve_add(&request->hook_starts, start_of(symbol));
+}
+
+/* Of thousands of symbols a few are wanted, so the rest must fail one test that is predictable. */
+static void select_from(struct selector *selector, const struct symbol_table *table)
+{
+    struct name_search search = name_search_start(selector->arena, table);
+    for (size_t i = 0; i < selector->pattern_count; i++)
+        name_search_add(&search, selector->patterns[i]->needle);
+    const struct sieve *hook_starts = &selector->request->hook_starts;
+    const char *names = table->names;
+    const size_t names_size = table->names_size;
+    for (const Elf64_Sym *symbol = table->symbols, *end = symbol + table->count; symbol < end;
          symbol++) {
-        if (!symbol_is_function(symbol))
+        size_t offset = symbol->st_name < names_size ? symbol->st_name : names_size - 1;
+        const char *text = names + offset;
+        bool may_be_hook =
+            offset + sizeof(uint32_t) <= names_size && sieve_may_hold(hook_starts, start_of(text));
+        bool may_match = name_search_may_hold(&search, offset);
+        if (likely(!may_be_hook && !may_match) || !symbol_is_function(symbol))
             continue;
-        const char *text = symbol_name(table, symbol);
-        const void *hook = with_hooks ? selector->request->find_hook(selector->binary, text) : NULL;
-        if (hook)
-            function_of(selector, symbol)->hook = hook;
-        bool is_eligible = *text && (!selector->request->filter || selector->request->filter(text));
-        const char *name = is_eligible ? match_patterns(selector, patterns, count, text) : NULL;
-        struct function *function = name ? function_of(selector, symbol) : NULL;
-        uint8_t binding = ELF64_ST_BIND(symbol->st_info);
-        if (name && is_better_name(function, name, binding)) {
-            function->name = arena_strdup(selector->arena, name);
-            function->binding = binding;
-            function->is_part = selector->naming->role == ROLE_PART;
-        }
+        if (may_be_hook)
+            select_as_hook(selector, symbol, text);
+        if (may_match)
+            select_by_patterns(selector, symbol, text);
     }
 }
 
@@ -170,8 +205,10 @@ static void note_export(const struct binary *binary, struct function *function,
 /* Any of its names may tell a function's size, its kind or a hazard. */
 static void learn_from_aliases(struct selector *selector, const struct symbol_table *table)
 {
-    for (const Elf64_Sym *symbol = table->symbols; symbol < table->symbols + table->count;
+    for (const Elf64_Sym *symbol = table->symbols, *end = symbol + table->count; symbol < end;
          symbol++) {
+        if (likely(!sieve_may_hold(&selector->addresses, symbol->st_value)))
+            continue;
         struct function *function =
             symbol_is_function(symbol) ? find_function(selector, symbol->st_value) : NULL;
         if (!function)
@@ -212,20 +249,15 @@ struct function_list selection_make(struct arena *arena, const struct binary *bi
 {
     /* In a multibyte locale, fnmatch() allocates. */
     locale_t locale = uselocale(newlocale(LC_ALL_MASK, "C", NULL));
-    struct pattern **patterns = NULL;
-    size_t count = 0;
+    struct selector selector = {.arena = arena, .binary = binary, .request = request};
     for (size_t i = 0; i < request->pattern_count; i++) {
         if (pattern_covers(&request->patterns[i], binary))
-            *ARENA_PUSH(arena, patterns, count) = &request->patterns[i];
+            *ARENA_PUSH(arena, selector.patterns, selector.pattern_count) = &request->patterns[i];
     }
-    struct selector selector = {.arena = arena,
-                                .binary = binary,
-                                .request = request,
-                                .naming = arena_alloc(arena, sizeof(struct naming))};
     /* The full table may lack exported names, or hold them with their versions. */
     const struct symbol_table *const tables[] = {&binary->dynamic, &binary->full};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
-        select_from(&selector, tables[i], patterns, count, request->find_hook != NULL);
+        select_from(&selector, tables[i]);
     for (size_t i = 0; i < COUNT_OF(tables) && selector.count > 0; i++)
         learn_from_aliases(&selector, tables[i]);
     uselocale(locale);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "functions/inspect/naming.h"
+#include "functions/inspect/sieve.h"
 
 struct function {
     uint64_t address;
@@ -29,7 +30,11 @@ struct selection_request {
     bool skips_outlined;
     bool (*filter)(const char *symbol); /* or NULL, for every symbol */
     const void *(*find_hook)(const struct binary *binary, const char *symbol); /* or NULL */
+    struct sieve hook_starts;
 };
+
+/* `find_hook` is asked only about symbols that start like one of these: the first 4 bytes count. */
+void selection_expect_hook(struct selection_request *request, const char *symbol);
 
 struct function_list {
     struct function *functions; /* by address, one for each */
@@ -39,12 +44,10 @@ struct function_list {
 struct function_list selection_make(struct arena *arena, const struct binary *binary,
                                     const struct selection_request *request);
 
-bool binary_is_libc(const struct binary *binary);
-
 /* entries.c */
 
-/* The first reason stands. */
-void function_refuse(struct function *function, const char *reason);
+/* The first refusal stands. */
+void function_refuse(struct function *function, const char *refusal);
 /* Sets `moved`, or else `refusal`. */
 void entries_examine(struct arena *arena, const struct binary *binary,
                      struct function_list *selection);
