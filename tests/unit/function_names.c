@@ -58,6 +58,20 @@ static void check_known_names(void)
                "Solver::step(char const*)");
 }
 
+/* As c++filt and nm -C print them. */
+static void check_pasted_signatures(void)
+{
+    CHECK_TEXT(match("Mesh::label[abi:cxx11]() const", "_ZNK4Mesh5labelB5cxx11Ev"),
+               "Mesh::label() const");
+    CHECK_TEXT(match("Mesh::label[abi:cxx11]", "_ZNK4Mesh5labelB5cxx11Ev"), "Mesh::label");
+    CHECK_TEXT(match("double scale<double>(double)", "_Z5scaleIdET_S0_"), "scale<double>(double)");
+    CHECK_TEXT(match("int scale<double>(double)", "_Z5scaleIdET_S0_"), "");
+    CHECK_TEXT(match("int* make<int>()", "_Z4makeIiEPT_v"), "make<int>()");
+    CHECK_TEXT(match("show(std::basic_ostream<char, std::char_traits<char> >&)", "_Z4showRSo"),
+               "show(std::ostream&)");
+    CHECK_TEXT(match("work(int) [clone .isra.0]", "_Z4worki.isra.0"), "work(int)");
+}
+
 /* Any piece of a name, with wildcards for the rest, matches it. */
 static void check_random_globs(void)
 {
@@ -117,6 +131,7 @@ static void check_lists(void)
 int main(void)
 {
     check_known_names();
+    check_pasted_signatures();
     check_random_globs();
     check_nonsense();
     check_lists();

@@ -52,6 +52,12 @@ static void add_demangled(const char *piece, size_t length, void *text)
     text_add_bytes(text, piece, length);
 }
 
+static void remove_tags(char *name, const char *opening)
+{
+    for (char *tag, *end; (tag = strstr(name, opening)) && (end = strchr(tag, ']'));)
+        memmove(tag, end + 1, strlen(end + 1) + 1);
+}
+
 /* A suffix that is left, such as a target's, is kept as it is. */
 static bool demangle(char *symbol, int options, char out[LONGEST_NAME])
 {
@@ -65,8 +71,7 @@ static bool demangle(char *symbol, int options, char out[LONGEST_NAME])
         text_add(&text, suffix);
     }
     text_string(&text);
-    for (char *tag, *end; (tag = strstr(out, "[abi:")) && (end = strchr(tag, ']'));)
-        memmove(tag, end + 1, strlen(end + 1) + 1);
+    remove_tags(out, "[abi:");
     return done && !text.error;
 }
 
@@ -173,7 +178,10 @@ struct pattern pattern_parse(struct arena *arena, const char *text)
 {
     struct pattern pattern = {.text = text};
     const char *at = strrchr(text, '@');
-    pattern.glob = word_trimmed(arena, text, at ? (size_t)(at - text) : strlen(text));
+    char *glob = arena_strndup(arena, text, at ? (size_t)(at - text) : strlen(text));
+    remove_tags(glob, "[abi:");
+    remove_tags(glob, "[clone .");
+    pattern.glob = word_trimmed(arena, glob, strlen(glob));
     if (!*pattern.glob)
         pattern.glob = "*";
     if (at && at[1])
@@ -184,7 +192,10 @@ struct pattern pattern_parse(struct arena *arena, const char *text)
     pattern.is_scoped = strstr(pattern.glob, "::") && !starts_with(pattern.glob, "::");
     if (starts_with(pattern.glob, "::"))
         pattern.glob += strlen("::");
-    pattern.needle = find_needle(arena, pattern.glob);
+    /* A return type may come first, and one such as `double` is mangled as a letter. */
+    char after_first_name = pattern.glob[strcspn(pattern.glob, " *&<(")];
+    if (!pattern.has_parameters || after_first_name == '<' || after_first_name == '(')
+        pattern.needle = find_needle(arena, pattern.glob);
     pattern.program_only = !pattern.library && !pattern.glob[strspn(pattern.glob, "*")];
     return pattern;
 }
@@ -262,13 +273,32 @@ const char *naming_signature(struct naming *naming)
 }
 
 /* With parameters, a star may be a pointer's, so it is no wildcard. */
+static bool is_signature(const struct pattern *pattern, const char *signature)
+{
+    while (signature && !same_but_for_blanks(pattern->glob, signature))
+        signature = next_scope(pattern, signature);
+    return signature != NULL;
+}
+
+/* nm -C and c++filt give a template's return type, and c++filt spells std::ostream out. */
+static bool is_longer_signature(const struct pattern *pattern, struct naming *naming)
+{
+    static const int spellings[] = {0, DMGL_VERBOSE, DMGL_VERBOSE | DMGL_RET_DROP};
+    char signature[LONGEST_NAME];
+    for (size_t i = 0; naming->is_cxx && strchr(pattern->glob, '<') && i < COUNT_OF(spellings);
+         i++) {
+        if (demangle(naming->symbol, DMGL_ANSI | DMGL_PARAMS | spellings[i], signature) &&
+            is_signature(pattern, signature))
+            return true;
+    }
+    return false;
+}
+
 static const char *match_signature(const struct pattern *pattern, struct naming *naming)
 {
     const char *signature = naming_signature(naming);
-    const char *inner = signature;
-    while (inner && !same_but_for_blanks(pattern->glob, inner))
-        inner = next_scope(pattern, inner);
-    return inner ? signature : NULL;
+    return is_signature(pattern, signature) || is_longer_signature(pattern, naming) ? signature
+                                                                                    : NULL;
 }
 
 const char *pattern_match(const struct pattern *pattern, struct naming *naming)
