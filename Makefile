@@ -4,7 +4,8 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 PROJECT_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Ishim -Iinclude $(WARNINGS) $(if $(WERROR),-Werror)
-PRODUCT_CFLAGS := $(PROJECT_CFLAGS) -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
+# Sums wrap, as the numbers in a damaged store may be anything.
+PRODUCT_CFLAGS := $(PROJECT_CFLAGS) -fwrapv -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
 
 # A static inih saves every process from loading one more library.
 INIH := $(if $(filter /%,$(shell $(CC) $(CFLAGS) -print-file-name=libinih.a)),-l:libinih.a,-linih)
@@ -17,8 +18,9 @@ LIBC_PARTS := -Wl,--as-needed -ldl -lpthread
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(wildcard $(1:%=shim/%/*.[cS]) $(1:%=shim/%/*/*.c) \
 	$(1:%=shim/%/*/*/*.c))))
-CORE_OBJECTS := $(call objects,base events config counters regions results functions/inspect)
-SHIM_OBJECTS := $(filter-out $(CORE_OBJECTS),$(call objects,runtime functions preload))
+CORE_OBJECTS := $(call objects,base events config counters regions store results functions/inspect) \
+	$(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard shim/recorder/*.c))
+SHIM_OBJECTS := $(filter-out $(CORE_OBJECTS),$(call objects,recorder runtime functions preload))
 CLI_OBJECTS := $(call objects,cli)
 CORE := $(BUILD)/libcore.a
 
@@ -45,9 +47,11 @@ $(CORE): $(CORE_OBJECTS)
 	$(AR) qcs $@ $^
 
 # Binding now keeps the dynamic linker, and its large stack frame, out of markers and handlers.
+# Run as a program, the library is the recorder.
 $(BUILD)/libregionstat.so: $(SHIM_OBJECTS) $(CORE) shim/preload/exports.map
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(SHIM_OBJECTS) $(CORE) $(INIH) $(DEMANGLER) $(LIBC_PARTS) \
-		-Wl,--version-script=shim/preload/exports.map,--gc-sections,-z,now,-z,defs,-z,nodelete
+		-Wl,--version-script=shim/preload/exports.map,--gc-sections,-z,now,-z,defs,-z,nodelete \
+		-Wl,--entry=recorder_main
 
 # It exports one name, regionstat_command, by which the shim knows never to measure it.
 $(BUILD)/regionstat: $(CLI_OBJECTS) $(CORE)

@@ -83,13 +83,15 @@ assert_known_counts() {
 
 @test "a tracepoint counts the program's system calls, and not the markers'" {
     need_root
+    unshare --mount true 2>/dev/null || skip "cannot make a mount namespace"
     need_perf
-    REGIONSTAT_EVENTS=syscalls:sys_enter_write,syscalls:sys_enter_read unshare --mount bash -c '
+    REGIONSTAT_EVENTS=syscalls:sys_enter_write,syscalls:sys_enter_read run unshare --mount bash -c '
         mountpoint -q /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing || exit 77
         [[ -d /sys/kernel/tracing/events/syscalls ]] || exit 77
         LD_PRELOAD=$0 exec "$@"' "$SHIM" "$PROGRAMS/steps" \
-        +outer repeat=100 [ +inner write=x -inner write=y ] -outer >/dev/null ||
-        skip "this kernel has no system call tracepoints"
+        +outer repeat=100 [ +inner write=x -inner write=y ] -outer
+    ((status != 77)) || skip "this kernel has no system call tracepoints"
+    assert_equal "$status" 0
     assert_equal "$(cell /outer/inner syscalls:sys_enter_write)" 100
     assert_equal "$(cell /outer syscalls:sys_enter_write)" 200
     assert_equal "$(cell /outer syscalls:sys_enter_read)" 0

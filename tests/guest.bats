@@ -14,7 +14,8 @@ counted() {
     run -0 comm -23 <(names "$SHIM") <(names "$(cc -print-file-name=libc.so.6)")
     assert_equal "$(grep -v -E '^(GOMP|__kmpc|ompt)_' <<<"$output" | paste -sd' ')" "region_begin region_end"
     LD_DEBUG=files run -0 shimmed "$PROGRAMS/steps"
-    refute_contains "$output" libpfm
+    assert_equal "$(sed -n 's/.*file=\([^ ]*\) .*generating link map/\1/p' <<<"$output" |
+        sed 's|.*/||' | grep -vE '^lib(dl|pthread)\.so' | sort | xargs)" "libc.so.6 libregionstat.so"
 }
 
 @test "a library's constructor and destructor, and a thread that it starts, are measured" {
@@ -174,8 +175,8 @@ CPP
         AND \"page-faults\" BETWEEN 100 AND 110")" 2000
 }
 
-@test "40,000 threads in turn are never merged, and keep no descriptor" {
-    shimmed "$PROGRAMS/guest_threads" in_turn
+@test "40,000 threads in turn keep no descriptor, and with threads = all their own rows" {
+    REGIONSTAT_THREADS=all shimmed "$PROGRAMS/guest_threads" in_turn
     assert_equal "$(query "SELECT count(DISTINCT thread_index), max(calls) FROM rows WHERE depth = 1")" \
         "40000|1"
 }

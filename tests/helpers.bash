@@ -129,6 +129,41 @@ cell() {
         UNION ALL SELECT '(no row ' || $path || ')' WHERE NOT EXISTS (SELECT 1 FROM found)" 2>&1
 }
 
+# ini KEY [PROGRAM]: its value in each result under $RESULTS.
+ini() {
+    sed -n "s/^$1 = //p" "${RESULTS:-regionstat.out}"/*/"${2:-}"*.ini
+}
+
+results() {
+    find "${1:-regionstat.out}" -name '*.csv' | wc -l
+}
+
+wait_for() {
+    local tries
+    for ((tries = 0; tries < 3000; tries++)); do
+        if "$@" 2>/dev/null; then return; fi
+        sleep 0.02
+    done
+    fail "never came true: $*"
+}
+
+# The recorders that write under this test's directory.
+recorders() {
+    local pid
+    for pid in $(pgrep -x regionstat-rec); do
+        if grep -qzF "DIRECTORY=$BATS_TEST_TMPDIR/" "/proc/$pid/environ" 2>/dev/null; then echo "$pid"; fi
+    done
+}
+
+no_recorder_runs() {
+    [[ ! $(recorders) ]] && ! grep -qF " @regionstat/$(stat -c %d.%i "${RESULTS:-regionstat.out}")/" /proc/net/unix
+}
+
+# After an end that the process could not announce, its result comes a moment later.
+settle() {
+    wait_for no_recorder_runs
+}
+
 # run_both_ways OUTPUT COMMAND...: it must print OUTPUT and succeed, without the shim and with it.
 # shellcheck disable=SC2154 # Bats sets $output
 run_both_ways() {

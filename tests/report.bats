@@ -98,7 +98,7 @@ teardown() {
     assert_equal "$(summed 'rank, time_ns' 1 --by rank out)" '0|100 2|100 3|500 7|100'
 }
 
-@test "a job is reported from its checkpoint while it runs, and after SIGKILL" {
+@test "a job is reported from its checkpoint while it runs, and once it is killed with its recorder" {
     LD_PRELOAD=$SHIM "$PROGRAMS/reported" forever 3>&- &
     background=$!
     for _ in {1..200}; do
@@ -108,14 +108,15 @@ teardown() {
     regionstat report
     assert_contains "$text" "Still running, and counted so far: reported (pid $!"
     assert_contains "$text" ' step '
-    kill -KILL "$background"
+    # shellcheck disable=SC2046
+    kill -KILL $(recorders) "$background"
     wait "$background" || true
     regionstat report
     assert_contains "$text" "Killed, and shown as of the last checkpoint: reported (pid $background"
 }
 
 @test "a process that left only an .ini is named" {
-    run shimmed sh -c 'kill -KILL $$'
+    REGIONSTAT_RECORDER=no run shimmed sh -c 'kill -KILL $$'
     regionstat report
     assert_equal "$status" 1
     assert_contains "$text" 'Killed before any checkpoint, leaving only an .ini'

@@ -9,33 +9,17 @@ setup() {
     ulimit -c 0
 }
 
-ini() {
-    sed -n "s/^$1 = //p" "${RESULTS:-regionstat.out}"/*/"${2:-}"*.ini
-}
-
-results() {
-    find "${1:-regionstat.out}" -name '*.csv' | wc -l
-}
-
 # ends STATUS ENDED STEP...
 ends() {
     rm -rf regionstat.out
     run "-$1" env --default-signal "LD_PRELOAD=$SHIM" "$PROGRAMS/steps" \
         +done touch=100 -done +last touch=200 "${@:3}"
+    [[ ! ${UNASKED:-} ]] || settle
     assert_equal "$(ini ended steps)" "$2"
     assert_between "$(cell /done page-faults)" 100 103
     assert_between "$(cell /last page-faults)" 200 2500
-    assert_equal "$(cell /last notes)" open
+    [[ ${UNASKED:-} ]] || assert_equal "$(cell /last notes)" open
     assert_equal "$(find regionstat.out -name '.*')" ""
-}
-
-wait_for() {
-    local tries
-    for ((tries = 0; tries < 600; tries++)); do
-        if "$@" 2>/dev/null; then return; fi
-        sleep 0.1
-    done
-    fail "never came true: $*"
 }
 
 @test "every kind of exit writes the results and keeps the status" {
@@ -61,8 +45,8 @@ wait_for() {
 
 @test "a stack overflow writes the results, in any thread" {
     ulimit -s 1024
-    ends 139 'signal 11 (SIGSEGV)' overflow
-    ends 139 'signal 11 (SIGSEGV)' threads=1 [ overflow ]
+    UNASKED=yes ends 139 'signal 11 (SIGSEGV)' overflow
+    UNASKED=yes ends 139 'signal 11 (SIGSEGV)' threads=1 [ overflow ]
 }
 
 @test "an ignored signal stays ignored" {
@@ -108,30 +92,6 @@ wait_for() {
     assert_between "$(cell /looping/a time_ns)" 1 "$(cell /looping time_ns)"
 }
 
-@test "SIGKILL leaves the last checkpoint, which a report of the running job shows too" {
-    LD_PRELOAD=$SHIM "$PROGRAMS/steps" +setup touch=100 -setup +loop repeat=6000 [ +step wait_ms=10 -step ] &
-    wait_for grep -rq 'state = checkpoint' --include '*.ini' regionstat.out
-    run -0 "$REGIONSTAT" report
-    kill -KILL $!
-    wait $! || true
-    assert_contains "$output" checkpoint
-    assert_between "$(cell /setup page-faults)" 100 103
-    assert_equal "$(cell /loop notes)" "open checkpoint"
-    assert_between "$(cell /loop page-faults)" 0 5
-}
-
-@test "the report names a process that was killed before any checkpoint" {
-    run -137 shimmed "$PROGRAMS/steps" +a raise=9
-    assert_equal "$(results) $(ini state)" "0 started"
-    run "$REGIONSTAT" report
-    assert_contains "$output" steps
-}
-
-@test "checkpoint = no writes none" {
-    REGIONSTAT_CHECKPOINT=no run -137 shimmed "$PROGRAMS/steps" +a wait_ms=1300 -a raise=9
-    assert_equal "$(results)" 0
-}
-
 @test "forked children count only their own work, inside the regions that were open" {
     run -0 shimmed "$PROGRAMS/steps" +closed -closed +work touch=1000 \
         repeat=3 [ fork [ touch=1000 touch_times_number=1000 -work ] ] -work
@@ -142,8 +102,10 @@ wait_for() {
 }
 
 @test "a forked child keeps none of the parent's descriptors" {
+    need_perf
     local count='system=ls -l /proc/$PPID/fd | grep -c perf_event || true'
     run -0 shimmed "$PROGRAMS/steps" "$count" detach=5 [ pause ] wait_ms=100 fork [ "$count" ]
+    assert_between "${lines[0]}" 1 99
     assert_equal "${lines[1]}" "${lines[0]}"
 }
 
@@ -229,8 +191,8 @@ wait_for() {
 }
 
 @test "the .ini describes the process, and its row count is the CSV's" {
-    shimmed "$PROGRAMS/steps" '+a;b' '-a;b'
-    assert_equal "$(ini format) $(ini state) $(ini rows) $(ini host)" "1 final 2 $(uname -n)"
+    REGIONSTAT_ARGUMENTS=yes shimmed "$PROGRAMS/steps" '+a;b' '-a;b'
+    assert_equal "$(ini format) $(ini state) $(ini rows) $(ini host)" "2 final 2 $(uname -n)"
     assert_equal "$(ini command)" "$PROGRAMS/steps +a\\x3bb -a\\x3bb"
     assert_equal "$(ini affinity)" "$(awk '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)"
     assert_between "$(($(date +%s) - $(date -d "$(ini start)" +%s)))" 0 60
@@ -244,9 +206,10 @@ wait_for() {
     assert_equal "$output" started
 }
 
-@test "checkpoints go on after a SIGABRT that the program survives" {
+@test "measuring goes on after a SIGABRT that the program survives" {
     run -137 shimmed "$PROGRAMS/guest_signals" outlives_abort
-    assert_equal "$(ini state)" checkpoint
+    settle
+    assert_equal "$(ini ended)" 'signal 9 (SIGKILL)'
     assert_between "$(cell /later calls)" 1 200
 }
 

@@ -8,8 +8,14 @@
 
 #include "base/memory.h"
 #include "base/say.h"
+#include "base/system_call.h"
 
-enum { FIRST_CHUNK = 64 << 10, LARGEST_CHUNK = 16 << 20, FIRST_CAPACITY = 4 };
+enum {
+    FIRST_SOURCED_CHUNK = 2 << 10,
+    FIRST_CHUNK = 64 << 10,
+    LARGEST_CHUNK = 16 << 20,
+    FIRST_CAPACITY = 4
+};
 
 struct arena_chunk {
     struct arena_chunk *older;
@@ -28,28 +34,53 @@ static void *chunk_take(struct arena_chunk *chunk, size_t size)
     return NULL;
 }
 
+static struct arena_chunk *new_chunk(struct arena *arena, size_t last_size, size_t needed)
+{
+    struct arena_chunk *chunk = arena->spare;
+    if (chunk && chunk->size - CACHE_LINE >= needed) {
+        arena->spare = chunk->older;
+        return chunk;
+    }
+    size_t size = arena->source ? MIN(MAX(2 * last_size, FIRST_SOURCED_CHUNK), FIRST_CHUNK)
+                                : MIN(MAX(2 * last_size, FIRST_CHUNK), LARGEST_CHUNK);
+    size = MAX(size, needed + CACHE_LINE);
+    chunk = arena->source
+                ? arena->source(size)
+                : memory_map(size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    if (!chunk)
+        return NULL;
+    if (arena->thread_data)
+        system_call(SYS_madvise, chunk, size, MADV_WIPEONFORK);
+    chunk->size = size;
+    return chunk;
+}
+
 static bool arena_add_chunk(struct arena *arena, struct arena_chunk *full, size_t needed)
 {
-    size_t size = full ? MIN(2 * full->size, LARGEST_CHUNK) : FIRST_CHUNK;
-    size = MAX(size, needed + CACHE_LINE);
-    struct arena_chunk *chunk =
-        memory_map(size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    struct arena_chunk *chunk = new_chunk(arena, full ? full->size : 0, needed);
     if (!chunk)
         return false;
-    if (arena->thread_data)
-        syscall(SYS_madvise, chunk, size, MADV_WIPEONFORK);
-    *chunk = (struct arena_chunk){.older = full, .size = size, .used = CACHE_LINE};
+    chunk->older = full;
+    chunk->used = CACHE_LINE;
     if (!__atomic_compare_exchange_n(&arena->newest, &full, chunk, false, __ATOMIC_RELEASE,
-                                     __ATOMIC_RELAXED))
-        memory_unmap(chunk, size); /* another thread added one first */
+                                     __ATOMIC_RELAXED) &&
+        !arena->source)
+        memory_unmap(chunk, chunk->size); /* another thread added one first */
     return true;
+}
+
+bool arena_reserve(struct arena *arena, size_t size)
+{
+    struct arena_chunk *chunk = LOAD_ACQUIRE(arena->newest);
+    return (chunk && chunk->size - LOAD(chunk->used) >= size) ||
+           arena_add_chunk(arena, chunk, size);
 }
 
 void *arena_try_alloc(struct arena *arena, size_t size)
 {
     if (size > PTRDIFF_MAX)
         return NULL;
-    size_t alignment = arena->thread_data ? CACHE_LINE : _Alignof(max_align_t);
+    size_t alignment = arena->thread_data || arena->source ? CACHE_LINE : _Alignof(max_align_t);
     size = (size + alignment - 1) & ~(alignment - 1);
     for (;;) {
         struct arena_chunk *chunk = LOAD_ACQUIRE(arena->newest);
@@ -120,11 +151,35 @@ void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_siz
     return memcpy(arena_alloc(arena, 2 * count * item_size), items, count * item_size);
 }
 
-void arena_release(struct arena *arena)
+struct arena_mark arena_mark(const struct arena *arena)
 {
-    while (arena->newest) {
-        struct arena_chunk *chunk = arena->newest;
+    return (struct arena_mark){arena->newest, arena->newest ? arena->newest->used : 0};
+}
+
+void arena_rewind(struct arena *arena, struct arena_mark mark)
+{
+    for (struct arena_chunk *chunk; (chunk = arena->newest);) {
+        size_t kept = chunk == mark.chunk ? mark.used : CACHE_LINE;
+        memset((char *)chunk + kept, 0, chunk->used - kept);
+        chunk->used = kept;
+        if (chunk == mark.chunk)
+            return;
         arena->newest = chunk->older;
+        chunk->older = arena->spare;
+        arena->spare = chunk;
+    }
+}
+
+static void unmap_all(struct arena_chunk **list)
+{
+    for (struct arena_chunk *chunk; (chunk = *list);) {
+        *list = chunk->older;
         memory_unmap(chunk, chunk->size);
     }
+}
+
+void arena_release(struct arena *arena)
+{
+    unmap_all(&arena->newest);
+    unmap_all(&arena->spare);
 }

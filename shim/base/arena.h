@@ -15,6 +15,9 @@ struct arena {
     struct arena_chunk *newest;
     /* Blocks take whole cache lines, and read as zero in a forked child. */
     bool thread_data;
+    /* Gives zeroed chunks, aligned to a cache line and kept for good. If NULL, the kernel does. */
+    void *(*source)(size_t size);
+    struct arena_chunk *spare; /* left by arena_rewind() */
     /* Where arena_alloc() jumps when memory runs out. If NULL, it ends the process. */
     jmp_buf *escape;
 };
@@ -37,5 +40,17 @@ void *arena_grow(struct arena *arena, void *items, size_t count, size_t item_siz
 /* Appends a zeroed item to an array that only this macro has grown, and yields its address. */
 #define ARENA_PUSH(arena, items, count) \
     ((items) = arena_grow(arena, items, count, sizeof(*(items))), &(items)[(count)++])
+
+/* For an arena that one thread uses: takes back, for reuse, all that was given out after the mark.
+ */
+struct arena_mark {
+    struct arena_chunk *chunk;
+    size_t used;
+};
+struct arena_mark arena_mark(const struct arena *arena);
+void arena_rewind(struct arena *arena, struct arena_mark mark);
+
+/* Makes sure that so many bytes can be given out without a system call, if it can. */
+bool arena_reserve(struct arena *arena, size_t size);
 
 void arena_release(struct arena *arena);

@@ -18,7 +18,7 @@ int64_t clock_ns(clockid_t clock)
     return clock_gettime(clock, &now) == 0 ? now.tv_sec * NS_PER_SECOND + now.tv_nsec : -1;
 }
 
-static bool kernel_trusts_cpu_ticks(void)
+bool clock_kernel_trusts_cpu_ticks(void)
 {
 #if defined(__x86_64__)
     /* A TSC that the kernel found unstable leaves this list, in which it is otherwise a word. */
@@ -49,10 +49,10 @@ static struct instant read_both_clocks(void)
     return best;
 }
 
-void clock_start(void)
+void clock_start(bool uses_cpu_ticks)
 {
+    clock_uses_cpu_ticks = uses_cpu_ticks;
     origin = read_both_clocks();
-    clock_uses_cpu_ticks = kernel_trusts_cpu_ticks();
 }
 
 double clock_ns_per_tick(void)

@@ -12,7 +12,8 @@
 /* Whether ticks come from clock_cpu_ticks(); if not, they are nanoseconds from the vDSO. */
 extern bool clock_uses_cpu_ticks __attribute__((visibility("hidden")));
 
-void clock_start(void);
+void clock_start(bool uses_cpu_ticks);
+bool clock_kernel_trusts_cpu_ticks(void);
 /* Returns -1 if there is no such clock. */
 int64_t clock_ns(clockid_t clock);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 
 #define REGIONSTAT_VERSION "0.1.0"
 
@@ -34,5 +35,18 @@
 #define LOAD_ACQUIRE(word) __atomic_load_n(&(word), __ATOMIC_ACQUIRE)
 #define STORE_RELEASE(word, value) __atomic_store_n(&(word), value, __ATOMIC_RELEASE)
 
+/* For a reader that checks afterwards whether what it read has held. ThreadSanitizer has none. */
+#ifdef __SANITIZE_THREAD__
+#define THREAD_FENCE(order) __atomic_signal_fence(order)
+#else
+#define THREAD_FENCE(order) __atomic_thread_fence(order)
+#endif
+
 /* Keeps the compiler from moving accesses past a point that a signal handler may observe. */
 #define SIGNAL_FENCE() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+
+/* Rounds, with no call. What is negative or no number gives 0, and what is too large 2^62. */
+static inline int64_t whole_number_near(double value)
+{
+    return value >= 0x1p61 ? INT64_C(1) << 62 : value > 0 ? (int64_t)(2 * value + 1) / 2 : 0;
+}

@@ -4,26 +4,58 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/syscall.h>
+#include <sys/resource.h>
 #include <unistd.h>
+
+#include "base/system_call.h"
 
 enum { FIRST_READ = 4096, LISTING_BUFFER = 4096 };
 
 int file_open(const char *path, int flags)
 {
-    long fd = syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC | O_NOCTTY, 0666);
+    long fd = system_call(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC | O_NOCTTY, 0666);
     return fd < 0 ? -errno : (int)fd;
 }
 
 int file_close(int fd)
 {
-    return syscall(SYS_close, fd) < 0 ? -errno : 0;
+    return system_call(SYS_close, fd) < 0 ? -errno : 0;
+}
+
+void file_close_from(int lowest)
+{
+    struct rlimit limit = {0};
+    /* It came with Linux 5.9. */
+    if (system_call(SYS_close_range, lowest, UINT32_MAX) != 0)
+        system_call(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
+    for (rlim_t fd = (rlim_t)lowest; fd < limit.rlim_cur; fd++)
+        file_close((int)fd);
+}
+
+int file_status(int fd, struct stat *status)
+{
+    return system_call(SYS_fstat, fd, status) < 0 ? -errno : 0;
+}
+
+int file_status_at(const char *path, struct stat *status, int flags)
+{
+    return system_call(SYS_newfstatat, AT_FDCWD, path, status, flags) < 0 ? -errno : 0;
+}
+
+int file_access(const char *path, int mode)
+{
+    return system_call(SYS_faccessat, AT_FDCWD, path, mode) < 0 ? -errno : 0;
+}
+
+int file_remove(const char *path)
+{
+    return system_call(SYS_unlinkat, AT_FDCWD, path) < 0 ? -errno : 0;
 }
 
 int file_write_all(int fd, const char *bytes, size_t length)
 {
     while (length > 0) {
-        long written = syscall(SYS_write, fd, bytes, length);
+        long written = system_call(SYS_write, fd, bytes, length);
         if (written < 0 && errno == EINTR)
             continue;
         if (written <= 0)
@@ -39,7 +71,7 @@ static ssize_t read_fully(int fd, char *buffer, size_t size)
 {
     size_t length = 0;
     while (length < size) {
-        long got = syscall(SYS_read, fd, buffer + length, size - length);
+        long got = system_call(SYS_read, fd, buffer + length, size - length);
         if (got == 0)
             break;
         if (got < 0 && errno != EINTR)
@@ -102,7 +134,7 @@ ssize_t file_list_directory(struct arena *arena, const char *path, const char **
     size_t count = 0;
     long length;
     *names = NULL;
-    while ((length = syscall(SYS_getdents64, fd, buffer, LISTING_BUFFER)) > 0) {
+    while ((length = system_call(SYS_getdents64, fd, buffer, LISTING_BUFFER)) > 0) {
         for (long offset = 0; offset < length;) {
             const struct dirent64 *entry = (const struct dirent64 *)(buffer + offset);
             if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)

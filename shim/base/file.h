@@ -1,16 +1,20 @@
-/*
- * File access by plain system calls: libc's wrappers are cancellation points, and a program may
- * have replaced them. Failures are negative errno values.
- */
+/* Files, through system_call(). Failures are negative errno values. */
 #pragma once
 
 #include <stddef.h>
+#include <sys/stat.h>
 #include <sys/types.h>
 
 #include "base/arena.h"
 
 int file_open(const char *path, int flags);
 int file_close(int fd);
+void file_close_from(int lowest);
+int file_status(int fd, struct stat *status);
+int file_status_at(const char *path, struct stat *status, int flags);
+/* `mode` is access()'s. */
+int file_access(const char *path, int mode);
+int file_remove(const char *path);
 int file_write_all(int fd, const char *bytes, size_t length);
 
 /* Reads at most size - 1 bytes, drops trailing white space, adds a NUL and returns the length. */

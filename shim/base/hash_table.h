@@ -19,17 +19,33 @@ struct hash_table {
     };
     uint32_t mask;
     uint32_t count;
+    /* It grows a few buckets at each addition, so that no marker stalls. */
+    struct hash_link **old_buckets;
+    uint32_t unmoved; /* the old buckets below this still hold their entries */
 };
+
+enum { HASH_TABLE_GROWTH = 4 };
+
+ALWAYS_INLINE struct hash_link **hash_table_bucket(const struct hash_table *table, uint64_t hash)
+{
+    uint64_t old = hash & table->mask / HASH_TABLE_GROWTH;
+    return unlikely(old < table->unmoved) ? &table->old_buckets[old]
+                                          : &table->buckets[hash & table->mask];
+}
 
 /* The chain in which any entry with this hash is found. */
 static inline struct hash_link *hash_table_chain(const struct hash_table *table, uint64_t hash)
 {
-    return table->mask ? table->buckets[hash & table->mask] : table->chain;
+    return table->mask ? *hash_table_bucket(table, hash) : table->chain;
 }
 
 /* Cannot fail: without memory, the chains only get longer. */
 void hash_table_add(struct hash_table *table, struct arena *arena, struct hash_link *link,
                     uint64_t hash);
+
+/* For a table that is a set of hashes. The first returns whether the hash is new. */
+bool hash_table_add_once(struct hash_table *table, struct arena *arena, uint64_t hash);
+bool hash_table_has(const struct hash_table *table, uint64_t hash);
 
 static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
 {

@@ -3,13 +3,14 @@
 
 #include <stddef.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
+
+#include "base/system_call.h"
 
 /* Returns NULL on failure. */
 static inline void *memory_map_at(size_t hint, size_t size, int protection, int flags, int fd)
 {
-    long address = syscall(SYS_mmap, hint, size, protection, flags, fd, 0L);
+    long address = system_call(SYS_mmap, hint, size, protection, flags, fd, 0L);
     return address == -1 ? NULL : (void *)address;
 }
 
@@ -20,5 +21,5 @@ static inline void *memory_map(size_t size, int protection, int flags, int fd)
 
 static inline void memory_unmap(const void *address, size_t size)
 {
-    syscall(SYS_munmap, address, size);
+    system_call(SYS_munmap, address, size);
 }

@@ -4,27 +4,30 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/text.h"
 
-static ssize_t read_under(const char *directory, pid_t id, const char *name, char *buffer,
-                          size_t size)
+const char *proc_path(struct text *path, pid_t pid, pid_t tid, const char *name)
 {
-    char path_buffer[64];
-    struct text path = TEXT_IN(path_buffer);
-    text_add(&path, directory);
-    text_add_unsigned(&path, (uint64_t)id);
-    TEXT_ADD(&path, "/", name);
-    return file_read_small(text_string(&path), buffer, size);
+    text_add(path, pid == PROC_SELF ? "/proc/self" : "/proc/");
+    if (pid != PROC_SELF)
+        text_add_unsigned(path, (uint64_t)pid);
+    if (tid) {
+        text_add(path, "/task/");
+        text_add_unsigned(path, (uint64_t)tid);
+    }
+    TEXT_ADD(path, "/", name);
+    return text_string(path);
+}
+
+ssize_t proc_read_thread(pid_t pid, pid_t tid, const char *name, char *buffer, size_t size)
+{
+    char path[PROC_PATH_SIZE];
+    struct text text = TEXT_IN(path);
+    return file_read_small(proc_path(&text, pid, tid, name), buffer, size);
 }
 
 ssize_t proc_read(pid_t pid, const char *name, char *buffer, size_t size)
 {
-    return read_under("/proc/", pid, name, buffer, size);
-}
-
-ssize_t proc_read_own_thread(pid_t tid, const char *name, char *buffer, size_t size)
-{
-    return read_under("/proc/self/task/", tid, name, buffer, size);
+    return proc_read_thread(pid, 0, name, buffer, size);
 }
 
 const char *proc_stat_field(const char *stat, int number)

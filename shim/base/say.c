@@ -1,9 +1,9 @@
 #include "base/say.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/signal_shield.h"
 
 static struct {
@@ -16,7 +16,7 @@ static struct {
 void say_remember_stderr(void)
 {
     struct stat status = {0};
-    original.open = fstat(STDERR_FILENO, &status) == 0;
+    original.open = file_status(STDERR_FILENO, &status) == 0;
     original.device = status.st_dev;
     original.inode = status.st_ino;
     original.remembered = true;
@@ -26,7 +26,7 @@ static bool stderr_is_original(void)
 {
     struct stat status;
     return !original.remembered ||
-           (original.open && fstat(STDERR_FILENO, &status) == 0 &&
+           (original.open && file_status(STDERR_FILENO, &status) == 0 &&
             status.st_dev == original.device && status.st_ino == original.inode);
 }
 

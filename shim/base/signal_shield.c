@@ -1,9 +1,10 @@
 #include "base/signal_shield.h"
 
 #include <signal.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "base/system_call.h"
 
 #define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
 
@@ -29,7 +30,7 @@ static void annotate(sanitizer_annotation *annotation)
 static uint64_t pending_signals(void)
 {
     uint64_t pending = 0;
-    syscall(SYS_rt_sigpending, &pending, sizeof(pending));
+    system_call(SYS_rt_sigpending, &pending, sizeof(pending));
     return pending;
 }
 
@@ -37,7 +38,7 @@ struct signal_shield signal_shield_raise(void)
 {
     const uint64_t all = UINT64_MAX;
     struct signal_shield shield = {0};
-    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, &shield.blocked_before, sizeof(all));
+    system_call(SYS_rt_sigprocmask, SIG_BLOCK, &all, &shield.blocked_before, sizeof(all));
     shield.pending_before = pending_signals();
     annotate(AnnotateIgnoreWritesBegin);
     return shield;
@@ -48,7 +49,7 @@ void signal_shield_lower(const struct signal_shield *shield)
     annotate(AnnotateIgnoreWritesEnd);
     const struct timespec at_once = {0};
     uint64_t ours = pending_signals() & raised_by_writes & ~shield->pending_before;
-    while (ours && syscall(SYS_rt_sigtimedwait, &ours, NULL, &at_once, sizeof(ours)) > 0)
+    while (ours && system_call(SYS_rt_sigtimedwait, &ours, NULL, &at_once, sizeof(ours)) > 0)
         continue;
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &shield->blocked_before, NULL, sizeof(ours));
+    system_call(SYS_rt_sigprocmask, SIG_SETMASK, &shield->blocked_before, NULL, sizeof(ours));
 }

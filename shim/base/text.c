@@ -3,8 +3,10 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "base/file.h"
+#include "base/system_call.h"
 
 enum { UINT64_DIGITS = 20 };
 
@@ -28,8 +30,20 @@ int text_flush(struct text *text)
 {
     if (!text->error)
         text->error = -file_write_all(text->fd, text->data, text->length);
+    text->flushed += text->length;
     text->length = 0;
     return text->error;
+}
+
+void text_truncate(struct text *text, uint64_t position)
+{
+    if (position < text->flushed) {
+        text->flushed = position;
+        if (system_call(SYS_ftruncate, text->fd, position) != 0 ||
+            system_call(SYS_lseek, text->fd, position, SEEK_SET) < 0)
+            text->error = errno;
+    }
+    text->length = position - text->flushed;
 }
 
 void text_add_bytes(struct text *text, const char *bytes, size_t length)

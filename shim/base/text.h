@@ -10,6 +10,7 @@ struct text {
     char *data;
     size_t length;
     size_t capacity;
+    uint64_t flushed; /* the file offset of data[0] */
     int fd;
     int error; /* the first errno; ENAMETOOLONG if the text was cut short */
 };
@@ -22,6 +23,14 @@ struct text text_to_file(char *buffer, size_t size, int fd);
 const char *text_string(struct text *text);
 /* Returns 0, or the first errno of any write. */
 int text_flush(struct text *text);
+
+static inline uint64_t text_position(const struct text *text)
+{
+    return text->flushed + text->length;
+}
+
+/* Takes back all that was added from that position on. */
+void text_truncate(struct text *text, uint64_t position);
 
 void text_add_bytes(struct text *text, const char *bytes, size_t length);
 void text_add(struct text *text, const char *string);

@@ -1,5 +1,6 @@
 /* Every key of the config file, and what it sets. */
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "config/loader.h"
@@ -41,6 +42,40 @@ static void set_openmp(struct loader *loader, const struct setting *setting)
 static void set_checkpoint(struct loader *loader, const struct setting *setting)
 {
     set_boolean(loader, setting, &loader->plan->checkpoint);
+}
+
+static void set_recorder(struct loader *loader, const struct setting *setting)
+{
+    set_boolean(loader, setting, &loader->plan->recorder);
+}
+
+static void set_arguments(struct loader *loader, const struct setting *setting)
+{
+    set_boolean(loader, setting, &loader->plan->arguments);
+}
+
+static void set_layout(struct loader *loader, const struct setting *setting)
+{
+    struct spelling spelling = {.typed = setting->value};
+    spelling_offer(&spelling, "process");
+    spelling_offer(&spelling, "host");
+    loader->plan->host_layout = same_word(setting->value, "host");
+    if (!loader->plan->host_layout && !same_word(setting->value, "process"))
+        loader_mistake(loader, setting->origin, "layout takes process or host, not %s%s",
+                       word_quoted(loader->arena, setting->value),
+                       spelling_hint(loader->arena, &spelling));
+}
+
+static void set_threads(struct loader *loader, const struct setting *setting)
+{
+    const char *value = setting->value;
+    if (same_word(value, "all"))
+        loader->plan->threads_kept = UINT64_MAX;
+    else if (!value[strspn(value, DIGITS)])
+        loader->plan->threads_kept = strtoull(value, NULL, 10);
+    else
+        loader_mistake(loader, setting->origin, "threads takes a whole number or all, not %s",
+                       word_quoted(loader->arena, value));
 }
 
 static void set_directory(struct loader *loader, const struct setting *setting)
@@ -158,5 +193,9 @@ const struct key config_keys[] = {
     {"output", "dir", "OUTPUT", "-o", ONE_VALUE, set_directory},
     {"output", "run", "RUN", "--name", ONE_VALUE, set_run},
     {"output", "checkpoint", "CHECKPOINT", NULL, ONE_VALUE, set_checkpoint},
+    {"output", "layout", "LAYOUT", "--layout", ONE_VALUE, set_layout},
+    {"output", "threads", "THREADS", "--threads", ONE_VALUE, set_threads},
+    {"output", "arguments", "ARGUMENTS", "--arguments", ONE_VALUE, set_arguments},
+    {"output", "recorder", "RECORDER", NULL, ONE_VALUE, set_recorder},
     {0},
 };

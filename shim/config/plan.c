@@ -8,7 +8,7 @@
 #include "config/loader.h"
 #include "events/core_pmus.h"
 
-enum { LONGEST_CHOSEN_NAME = 128 };
+enum { LONGEST_CHOSEN_NAME = 128, THREADS_KEPT = 10000 };
 
 bool loader_gave_up(const struct loader *loader)
 {
@@ -59,7 +59,11 @@ const struct plan *plan_load(struct arena *arena, const struct plan_request *req
 {
     int saved_errno = errno;
     struct plan *plan = arena_alloc(arena, sizeof(*plan));
-    *plan = (struct plan){.output_dir = "regionstat.out", .compensate = true, .checkpoint = true};
+    *plan = (struct plan){.output_dir = "regionstat.out",
+                          .compensate = true,
+                          .checkpoint = true,
+                          .recorder = true,
+                          .threads_kept = THREADS_KEPT};
     struct loader loader = {.arena = arena,
                             .request = request,
                             .plan = plan,
@@ -74,7 +78,7 @@ const struct plan *plan_load(struct arena *arena, const struct plan_request *req
     plan->definitions = loader.catalog.definitions;
     plan->definition_count = loader.catalog.definition_count;
     plan->hybrid_cpu = loader.catalog.cores && loader.catalog.cores->count > 1;
-    plan->provisional = loader.catalog.wanted_library;
+    plan->needs_libraries = loader.catalog.wanted_library;
     catalog_close(&loader.catalog);
     errno = saved_errno;
     return plan;

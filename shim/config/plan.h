@@ -72,11 +72,16 @@ struct plan {
     bool strict;
     bool openmp;
     bool checkpoint;
+    bool recorder;
+    bool arguments;
+    bool host_layout;
+    uint64_t threads_kept; /* ended threads past this many are folded */
     bool
         hybrid_cpu; /* its cores are of several kinds; known only if some event is a hardware one */
 
-    /* Some name needed libpfm4, which the caller did not allow to be loaded. */
-    bool provisional;
+    /* Some name needed libpfm4, which the caller did not allow to be loaded: see
+     * may_load_libraries. */
+    bool needs_libraries;
     /* One line each: "FILE:LINE: cause; did you mean ...?" */
     const char **mistakes;
     size_t mistake_count;

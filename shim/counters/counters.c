@@ -1,41 +1,47 @@
 #include "counters/counters.h"
 
-bool counters_init(struct counters *counters, struct arena *arena, const struct schedule *schedule)
+bool counters_init(struct counters *counters, struct arena *arena, const struct schedule *schedule,
+                   struct counter_state *state)
 {
     size_t member_count = 0;
     for (size_t i = 0; i < schedule->group_count; i++)
         member_count += schedule->groups[i].size;
     struct group *groups = arena_try_alloc(arena, schedule->group_count * sizeof(struct group) +
-                                                      member_count * sizeof(struct group_member) +
-                                                      2 * schedule->slot_count * sizeof(uint64_t));
-    if (!groups)
+                                                      member_count * sizeof(struct group_member));
+    if (!groups || !state)
         return false;
+    struct counter_arrays arrays = counter_state_arrays(state, &schedule->layout);
     struct group_member *members = (struct group_member *)(groups + schedule->group_count);
     for (size_t i = 0; i < schedule->group_count; i++) {
         const struct schedule_group *spec = &schedule->groups[i];
         groups[i] = (struct group){.spec = spec,
+                                   .layout = &schedule->layout.groups[i],
                                    .members = members,
                                    .members_end = members + spec->size,
-                                   .running_slot = spec->first_slot + GROUP_RUNNING_NS};
+                                   .running_slot = spec->first_slot + GROUP_RUNNING_NS,
+                                   .bases = arrays.bases,
+                                   .shared_leader = &arrays.leaders[i]};
         members += spec->size;
     }
     *counters = (struct counters){
-        .software = {.schedule = schedule, .groups = groups},
+        .software = {.schedule = schedule, .groups = groups, .state = state},
         .hardware = {.groups = groups + schedule->software_group_count,
-                     .end = groups + schedule->group_count},
-        .counted = (uint64_t *)members,
-        .discarded = (uint64_t *)members + schedule->slot_count,
+                     .end = groups + schedule->group_count,
+                     .discarded = arrays.discarded},
+        .counted = arrays.counted,
+        .discarded = arrays.discarded,
     };
-    counters->hardware.discarded = counters->discarded;
     return true;
 }
 
-void counters_open(struct counters *counters)
+void counters_open(struct counters *counters, const void *owner)
 {
     for (size_t slot = 0; slot < counters->software.schedule->slot_count; slot++) {
         STORE(counters->counted[slot], 0);
-        counters->discarded[slot] = 0;
+        STORE(counters->discarded[slot], 0);
     }
+    for (struct group *group = counters->software.groups; group != counters->hardware.end; group++)
+        group->owner = owner;
     hardware_open(&counters->hardware, counters->counted);
     software_open(&counters->software, counters_into(counters, counters->discarded));
 }
@@ -54,11 +60,9 @@ void counters_close(struct counters *counters)
     software_close(&counters->software);
 }
 
-int64_t counters_peek(const struct counters *counters, pid_t tid, const struct counters_peek *peek)
+bool counters_are_unread(const struct counters *counters)
 {
-    for (size_t slot = 0; slot < counters->software.schedule->slot_count; slot++)
-        peek->totals[slot] = LOAD(counters->counted[slot]);
-    struct tally tally = {peek->totals, peek->unused_row};
-    hardware_peek(&counters->hardware, tally);
-    return software_peek(&counters->software, tid, tally, peek->buffer);
+    const struct group *first = counters->software.groups;
+    return counters->counted[SLOT_GROUPS_FORBIDDEN] && first != counters->hardware.end &&
+           group_is_open(first);
 }

@@ -12,14 +12,15 @@
 struct counters {
     struct software software;
     struct hardware hardware;
-    uint64_t *counted;   /* each slot's total so far */
-    uint64_t *discarded; /* the part of it that was the shim's own work, and is in no row */
+    uint64_t *counted; /* as in struct counter_arrays */
+    uint64_t *discarded;
 };
 
-/* Returns false when memory runs out. */
-bool counters_init(struct counters *counters, struct arena *arena, const struct schedule *schedule);
+/* `state` has counter_state_size() bytes. Returns false when memory runs out. */
+bool counters_init(struct counters *counters, struct arena *arena, const struct schedule *schedule,
+                   struct counter_state *state);
 /* Starts counting the calling thread. What cannot be opened is marked in the rows as lost. */
-void counters_open(struct counters *counters);
+void counters_open(struct counters *counters, const void *owner);
 /* After the thread has disabled all its perf events. */
 void counters_enable(struct counters *counters);
 void counters_close(struct counters *counters);
@@ -29,12 +30,5 @@ ALWAYS_INLINE struct tally counters_into(const struct counters *counters, uint64
     return (struct tally){counters->counted, row};
 }
 
-/* Scratch space for counters_peek(). */
-struct counters_peek {
-    uint64_t *totals;
-    uint64_t *unused_row;
-    char *buffer;
-};
-
-/* From another thread: gives each slot's total as of the time that it returns. */
-int64_t counters_peek(const struct counters *counters, pid_t tid, const struct counters_peek *peek);
+/* Whether a seccomp filter has kept the thread from reading what is still counting. */
+bool counters_are_unread(const struct counters *counters);

@@ -6,11 +6,11 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/select.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/common.h"
 #include "base/file.h"
+#include "base/system_call.h"
 #include "counters/perf_event.h"
 
 enum {
@@ -34,9 +34,14 @@ static uint64_t event_id(int fd)
     return perf_control(fd, PERF_EVENT_IOC_ID, (unsigned long)&id) == 0 ? id : 0;
 }
 
+static bool exchange_limit(const struct rlimit *wanted, struct rlimit *found)
+{
+    return system_call(SYS_prlimit64, 0, RLIMIT_NOFILE, wanted, found) == 0;
+}
+
 static int duplicate_from(int fd, rlim_t lowest)
 {
-    return (int)syscall(SYS_fcntl, fd, F_DUPFD_CLOEXEC, (int)MIN(lowest, INT_MAX));
+    return (int)system_call(SYS_fcntl, fd, F_DUPFD_CLOEXEC, (int)MIN(lowest, INT_MAX));
 }
 
 /* Above select()'s range if the limit allows, but no higher: fork() copies the whole table. */
@@ -62,13 +67,13 @@ static int duplicate_past_limit(int fd, rlim_t hard_limit)
     int copy = -1;
     __atomic_add_fetch(&threads_raising, 1, __ATOMIC_SEQ_CST);
     for (int attempt = 0; attempt < RAISE_ATTEMPTS && copy < 0 && found.rlim_cur == hard_limit &&
-                          prlimit(0, RLIMIT_NOFILE, &raised, &found) == 0;
+                          exchange_limit(&raised, &found);
          attempt++)
         copy = duplicate_from(fd, LOAD(programs_limit));
     struct rlimit meanwhile;
-    if (found.rlim_cur != hard_limit && prlimit(0, RLIMIT_NOFILE, &found, &meanwhile) == 0 &&
+    if (found.rlim_cur != hard_limit && exchange_limit(&found, &meanwhile) &&
         meanwhile.rlim_cur != hard_limit)
-        setrlimit(RLIMIT_NOFILE, &meanwhile); /* the program's own change stands */
+        exchange_limit(&meanwhile, NULL); /* the program's own change stands */
     __atomic_sub_fetch(&threads_raising, 1, __ATOMIC_SEQ_CST);
     return copy;
 }
@@ -77,16 +82,17 @@ int descriptor_move_away(int fd, bool *within_limit)
 {
     struct rlimit limit = {0};
     bool may_be_ours = LOAD_ACQUIRE(threads_raising);
-    getrlimit(RLIMIT_NOFILE, &limit);
-    if (limit.rlim_cur < limit.rlim_max || !(may_be_ours || LOAD_ACQUIRE(threads_raising)))
+    if (exchange_limit(NULL, &limit) &&
+        (limit.rlim_cur < limit.rlim_max || !(may_be_ours || LOAD_ACQUIRE(threads_raising))))
         STORE(programs_limit, limit.rlim_cur);
     int copy = duplicate_within_limit(fd, LOAD(programs_limit));
     *within_limit = copy >= 0;
     if (copy < 0 && LOAD(programs_limit) < limit.rlim_max)
         copy = duplicate_past_limit(fd, limit.rlim_max);
     /* Once there are threads, growing the table takes milliseconds, with the limit up meanwhile. */
-    bool is_first = LOAD(highest_fd) == 0;
-    if (is_first && limit.rlim_cur <= FD_SETSIZE && limit.rlim_cur < limit.rlim_max)
+    static bool has_grown_table;
+    if (!__atomic_test_and_set(&has_grown_table, __ATOMIC_RELAXED) &&
+        limit.rlim_cur <= FD_SETSIZE && limit.rlim_cur < limit.rlim_max)
         file_close(duplicate_past_limit(fd, limit.rlim_max));
     file_close(fd);
     return copy;
@@ -106,7 +112,9 @@ bool descriptor_adopt(struct descriptor *descriptor, int fd)
     uint64_t id = event_id(fd);
     if (!id) /* the program has closed it already */
         return false;
-    int copy = descriptor_move_away(fd, &descriptor->within_limit);
+    bool within_limit;
+    int copy = descriptor_move_away(fd, &within_limit);
+    descriptor->within_limit = within_limit;
     if (copy < 0)
         return false;
     STORE(descriptor->fd, copy);
@@ -153,7 +161,7 @@ void descriptors_close_inherited(void)
         close_if_remembered(fd);
     held_within_limit = 0;
     struct rlimit limit;
-    if (threads_raising && getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){programs_limit, limit.rlim_max});
+    if (threads_raising && exchange_limit(NULL, &limit))
+        exchange_limit(&(struct rlimit){programs_limit, limit.rlim_max}, NULL);
     threads_raising = 0;
 }

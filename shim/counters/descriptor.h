@@ -11,7 +11,7 @@
 struct descriptor {
     uint64_t id;
     int fd;
-    bool within_limit;
+    uint8_t within_limit;
 };
 
 /* Closes any descriptor, and returns a copy that is out of the program's way, or -1. */

@@ -2,11 +2,14 @@
 
 #include <stddef.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/sandbox.h"
+#include "base/system_call.h"
 #include "counters/pmu_register.h"
+
+void (*group_opened)(const struct group *group);
 
 int group_open_events(const struct schedule_group *spec, bool pinned, int fds[])
 {
@@ -20,6 +23,8 @@ int group_open_events(const struct schedule_group *spec, bool pinned, int fds[])
     for (size_t i = 0; i < spec->size; i++) {
         settings.disabled = i == 0 && !lone;
         settings.pinned = i == 0 && pinned;
+        /* The recorder counts these records, as nothing else tells a killed thread's switches. */
+        settings.context_switch = spec->members[i].slot == SLOT_FAULTS;
         int fd = perf_open(&spec->members[i].encoding, &settings, i == 0 ? -1 : fds[0]);
         if (fd < 0) {
             while (i > 0)
@@ -36,7 +41,7 @@ int group_open_events(const struct schedule_group *spec, bool pinned, int fds[])
 bool group_read_events(int leader_fd, size_t size, struct group_reading *reading)
 {
     size_t length = offsetof(struct group_reading, values) + (size > 1) * size * sizeof(uint64_t);
-    if (syscall(SYS_read, leader_fd, reading, length) != (long)length)
+    if (system_call(SYS_read, leader_fd, reading, length) != (long)length)
         return false;
     if (size == 1)
         reading->values[0] = reading->size;
@@ -49,20 +54,25 @@ bool group_open(struct group *group, const uint64_t counted[])
     int fds[MAX_GROUP_SIZE];
     if (group_open_events(spec, false, fds) < 0)
         return false;
-    if (spec->hardware) {
-        STORE(group->running_base, counted[group->spec->first_slot + GROUP_RUNNING_NS]);
-        STORE(group->missed_base, counted[group->spec->first_slot + GROUP_MISSED_NS]);
-    }
+    for (size_t own = GROUP_RUNNING_NS; spec->hardware && own <= GROUP_MISSED_NS; own++)
+        STORE(group->bases[spec->first_slot + own], counted[spec->first_slot + own]);
     bool adopted = true;
     for (size_t i = 0; i < spec->size; i++) {
         struct group_member *member = &group->members[i];
         member->slot = spec->members[i].slot;
-        STORE(member->base, counted[member->slot]);
+        member->base = counted[member->slot];
+        STORE(group->bases[member->slot], member->base);
         adopted &= descriptor_adopt(&member->descriptor, fds[i]);
     }
-    if (!adopted)
+    if (!adopted) {
         group_close(group);
-    return adopted;
+        return false;
+    }
+    STORE(group->shared_leader->fd, group->members[0].descriptor.fd);
+    STORE_RELEASE(group->shared_leader->id, group->members[0].descriptor.id);
+    if (LOAD(group_opened))
+        LOAD(group_opened)(group);
+    return true;
 }
 
 bool group_is_open(const struct group *group)
@@ -70,22 +80,40 @@ bool group_is_open(const struct group *group)
     return LOAD(group->members[0].descriptor.id) != 0;
 }
 
-bool group_read(const struct group *group, struct tally tally, struct group_reading *reading)
+bool group_read_leader(const struct descriptor *leader, const struct layout_group *layout,
+                       struct tally tally, struct group_reading *reading)
 {
-    const struct descriptor *leader = &group->members[0].descriptor;
-    if (descriptor_is_ours(leader) &&
-        group_read_events(LOAD(leader->fd), group->spec->size, reading))
+    if (descriptor_is_ours(leader) && group_read_events(leader->fd, layout->size, reading))
         return true;
-    tally_add(tally, group->spec->first_slot + GROUP_LOST, 1);
+    tally_add(tally, sandbox_is_entered() ? SLOT_GROUPS_FORBIDDEN : layout->first_slot + GROUP_LOST,
+              1);
     return false;
 }
 
-void group_take_counts(const struct group *group, struct tally tally,
-                       const struct group_reading *reading)
+bool group_read(const struct group *group, struct tally tally, struct group_reading *reading)
 {
-    for (size_t i = 0; i < group->spec->size; i++)
-        tally_advance(tally, group->spec->members[i].slot,
-                      LOAD(group->members[i].base) + reading->values[i]);
+    return group_read_leader(&group->members[0].descriptor, group->layout, tally, reading);
+}
+
+bool group_was_closed(const struct group *group)
+{
+    return group_is_open(group) && !sandbox_is_entered();
+}
+
+void group_take_counts(const struct layout_group *layout, const uint64_t bases[],
+                       struct tally tally, const struct group_reading *reading)
+{
+    for (size_t i = 0; i < layout->size; i++)
+        tally_advance(tally, layout->slots[i], bases[layout->slots[i]] + reading->values[i]);
+}
+
+void group_take_times(const struct layout_group *layout, const uint64_t bases[], struct tally tally,
+                      const struct group_reading *reading)
+{
+    size_t running = layout->first_slot + GROUP_RUNNING_NS;
+    size_t missed = layout->first_slot + GROUP_MISSED_NS;
+    tally_advance(tally, running, bases[running] + reading->running_ns);
+    tally_advance(tally, missed, bases[missed] + reading->enabled_ns - reading->running_ns);
 }
 
 void group_enable(const struct group *group, bool enable)
@@ -138,6 +166,7 @@ bool group_map(struct group *group)
 void group_close(struct group *group)
 {
     /* The leader first: a reader in another thread must not see a group that lost members. */
+    STORE(group->shared_leader->id, 0);
     for (size_t i = 0; i < group->spec->size; i++)
         descriptor_close(&group->members[i].descriptor);
     group_unmap(group);

@@ -1,30 +1,9 @@
 /* One open group of perf events, read with read(). */
 #pragma once
 
-#include "base/common.h"
-#include "counters/descriptor.h"
 #include "counters/perf_event.h"
 #include "counters/schedule.h"
-
-/* Where counts go: what is new since `counted` is added to `row`, and `counted` catches up. */
-struct tally {
-    uint64_t *counted;
-    uint64_t *row;
-};
-
-ALWAYS_INLINE void tally_add(struct tally tally, size_t slot, uint64_t amount)
-{
-    uint64_t counted = tally.counted[slot] + amount;
-    uint64_t charged = tally.row[slot] + amount;
-    STORE(tally.counted[slot], counted);
-    STORE(tally.row[slot], charged);
-}
-
-ALWAYS_INLINE void tally_advance(struct tally tally, size_t slot, uint64_t total)
-{
-    if ((int64_t)(total - tally.counted[slot]) > 0)
-        tally_add(tally, slot, total - tally.counted[slot]);
-}
+#include "counters/state.h"
 
 struct group_member {
     const struct perf_event_mmap_page *page; /* NULL unless mapped */
@@ -36,16 +15,21 @@ struct group_member {
 
 struct group {
     const struct schedule_group *spec;
+    const struct layout_group *layout;
     struct group_member *members;
     struct group_member *members_end;
     size_t running_slot; /* saves a marker an addition */
     uint32_t lock;       /* of the leader's page, when the times were last read */
-    bool unsettled;      /* the marker under way has yet to charge its times */
-    bool live;           /* and has read its counts from the registers */
-    /* Added to the kernel's times, these give the slots' totals. */
-    uint64_t running_base;
-    uint64_t missed_base;
+    bool unsettled;      /* time_enabled and time_running still need updating */
+    bool live;           /* its counts have been read from the registers */
+    /* In the thread's counter_state. */
+    uint64_t *bases;
+    struct descriptor *shared_leader;
+    const void *owner; /* for group_opened */
 };
+
+/* Unless it is NULL, it is told of each group that group_open() has started. */
+extern void (*group_opened)(const struct group *group) __attribute__((visibility("hidden")));
 
 /* What read() gives for a group. */
 struct group_reading {
@@ -65,10 +49,16 @@ bool group_read_events(int leader_fd, size_t size, struct group_reading *reading
 /* Counting goes on from `counted`. */
 bool group_open(struct group *group, const uint64_t counted[]);
 bool group_is_open(const struct group *group);
-/* These change nothing in the group, so any thread may call them. The first marks a loss. */
+/* Marks the loss if the leader cannot be read. */
+bool group_read_leader(const struct descriptor *leader, const struct layout_group *layout,
+                       struct tally tally, struct group_reading *reading);
 bool group_read(const struct group *group, struct tally tally, struct group_reading *reading);
-void group_take_counts(const struct group *group, struct tally tally,
-                       const struct group_reading *reading);
+/* After a failed read: whether the program closed our descriptor, and the group can start anew. */
+bool group_was_closed(const struct group *group);
+void group_take_counts(const struct layout_group *layout, const uint64_t bases[],
+                       struct tally tally, const struct group_reading *reading);
+void group_take_times(const struct layout_group *layout, const uint64_t bases[], struct tally tally,
+                      const struct group_reading *reading);
 void group_enable(const struct group *group, bool enable);
 /* Maps every member's page, after which only the leader keeps a descriptor. */
 bool group_map(struct group *group);

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "counters/permission.h"
+#include "base/sandbox.h"
 #include "counters/user_read.h"
 
 /* Found by the first thread that marks. */
@@ -12,8 +12,6 @@ static enum { UNTRIED, WORTHWHILE, POINTLESS } user_reads;
 
 void hardware_open(struct hardware *hardware, const uint64_t counted[])
 {
-    if (!hardware_has_groups(hardware) || !permission_to_open())
-        return;
     for (struct group *group = hardware->groups; group != hardware->end; group++)
         group_open(group, counted);
 }
@@ -50,7 +48,8 @@ static bool user_reads_pay(struct hardware *hardware)
 
 void hardware_map(struct hardware *hardware)
 {
-    if (!hardware_has_groups(hardware))
+    /* A filter could stop it halfway. */
+    if (!hardware_has_groups(hardware) || sandbox_is_entered())
         return;
     if (LOAD(user_reads) == UNTRIED)
         STORE(user_reads, user_reads_pay(hardware) ? WORTHWHILE : POINTLESS);
@@ -60,32 +59,25 @@ void hardware_map(struct hardware *hardware)
         hardware->mapped |= !group->spec->needs_read && group_map(group);
 }
 
-static void take_times(const struct group *group, struct tally tally,
-                       const struct group_reading *reading)
-{
-    tally_advance(tally, group->spec->first_slot + GROUP_RUNNING_NS,
-                  LOAD(group->running_base) + reading->running_ns);
-    tally_advance(tally, group->spec->first_slot + GROUP_MISSED_NS,
-                  LOAD(group->missed_base) + reading->enabled_ns - reading->running_ns);
-}
-
 /* The times go to `tally`, and the counts to `counts`. */
 static NOINLINE void charge_by_read(struct group *group, struct tally tally, uint64_t counts[])
 {
     int saved_errno = errno;
     struct group_reading reading;
     if (group_read(group, tally, &reading)) {
-        group_take_counts(group, (struct tally){tally.counted, counts}, &reading);
-        take_times(group, tally, &reading);
+        group_take_counts(group->layout, group->bases, (struct tally){tally.counted, counts},
+                          &reading);
+        group_take_times(group->layout, group->bases, tally, &reading);
         /* If following the clock overshot, later intervals are not to pay for it. */
         const uint64_t *totals = tally.counted + group->spec->first_slot;
-        STORE(group->running_base, totals[GROUP_RUNNING_NS] - reading.running_ns);
-        STORE(group->missed_base,
+        uint64_t *bases = group->bases + group->spec->first_slot;
+        STORE(bases[GROUP_RUNNING_NS], totals[GROUP_RUNNING_NS] - reading.running_ns);
+        STORE(bases[GROUP_MISSED_NS],
               totals[GROUP_MISSED_NS] - (reading.enabled_ns - reading.running_ns));
-    } else if (group_is_open(group)) { /* the program closed our descriptor */
+    } else if (group_was_closed(group)) {
         bool mapped = group->members[0].page != NULL;
         group_close(group);
-        if (permission_to_open() && group_open(group, tally.counted) && mapped)
+        if (group_open(group, tally.counted) && mapped)
             group_map(group);
     }
     errno = saved_errno;
@@ -133,17 +125,6 @@ void hardware_charge(struct hardware *hardware, struct tally tally, int64_t now)
 {
     if (hardware_has_groups(hardware) && !hardware_charge_registers(hardware, tally, now))
         hardware_charge_the_rest(hardware, tally);
-}
-
-void hardware_peek(const struct hardware *hardware, struct tally tally)
-{
-    for (const struct group *group = hardware->groups; group != hardware->end; group++) {
-        struct group_reading reading;
-        if (group_read(group, tally, &reading)) {
-            group_take_counts(group, tally, &reading);
-            take_times(group, tally, &reading);
-        }
-    }
 }
 
 void hardware_run_only(struct hardware *hardware, size_t multiplex_set)

@@ -24,8 +24,6 @@ void hardware_map(struct hardware *hardware);
 void hardware_charge(struct hardware *hardware, struct tally tally, int64_t now);
 /* For the groups that the registers did not settle: those not mapped, waiting or moved. */
 void hardware_charge_the_rest(struct hardware *hardware, struct tally tally);
-/* From another thread: what has not been charged yet. */
-void hardware_peek(const struct hardware *hardware, struct tally tally);
 /* Stops every group but those of one turn, or with EVERY_MULTIPLEX_SET starts them all again. */
 #define EVERY_MULTIPLEX_SET SIZE_MAX
 void hardware_run_only(struct hardware *hardware, size_t multiplex_set);

@@ -1,10 +1,11 @@
 #include "counters/perf_event.h"
 
 #include <errno.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/common.h"
 #include "base/memory.h"
+#include "base/system_call.h"
 
 const struct event_encoding perf_user_faults = {
     .type = PERF_TYPE_SOFTWARE,
@@ -12,6 +13,13 @@ const struct event_encoding perf_user_faults = {
     .exclude_kernel = true,
     .exclude_hv = true,
 };
+
+/*
+ * The recorder holds our events, which would otherwise go on taking counters from the program that
+ * this one becomes. The flag, and its name, came with Linux 5.13.
+ */
+#define REMOVE_ON_EXEC (UINT64_C(1) << 36)
+static bool lacks_remove_on_exec;
 
 int perf_open(const struct event_encoding *encoding, const struct perf_event_attr *settings,
               int leader_fd)
@@ -27,7 +35,17 @@ int perf_open(const struct event_encoding *encoding, const struct perf_event_att
     attr.exclude_hv = encoding->exclude_hv;
     attr.exclude_guest = encoding->exclude_guest;
     attr.exclude_host = encoding->exclude_host;
-    long fd = syscall(SYS_perf_event_open, &attr, 0, -1, leader_fd, PERF_FLAG_FD_CLOEXEC);
+    typedef uint64_t bit_fields __attribute__((may_alias));
+    bit_fields *flags =
+        (bit_fields *)((char *)&attr + offsetof(struct perf_event_attr, wakeup_events)) - 1;
+    if (!LOAD(lacks_remove_on_exec))
+        *flags |= REMOVE_ON_EXEC;
+    long fd = system_call(SYS_perf_event_open, &attr, 0, -1, leader_fd, PERF_FLAG_FD_CLOEXEC);
+    if (fd < 0 && errno == EINVAL && *flags & REMOVE_ON_EXEC) {
+        *flags &= ~REMOVE_ON_EXEC;
+        fd = system_call(SYS_perf_event_open, &attr, 0, -1, leader_fd, PERF_FLAG_FD_CLOEXEC);
+        STORE(lacks_remove_on_exec, fd >= 0);
+    }
     return fd < 0 ? -errno : (int)fd;
 }
 
@@ -43,5 +61,5 @@ void perf_unmap(const struct perf_event_mmap_page *page, size_t pages)
 
 int perf_control(int fd, unsigned long request, unsigned long argument)
 {
-    return syscall(SYS_ioctl, fd, request, argument) < 0 ? -errno : 0;
+    return system_call(SYS_ioctl, fd, request, argument) < 0 ? -errno : 0;
 }

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/sandbox.h"
 #include "base/text.h"
 #include "counters/group.h"
-#include "counters/permission.h"
 
 enum { USER_MODE_PARANOIA = 2, KERNEL_MODE_PARANOIA = 1, SLOTS_CONFIG = 0x400 };
 
@@ -90,11 +90,18 @@ bool probe_group_runs(const struct schedule_group *group)
     return try_group(&crowded, &ran) == 0;
 }
 
+static bool perf_may_open(void)
+{
+    sandbox_learn_inherited();
+    return sandbox_allows(SYSTEM_CALL(SYS_perf_event_open)) &&
+           sandbox_allows(SYSTEM_CALL(SYS_ioctl));
+}
+
 const char *probe_perf_refusal(struct arena *arena)
 {
     static const char filter_remedy[] = "allow perf_event_open (Docker: --cap-add PERFMON; "
                                         "systemd: SystemCallFilter=perf_event_open)";
-    if (!permission_to_open())
+    if (!perf_may_open())
         return arena_printf(arena, "a seccomp filter kills for perf_event_open; %s", filter_remedy);
     /* Not the fault counter itself: the kernel patches its own code to start and to stop that. */
     struct event_encoding clock = perf_user_faults;
@@ -108,7 +115,7 @@ const char *probe_perf_refusal(struct arena *arena)
                             "kernel.perf_event_paranoid is %ld; as root, run "
                             "'sysctl kernel.perf_event_paranoid=%d'",
                             paranoia(), USER_MODE_PARANOIA);
-    if (permission_is_filtered())
+    if (sandbox_has_filter())
         return arena_printf(arena, "a seccomp filter refuses perf_event_open (%s); %s",
                             text_of_errno(error), filter_remedy);
     if (error == ENOSYS)
@@ -148,7 +155,7 @@ const char *probe_refusal(struct arena *arena, const struct raw_event *event)
     if (event->source == SOURCE_TASK_CLOCK || event->source == SOURCE_SWITCHES ||
         event->source == SOURCE_USER_FAULTS)
         return NULL; /* these have a fallback */
-    if (!permission_to_open())
+    if (!perf_may_open())
         return probe_perf_refusal(arena);
     for (size_t i = 0; i < event->encoding_count; i++) {
         const struct event_encoding *encoding = &event->encodings[i];

@@ -116,6 +116,7 @@ const struct schedule *schedule_build(struct arena *arena, const struct plan *pl
     find_places(schedule);
     if (pass != ALL_PASSES)
         schedule->plan = pass_columns(arena, schedule);
+    schedule->layout = layout_of(arena, schedule);
     return schedule;
 }
 

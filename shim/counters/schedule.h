@@ -7,21 +7,7 @@
 
 #include "base/arena.h"
 #include "config/plan.h"
-
-/* A row keeps its counts in an array of slots. These come first; each group's follow. */
-enum {
-    SLOT_OFF_CPU_NS, /* task-clock is wall time less this */
-    SLOT_FAULTS,
-    SLOT_SWITCHES,
-    SLOT_FROM_RUSAGE, /* not 0 if getrusage() stood in for the fault counter */
-    SLOT_UNREAD,      /* not 0 if a running thread's usage could not be read from outside */
-    FIXED_SLOTS
-};
-
-/* A group's own slots, from its first_slot. A software group has only the first. */
-enum { GROUP_LOST, GROUP_RUNNING_NS, GROUP_MISSED_NS, HARDWARE_GROUP_SLOTS };
-
-enum { MAX_GROUP_SIZE = 32 };
+#include "counters/layout.h"
 
 #define NO_RAW_EVENT SIZE_MAX
 
@@ -63,6 +49,7 @@ struct schedule {
     size_t slot_count;
     size_t multiplex_set_count; /* of the whole plan, also in the schedule of one pass */
     size_t pass;
+    struct slot_layout layout;
     bool counts_software;
     bool counts_faults;
     bool polled;              /* some software event gives no sign of change */

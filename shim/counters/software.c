@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "counters/permission.h"
 
 enum { ARMING_BACKOFF = 1 << 16, BRIEF_NS = 10000 };
 
@@ -17,15 +16,14 @@ static void open_groups(struct software *software, const uint64_t counted[], str
     const struct schedule *schedule = software->schedule;
     software->wire = tripwire_fixed(schedule->counts_software);
     software->credit = 0;
-    if (schedule->software_group_count > 0 && permission_to_open()) {
-        /* The first group last, as its time starts the clocks. */
-        for (size_t i = schedule->software_group_count; i > 0; i--)
-            group_open(&software->groups[i - 1], counted);
-    }
+    /* The first group last, as its time starts the clocks. */
+    for (size_t i = schedule->software_group_count; i > 0; i--)
+        group_open(&software->groups[i - 1], counted);
     /* getrusage()'s time may lag, which will do for bridging a lost descriptor. */
-    STORE(software->cpu_origin_ns, has_perf(software) ? usage.cpu_ns : usage_cpu_ns(0));
-    STORE(software->cpu_ns, 0);
-    STORE(software->wall_ticks, clock_ticks());
+    int64_t origin_ns = has_perf(software) ? usage.cpu_ns : usage_own_cpu_ns();
+    STORE(software->state->cpu_origin_ns, MAX(origin_ns, 0));
+    STORE(software->state->cpu_ns, 0);
+    STORE(software->state->wall_ticks, clock_ticks());
 }
 
 void software_open(struct software *software, struct tally tally)
@@ -33,7 +31,7 @@ void software_open(struct software *software, struct tally tally)
     software->brief_ticks = (int64_t)(BRIEF_NS / clock_ns_per_tick());
     struct usage usage = usage_of_self();
     tally_advance(tally, SLOT_SWITCHES, usage.switches);
-    STORE(software->kernel_faults, usage.faults);
+    STORE(software->state->kernel_faults, usage.faults);
     open_groups(software, tally.counted, usage);
 }
 
@@ -43,52 +41,73 @@ static bool read_groups(const struct software *software, struct tally tally, int
     bool read = false;
     for (size_t i = software->schedule->software_group_count; i > 0; i--) {
         struct group_reading reading;
-        read = group_read(&software->groups[i - 1], tally, &reading);
+        const struct group *group = &software->groups[i - 1];
+        read = group_read(group, tally, &reading);
         if (read) {
-            group_take_counts(&software->groups[i - 1], tally, &reading);
+            group_take_counts(group->layout, group->bases, tally, &reading);
             *cpu_ns = (int64_t)reading.enabled_ns;
         }
     }
     return read;
 }
 
-static void add_off_cpu_time(const struct software *software, struct tally tally, int64_t now,
-                             int64_t cpu_ns)
+void software_take_off_cpu_time(const struct counter_state *state, struct tally tally, int64_t now,
+                                int64_t cpu_ns)
 {
-    double wall_ns = (double)(now - LOAD(software->wall_ticks)) * clock_ns_per_tick();
-    int64_t off_cpu_ns = (int64_t)wall_ns - (cpu_ns - LOAD(software->cpu_ns));
+    int64_t wall_ns = whole_number_near((double)(now - state->wall_ticks) * clock_ns_per_tick());
+    int64_t off_cpu_ns = wall_ns - MAX(cpu_ns - state->cpu_ns, 0);
     tally_add(tally, SLOT_OFF_CPU_NS, (uint64_t)MAX(off_cpu_ns, 0));
 }
 
-static void take_rusage_faults(const struct software *software, struct tally tally,
-                               struct usage usage)
+void software_take_rusage_faults(const struct counter_state *state, struct tally tally,
+                                 struct usage usage)
 {
-    tally_advance(tally, SLOT_FAULTS, usage.faults - LOAD(software->kernel_faults));
+    tally_advance(tally, SLOT_FAULTS, usage.faults - state->kernel_faults);
     tally_add(tally, SLOT_FROM_RUSAGE, 1);
+}
+
+/* From here on every marker comes by, to mark its row. The recorder reads the thread's total. */
+static int64_t give_up_reading(struct software *software, struct tally tally)
+{
+    tripwire_disarm(&software->wire);
+    software->credit = -ARMING_BACKOFF;
+    tally_add(tally, SLOT_USAGE_FORBIDDEN, 1);
+    tally_add(tally, SLOT_GROUPS_FORBIDDEN, 1);
+    return 0;
 }
 
 /* Returns the time at which the counts hold, if there was a switch; otherwise 0. */
 static int64_t read_everything(struct software *software, struct tally tally)
 {
-    struct usage usage = usage_of_self();
+    struct counter_state *state = software->state;
+    struct usage usage = {.cpu_ns = -1};
+    if (!tally.counted[SLOT_USAGE_FORBIDDEN])
+        usage = usage_of_self();
+    if (usage.cpu_ns < 0)
+        return give_up_reading(software, tally);
     bool switched = usage.switches != tally.counted[SLOT_SWITCHES];
     tally_advance(tally, SLOT_SWITCHES, usage.switches);
 
     int64_t cpu_ns = 0;
     bool read = read_groups(software, tally, &cpu_ns);
     if (!read)
-        take_rusage_faults(software, tally, usage);
-    STORE(software->kernel_faults, usage.faults - tally.counted[SLOT_FAULTS]);
-    if (!switched && read == has_perf(software))
+        software_take_rusage_faults(state, tally, usage);
+    STORE(state->kernel_faults, usage.faults - tally.counted[SLOT_FAULTS]);
+    bool reopens = !read && has_perf(software) && group_was_closed(&software->groups[0]);
+    if (!switched && !reopens)
         return 0;
 
-    if (!read)
-        cpu_ns = usage_cpu_ns(0) - software->cpu_origin_ns;
+    if (!read) {
+        int64_t total_ns = usage_own_cpu_ns();
+        if (total_ns < 0)
+            return give_up_reading(software, tally);
+        cpu_ns = total_ns - state->cpu_origin_ns;
+    }
     int64_t now = clock_ticks();
-    add_off_cpu_time(software, tally, now, cpu_ns);
-    STORE(software->wall_ticks, now);
-    STORE(software->cpu_ns, cpu_ns);
-    if (!read && has_perf(software)) { /* the program closed our descriptor */
+    software_take_off_cpu_time(state, tally, now, cpu_ns);
+    STORE(state->wall_ticks, now);
+    STORE(state->cpu_ns, cpu_ns);
+    if (reopens) {
         software_close(software);
         open_groups(software, tally.counted, usage);
     }
@@ -136,8 +155,8 @@ int64_t software_discard(struct software *software, struct tally tally)
     if (!software->wire.armed && schedule->counts_software && !schedule->polled) {
         int64_t now = clock_ticks();
         struct usage usage = usage_of_self();
-        if (usage.switches == tally.counted[SLOT_SWITCHES] &&
-            usage.faults == software->kernel_faults + tally.counted[SLOT_FAULTS]) {
+        if (usage.cpu_ns >= 0 && usage.switches == tally.counted[SLOT_SWITCHES] &&
+            usage.faults == software->state->kernel_faults + tally.counted[SLOT_FAULTS]) {
             int64_t later = clock_ticks();
             return later - now < software->brief_ticks ? later : now;
         }
@@ -149,31 +168,8 @@ void software_arm_if_wanted(struct software *software)
 {
     if (!software_wants_tripwire(software))
         return;
-    bool armed =
-        permission_to_open() && tripwire_arm(&software->wire, software->schedule->counts_faults);
+    bool armed = tripwire_arm(&software->wire, software->schedule->counts_faults);
     software->credit = armed ? 0 : -ARMING_BACKOFF;
-}
-
-int64_t software_peek(const struct software *software, pid_t tid, struct tally tally,
-                      char buffer[USAGE_BUFFER_SIZE])
-{
-    if (!software->schedule->counts_software)
-        return clock_ticks();
-    int64_t cpu_ns = 0;
-    bool read = read_groups(software, tally, &cpu_ns);
-    if (!read)
-        cpu_ns = usage_cpu_ns(tid) - LOAD(software->cpu_origin_ns);
-    int64_t now = clock_ticks();
-    add_off_cpu_time(software, tally, now, cpu_ns);
-
-    struct usage usage = {0};
-    if (usage_of_thread(tid, buffer, &usage))
-        tally_advance(tally, SLOT_SWITCHES, usage.switches);
-    else
-        tally_add(tally, SLOT_UNREAD, 1);
-    if (!read)
-        take_rusage_faults(software, tally, usage);
-    return now;
 }
 
 void software_close(struct software *software)

@@ -17,12 +17,9 @@ struct software {
     struct tripwire wire;
     const struct schedule *schedule;
     struct group *groups;
-    int32_t credit;     /* reads that a tripwire would have saved, less the faults seen */
-    int64_t wall_ticks; /* the two clocks, at the last switch that was seen */
-    int64_t cpu_ns;
-    int64_t cpu_origin_ns;  /* the scheduler's clock when perf's read 0, for it to stand in */
-    int64_t brief_ticks;    /* too short to hide a switch that matters */
-    uint64_t kernel_faults; /* getrusage()'s faults less ours, when it was last called */
+    struct counter_state *state;
+    int32_t credit;      /* reads that a tripwire would have saved, less the faults seen */
+    int64_t brief_ticks; /* too short to hide a switch that matters */
 };
 
 /*
@@ -40,10 +37,13 @@ struct software_span software_charge(struct software *software, struct tally tal
 /* software_charge() for the shim's own work. Returns the end of the span. */
 int64_t software_discard(struct software *software, struct tally tally);
 void software_arm_if_wanted(struct software *software);
-/* From another thread: what `tid` has not yet charged, as of the time that it returns. */
-int64_t software_peek(const struct software *software, pid_t tid, struct tally tally,
-                      char buffer[USAGE_BUFFER_SIZE]);
 void software_close(struct software *software);
+
+/* For a reader outside the thread too. */
+void software_take_off_cpu_time(const struct counter_state *state, struct tally tally, int64_t now,
+                                int64_t cpu_ns);
+void software_take_rusage_faults(const struct counter_state *state, struct tally tally,
+                                 struct usage usage);
 
 static inline bool software_wants_tripwire(const struct software *software)
 {

@@ -1,25 +1,40 @@
 #include "counters/usage.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/proc.h"
-#include "counters/permission.h"
+#include "base/system_call.h"
+
+enum { STAT_MINOR_FAULTS = 10, STAT_MAJOR_FAULTS = 12, STAT_USER_TIME = 14, STAT_SYSTEM_TIME = 15 };
+enum { NS_PER_USER_TICK = 10000000 };
+
+/* The kernel's MAKE_PROCESS_CPUCLOCK and MAKE_THREAD_CPUCLOCK, with CPUCLOCK_SCHED. */
+enum cpu_clock { OF_PROCESS = 2, OF_THREAD = 6 };
 
 pid_t usage_own_tid(void)
 {
-    return (pid_t)syscall(SYS_gettid);
+    pid_t tid = (pid_t)system_call(SYS_gettid);
+    /* glibc keeps it too, though not in a child of a raw clone. */
+    clockid_t clock;
+    return tid < 0 && pthread_getcpuclockid(pthread_self(), &clock) == 0 ? ~(clock >> 3) : tid;
 }
 
-struct usage usage_of_self(void)
+void usage_own_name(char name[THREAD_NAME_SIZE])
 {
-    struct rusage usage = {0};
-    getrusage(RUSAGE_THREAD, &usage);
+    system_call(SYS_prctl, PR_GET_NAME, name);
+}
+
+static struct usage read_rusage(int whose)
+{
+    struct rusage usage;
+    if (system_call(SYS_getrusage, whose, &usage) != 0)
+        return (struct usage){.cpu_ns = -1};
     int64_t cpu_us = (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1000000 +
                      usage.ru_utime.tv_usec + usage.ru_stime.tv_usec;
     return (struct usage){.switches = (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw),
@@ -27,20 +42,53 @@ struct usage usage_of_self(void)
                           .cpu_ns = cpu_us * 1000};
 }
 
-void usage_own_name(char *name)
+struct usage usage_of_self(void)
 {
-    syscall(SYS_prctl, PR_GET_NAME, name, 0L, 0L, 0L);
+    return read_rusage(RUSAGE_THREAD);
 }
 
-/* A filter of the program's own may kill for opening a file. */
-static ssize_t read_thread_file(pid_t tid, const char *name, char *buffer, size_t size)
+static int64_t read_clock(clockid_t clock)
 {
-    return permission_has_new_filter() ? 0 : proc_read_own_thread(tid, name, buffer, size);
+    struct timespec time;
+    if (system_call(SYS_clock_gettime, clock, &time) != 0)
+        return -1;
+    return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
 }
 
-void usage_thread_name(pid_t tid, char *name, size_t size)
+static int64_t read_cpu_clock(enum cpu_clock kind, pid_t id)
 {
-    read_thread_file(tid, "comm", name, size);
+    return read_clock((clockid_t)(~(uint32_t)id << 3 | kind));
+}
+
+int64_t usage_own_cpu_ns(void)
+{
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
+struct usage usage_of_self_precisely(void)
+{
+    struct usage usage = usage_of_self();
+    if (usage.cpu_ns >= 0)
+        usage.cpu_ns = usage_own_cpu_ns();
+    return usage;
+}
+
+static uint64_t faults_in(const char *stat)
+{
+    return (uint64_t)(proc_stat_number(stat, STAT_MINOR_FAULTS) +
+                      proc_stat_number(stat, STAT_MAJOR_FAULTS));
+}
+
+struct usage usage_of_process(pid_t pid, char *buffer)
+{
+    struct usage usage = {.cpu_ns = -1};
+    if (pid == PROC_SELF)
+        usage = read_rusage(RUSAGE_SELF);
+    else if (proc_read(pid, "stat", buffer, USAGE_BUFFER_SIZE) > 0)
+        usage = (struct usage){.faults = faults_in(buffer)};
+    if (usage.cpu_ns >= 0)
+        usage.cpu_ns = read_cpu_clock(OF_PROCESS, pid == PROC_SELF ? 0 : pid);
+    return usage;
 }
 
 static bool add_status_line(const char *status, const char *key, uint64_t *sum)
@@ -51,21 +99,35 @@ static bool add_status_line(const char *status, const char *key, uint64_t *sum)
     return line != NULL;
 }
 
-bool usage_of_thread(pid_t tid, char buffer[USAGE_BUFFER_SIZE], struct usage *usage)
+/* Only a thread's own process may read its clock. */
+static int64_t precise_cpu_ns(pid_t pid, pid_t tid, char buffer[USAGE_BUFFER_SIZE])
 {
-    enum { MINOR_FAULTS = 10, MAJOR_FAULTS = 12 };
-    *usage = (struct usage){0};
-    if (read_thread_file(tid, "stat", buffer, USAGE_BUFFER_SIZE) <= 0)
-        return false;
-    usage->faults =
-        (uint64_t)(proc_stat_number(buffer, MINOR_FAULTS) + proc_stat_number(buffer, MAJOR_FAULTS));
-    return read_thread_file(tid, "status", buffer, USAGE_BUFFER_SIZE) > 0 &&
-           add_status_line(buffer, "\nvoluntary_ctxt_switches:", &usage->switches) &&
-           add_status_line(buffer, "\nnonvoluntary_ctxt_switches:", &usage->switches);
+    if (pid == PROC_SELF)
+        return read_cpu_clock(OF_THREAD, tid);
+    proc_read_thread(pid, tid, "schedstat", buffer, USAGE_BUFFER_SIZE);
+    return strtoll(buffer, NULL, 10);
 }
 
-int64_t usage_cpu_ns(pid_t tid)
+bool usage_of_thread(pid_t pid, pid_t tid, char buffer[USAGE_BUFFER_SIZE],
+                     struct outside_usage *seen)
 {
-    /* The kernel's MAKE_THREAD_CPUCLOCK(tid, CPUCLOCK_SCHED). */
-    return clock_ns((clockid_t)(~(uint32_t)tid << 3 | 6));
+    struct outside_usage found = {.is_known = true};
+    int64_t cpu_ns = precise_cpu_ns(pid, tid, buffer);
+    proc_read_thread(pid, tid, "stat", buffer, USAGE_BUFFER_SIZE);
+    const char *name = strchr(buffer, '(');
+    const char *name_end = strrchr(buffer, ')');
+    if (!name || name_end < name)
+        return false;
+    memcpy(found.name, name + 1, MIN((size_t)(name_end - name - 1), sizeof(found.name) - 1));
+    found.usage.faults = faults_in(buffer);
+    found.usage.cpu_ns = cpu_ns > 0
+                             ? cpu_ns
+                             : NS_PER_USER_TICK * (proc_stat_number(buffer, STAT_USER_TIME) +
+                                                   proc_stat_number(buffer, STAT_SYSTEM_TIME));
+    if (proc_read_thread(pid, tid, "status", buffer, USAGE_BUFFER_SIZE) <= 0 ||
+        !add_status_line(buffer, "\nvoluntary_ctxt_switches:", &found.usage.switches) ||
+        !add_status_line(buffer, "\nnonvoluntary_ctxt_switches:", &found.usage.switches))
+        return false;
+    *seen = found;
+    return true;
 }

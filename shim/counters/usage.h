@@ -1,4 +1,4 @@
-/* What the kernel accounts for every thread, with or without perf. */
+/* What the kernel accounts for every thread, with or without perf. Async-signal-safe. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,18 +9,38 @@
 struct usage {
     uint64_t switches;
     uint64_t faults; /* with those that the kernel took on the thread's behalf */
-    int64_t cpu_ns;  /* of the calling thread only, and as of the last tick */
+    int64_t cpu_ns;  /* negative if nothing could be read */
 };
 
-enum { USAGE_BUFFER_SIZE = 32 << 10 };
+enum { THREAD_NAME_SIZE = 16, USAGE_BUFFER_SIZE = 32 << 10 };
+
+/* A thread as seen from outside. A zeroed struct knows nothing. */
+struct outside_usage {
+    struct usage usage;
+    bool is_known;
+    bool is_stale; /* the thread is gone, and this is the last that was seen of it */
+    bool are_switches_stale;
+    char name[THREAD_NAME_SIZE];
+};
 
 /* gettid(), which glibc has only from 2.30. */
 pid_t usage_own_tid(void);
-/* Takes 16 bytes. */
-void usage_own_name(char *name);
-/* Leaves `name` empty if it cannot be read. */
-void usage_thread_name(pid_t tid, char *name, size_t size);
+void usage_own_name(char name[THREAD_NAME_SIZE]);
+
+/* One system call, whose time is as of the scheduler's last tick. */
 struct usage usage_of_self(void);
-bool usage_of_thread(pid_t tid, char buffer[USAGE_BUFFER_SIZE], struct usage *usage);
-/* A `tid` of 0 is the calling thread. Returns -1 if the thread is gone. */
-int64_t usage_cpu_ns(pid_t tid);
+struct usage usage_of_self_precisely(void);
+/* Returns -1 if it cannot be read. */
+int64_t usage_own_cpu_ns(void);
+/* PROC_SELF needs no buffer. Another process's switches are not known. */
+struct usage usage_of_process(pid_t pid, char *buffer);
+/* Changes nothing unless it succeeds. */
+bool usage_of_thread(pid_t pid, pid_t tid, char buffer[USAGE_BUFFER_SIZE],
+                     struct outside_usage *seen);
+
+static inline void usage_add(struct usage *sum, struct usage part, int sign)
+{
+    sum->switches += (uint64_t)sign * part.switches;
+    sum->faults += (uint64_t)sign * part.faults;
+    sum->cpu_ns += sign * part.cpu_ns;
+}

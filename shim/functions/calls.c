@@ -6,10 +6,15 @@
 
 #include <errno.h>
 
-#include "functions/call_rows.h"
 #include "functions/stubs.h"
+#include "functions/trampoline.h"
 #include "runtime/pause.h"
 #include "runtime/process.h"
+
+#define KEEPING_VECTORS(function, first, second) \
+    call_keeping_vectors((any_function *)(function), (uintptr_t)(first), (uintptr_t)(second))
+#define SLOW_CALL KEEPING_VECTORS
+#include "runtime/transitions.h"
 
 enum { FIRST_CAPACITY = 64 };
 
@@ -70,6 +75,31 @@ uintptr_t calls_jump_target(const void *jump_buffer)
 #endif
 }
 
+ALWAYS_INLINE bool is_row_of(const struct region *region, const struct site *site)
+{
+    return region->name && region->name->link.hash == site->hash;
+}
+
+static inline bool is_innermost(const struct tree *tree, const void *site)
+{
+    return is_row_of(tree->current, site) && !tree->current->shadowed;
+}
+
+ALWAYS_INLINE void begin_row(struct thread *thread, const struct site *site, struct region *region)
+{
+    if (likely(transition_try_enter(thread, thread->ready_state, region)))
+        return;
+    transition_enter(thread, site->name);
+    if (is_row_of(thread->tree.current, site))
+        STORE(thread->tree.current->name->is_function, true);
+}
+
+ALWAYS_INLINE void end_row(struct thread *thread, const struct site *site)
+{
+    if (unlikely(!transition_try_leave(thread, thread->ready_state, is_innermost, site)))
+        transition_leave(thread, site->name);
+}
+
 ALWAYS_INLINE bool is_in_shim(uintptr_t address)
 {
     return address - (uintptr_t)shim_start < (uintptr_t)(return_stub_space - (uint8_t *)shim_start);
@@ -81,11 +111,11 @@ static void admit_slowly(uintptr_t frame, struct thread **admitted)
     enum attention attention = calls.attention;
     calls_ignore(true);
     bool in_child = attention == MAYBE_IN_VFORK_CHILD && !process_has_result();
-    if (thread_self->gate == GATE_ENDED) /* its frames may be another thread's by now */
+    if (thread_self->marker_state == MARKER_ENDED) /* its frames may be another thread's by now */
         calls.top = calls.last = (struct frame *)&no_frames;
-    bool was_held = thread_self->gate > GATE_ENDED;
+    bool was_held = thread_self->marker_state > MARKER_ENDED;
     if (!in_child)
-        *admitted = gate_is_open(thread_self->gate) ? thread_self : thread_admit(frame);
+        *admitted = marker_is_ready(thread_self->marker_state) ? thread_self : thread_admit(frame);
     /* A signal handler jumped out between the last frame's change and its row's. */
     if (*admitted && was_held && calls.top->has_row)
         calls.top->has_row =
@@ -161,19 +191,19 @@ static NOINLINE void end_call(struct thread *thread, uintptr_t stack, bool late)
 
 ALWAYS_INLINE bool is_attending(const struct thread *thread)
 {
-    return likely(gate_is_open(thread->gate) && calls.attention == ATTENDING);
+    return likely(marker_is_ready(thread->marker_state) && calls.attention == ATTENDING);
 }
 
 /* libc runs on threads that are half started or ended, so none of its functions starts one. */
 static NOINLINE struct thread *admit(uintptr_t frame, bool may_start, bool may_be_handler)
 {
     struct thread *thread = thread_self;
-    uintptr_t gate = thread->gate;
-    if (calls.attention == IGNORING || gate == GATE_SHUT ||
-        (!may_start && (gate == GATE_UNSTARTED || gate == GATE_ENDED)))
+    uintptr_t state = thread->marker_state;
+    if (calls.attention == IGNORING || state == MARKER_OFF ||
+        (!may_start && (state == MARKER_UNSTARTED || state == MARKER_ENDED)))
         return NULL;
-    if (gate > GATE_ENDED && frame < gate) {
-        if (may_be_handler && gate != UINTPTR_MAX)
+    if (state > MARKER_ENDED && frame < state) {
+        if (may_be_handler && state != UINTPTR_MAX)
             region_note(thread->tree.current, NOTE_DROPPED);
         return NULL;
     }
@@ -190,7 +220,7 @@ static void leave_all_below(uintptr_t stack, bool late)
         return;
     thread_enter_marker(thread);
     end_frames(thread, frame_at_or_above(stack + 1), late);
-    thread_leave_marker(thread, thread->open_gate);
+    thread_leave_marker(thread, thread->ready_state);
 }
 
 static NOINLINE void serve(const struct site *site, struct saved_registers *saved)
@@ -326,7 +356,7 @@ ALWAYS_INLINE bool enter(const struct site *site, struct saved_registers *saved)
     }
     if (likely(arrival != NO_CALL))
         begin_call(thread, site, frame);
-    thread_leave_marker(thread, thread->open_gate);
+    thread_leave_marker(thread, thread->ready_state);
     return arrival == NEW_CALL && !is_tail_call;
 }
 
@@ -351,7 +381,7 @@ void call_leave(uintptr_t stack)
     if (unlikely(!is_attending(thread)) &&
         !(thread = admit((uintptr_t)__builtin_dwarf_cfa(), false, false))) {
         /* In a forked child, before its result has begun. */
-        while (thread_self->gate == GATE_UNSTARTED && calls.top->stack == stack)
+        while (thread_self->marker_state == MARKER_UNSTARTED && calls.top->stack == stack)
             calls.top--;
         return;
     }
@@ -365,5 +395,5 @@ void call_leave(uintptr_t stack)
     } else {
         end_call(thread, stack, false);
     }
-    thread_leave_marker(thread, thread->open_gate);
+    thread_leave_marker(thread, thread->ready_state);
 }

@@ -5,8 +5,8 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "counters/permission.h"
-#include "results/subject.h"
+#include "base/sandbox.h"
+#include "results/description.h"
 #include "runtime/process.h"
 
 struct listing {
@@ -73,8 +73,8 @@ const char *loaded_open_alone(struct arena *arena, const struct dl_phdr_info *in
                               struct binary *binary)
 {
     bool is_program = !*info->dlpi_name;
-    const char *path = is_program ? subject_program_path() : info->dlpi_name;
-    if (permission_has_new_filter()) {
+    const char *path = is_program ? description_program_path() : info->dlpi_name;
+    if (sandbox_is_entered()) {
         *binary = (struct binary){.path = path, .file_name = basename(path)};
         return "the program has put itself under a seccomp filter";
     }

@@ -1,99 +1,61 @@
 #include "functions/omissions.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/environment.h"
-#include "base/file.h"
-#include "base/hash_table.h"
 #include "base/say.h"
 #include "base/spelling.h"
-#include "counters/permission.h"
+#include "base/system_call.h"
 #include "functions/inspect/advice.h"
 #include "functions/loaded.h"
-#include "results/directory.h"
-#include "runtime/process.h"
+#include "runtime/own_store.h"
 
-/* The first process's id, a colon, and the start of the names of the tree's marks. */
-#define ENV_MARKS "REGIONSTAT_MARKS"
+#define ENV_FIRST_PROCESS "REGIONSTAT_FIRST_PROCESS"
 
-enum { NAMED_AT_MOST = 3, LISTED_AT_MOST = 1000 };
+enum { NAMED_AT_MOST = 3 };
 
 static pid_t first_process;
-static const char *marks;
-
-static uint64_t hash_of(const char *text)
-{
-    return hash_bytes(text, strlen(text));
-}
 
 void omissions_prepare(struct arena *lasting)
 {
-    const char *inherited = environment_get(environ, ENV_MARKS);
-    if (inherited && strchr(inherited, ':')) {
-        first_process = (pid_t)strtol(inherited, NULL, 10);
-        marks = arena_strdup(lasting, strchr(inherited, ':') + 1);
-        return;
-    }
-    /* The commands of a job script speak as one. */
-    const struct run *run = &process.subject.run;
-    const char *group = run->invocation ? run->invocation : run->launch.job_id;
-    first_process = getpid();
-    directory_make(arena_strdup(lasting, run->directory));
-    marks = arena_printf(lasting, "%s/.functions.%lx.", run->directory,
-                         (unsigned long)(group ? hash_of(group) : (uint64_t)first_process));
-    environ = environment_with(lasting, environ, ENV_MARKS,
-                               arena_printf(lasting, "%d:%s", first_process, marks));
+    const char *inherited = environment_get(environ, ENV_FIRST_PROCESS);
+    first_process = inherited ? (pid_t)strtol(inherited, NULL, 10) : process.own->pid;
+    if (!inherited)
+        environ = environment_with(lasting, environ, ENV_FIRST_PROCESS,
+                                   arena_printf(lasting, "%d", first_process));
 }
 
 bool omissions_is_first_process(void)
 {
-    return getpid() == first_process;
+    return system_call(SYS_getpid) == first_process;
 }
 
-/* A mark is an empty hidden file. Returns 0 or a negative errno. */
-static int open_mark(const char *kind, const char *text, int flags)
+/* The recorder keeps marks for the run's processes. The commands of a job script speak as one. */
+static struct message mark_for(enum message_kind kind, const char *what, const char *text)
 {
-    if (permission_has_new_filter())
-        return -EPERM;
-    struct arena arena = {0};
-    char *buffer = arena_try_alloc(&arena, PATH_MAX);
-    if (!buffer)
-        return -ENOMEM;
-    struct text path = text_in(buffer, PATH_MAX);
-    TEXT_ADD(&path, marks, kind);
-    text_add_unsigned(&path, hash_of(text));
-    int fd = file_open(text_string(&path), flags);
-    arena_release(&arena);
-    return fd < 0 ? fd : file_close(fd);
+    uint64_t mark = hash_add_text(hash_add_text(0, what), text);
+    const char *group = process.run.invocation ? process.run.invocation : process.run.launch.job_id;
+    return (struct message){.kind = kind,
+                            .mark = group ? hash_add_text(mark, group)
+                                          : hash_mix(mark, (uint64_t)first_process)};
+}
+
+static bool was_marked(struct message message)
+{
+    int32_t answer[2];
+    return client_ask(&process.own->recorder, message, answer) && answer[0];
 }
 
 static void say_once(const char *topic, const char *line)
 {
-    if (process.subject.run.launch.rank <= 0 &&
-        open_mark("said.", topic, O_WRONLY | O_CREAT | O_EXCL) != -EEXIST)
+    if (process.run.launch.rank <= 0 && !was_marked(mark_for(MESSAGE_SET_MARK, "said", topic)))
         SAY(line);
-}
-
-static void record(struct arena *lasting, const char *name, const char *reason)
-{
-    static struct omission *last;
-    static size_t count;
-    if (++count > LISTED_AT_MOST)
-        return;
-    struct omission *omission = arena_alloc(lasting, sizeof(*omission));
-    omission->name = arena_strdup(lasting, name);
-    omission->reason = arena_strdup(lasting, reason);
-    STORE_RELEASE(*(last ? &last->next : &process.subject.omissions), omission);
-    last = omission;
 }
 
 void omissions_add(struct arena *lasting, const char *name, const char *reason)
 {
-    record(lasting, name, reason);
+    own_store_add_omission(name, reason);
     say_once(name, arena_printf(lasting, "cannot measure %s: %s", name, reason));
 }
 
@@ -111,8 +73,8 @@ bool omissions_add_refusals(struct arena *lasting, const struct binary *binary,
                           binary->obstacle);
             return true;
         }
-        record(lasting, arena_printf(lasting, "%s@%s", function->name, binary->file_name),
-               function->refusal);
+        own_store_add_omission(arena_printf(lasting, "%s@%s", function->name, binary->file_name),
+                               function->refusal);
         if (count++ < NAMED_AT_MOST)
             line = arena_printf(lasting, "%s%s%s (%s)", line, *line ? ", " : "", function->name,
                                 function->refusal);
@@ -127,12 +89,12 @@ bool omissions_add_refusals(struct arena *lasting, const struct binary *binary,
 
 void omissions_mark_match(const char *pattern)
 {
-    open_mark("matched.", pattern, O_WRONLY | O_CREAT);
+    client_tell(&process.own->recorder, mark_for(MESSAGE_SET_MARK, "matched", pattern));
 }
 
 bool omissions_has_match(const char *pattern)
 {
-    return open_mark("matched.", pattern, O_RDONLY) == 0;
+    return was_marked(mark_for(MESSAGE_TEST_MARK, "matched", pattern));
 }
 
 /* Why the pattern may have found nothing in what is loaded. */
@@ -161,8 +123,9 @@ bool omissions_judge(struct arena *lasting, const struct pattern *pattern)
     if (pattern->matches > 0 || omissions_has_match(pattern->text))
         return false;
     const char *name = word_quoted(lasting, pattern->text);
-    const char *reason = arena_printf(lasting, "it matches no function of %s%s",
-                                      process.subject.program, explain(lasting, pattern));
+    const char *reason =
+        arena_printf(lasting, "it matches no function of %s%s",
+                     process.description.processes->program, explain(lasting, pattern));
     omissions_add(lasting, name, reason);
     return true;
 }

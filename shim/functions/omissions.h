@@ -1,7 +1,6 @@
 /*
- * What was asked for and is not measured: said once for a process tree, and kept in the .ini.
- * Whether a pattern matches nothing is known only when the tree's first process ends, unless that
- * one can neither load a library nor start a program.
+ * What was asked for and is not measured: said once for a process tree, and kept in the .ini. An
+ * unmatched pattern is reported at start-up, or at exit if the program can dlopen or exec.
  */
 #pragma once
 

@@ -9,6 +9,7 @@
 #include "functions/services.h"
 #include "functions/stubs.h"
 #include "runtime/marker.h"
+#include "runtime/thread.h"
 
 enum { LEAST_ARGUMENTS = 8 };
 
@@ -40,7 +41,7 @@ struct team {
 
 static size_t open_depth(void)
 {
-    return gate_is_open(thread_self->gate) ? thread_self->tree.current->depth : 0;
+    return marker_is_ready(thread_self->marker_state) ? thread_self->tree.current->depth : 0;
 }
 
 static size_t path_size(void)

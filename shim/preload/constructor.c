@@ -7,10 +7,10 @@
 #include "runtime/pause.h"
 #include "runtime/process.h"
 
-/* Markers that came before the libraries could be loaded keep their rows, under their plan. */
-static void restart_with_full_plan(struct thread *thread)
+/* Markers that came before the libraries could be loaded keep their rows, with fewer events. */
+static void restart_with_all_events(struct thread *thread)
 {
-    if (thread->record->schedule == process.schedule)
+    if (!thread->record->is_early)
         return;
     uint64_t index = thread->record->index;
     thread->record->without_root = true;
@@ -37,7 +37,7 @@ __attribute__((constructor)) static void start(int argc, char *argv[])
     }
     resume_self(marked_early);
     if (marked_early)
-        restart_with_full_plan(marked_early);
+        restart_with_all_events(marked_early);
     /* Last, so that none of the above is counted. */
     thread_start(NEXT_INDEX, true);
     errno = saved_errno;

@@ -1,100 +1,100 @@
-/* An image writes its results before exec replaces it. libc's variants do not call one another. */
+/* A process's result is written before exec replaces it. libc's variants do not call one another.
+ */
 #include <alloca.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/common.h"
+#include "base/file.h"
+#include "functions/trampoline.h"
 #include "preload/next.h"
+#include "runtime/process.h"
 #include "runtime/save.h"
 
-/* A search of PATH by hand tries many files that are not there. */
-static bool save_if_present(const char *path)
+/* A later preload may turn one variant into another, and so come here again. */
+static THREAD_LOCAL bool is_in_exec;
+
+/* Returns whether it has saved. A search of PATH by hand tries many files that are not there. */
+static bool before_exec(const char *path)
 {
     int saved_errno = errno;
-    bool missing = path && access(path, F_OK) != 0 && errno == ENOENT;
+    bool saves =
+        !is_in_exec && process_has_result() && !(path && file_access(path, F_OK) == -ENOENT);
     errno = saved_errno;
-    if (!missing)
-        save_final("exec");
-    return !missing;
+    if (saves) {
+        is_in_exec = true;
+        save_final((struct ending){ENDING_EXEC, 0});
+    }
+    return saves;
 }
 
-static int carry_on(bool saved, int result)
+static int after_failure(bool has_saved, int result)
 {
-    if (saved)
+    if (has_saved) {
         save_retract_final();
+        is_in_exec = false;
+    }
     return result;
 }
 
-EXPORT int execve(const char *path, char *const argv[], char *const envp[])
+static const char *unless_searched(const char *file)
 {
-    bool saved = save_if_present(path);
-    return carry_on(saved, NEXT(execve)(path, argv, envp));
+    return strchr(file, '/') ? file : NULL;
 }
 
-EXPORT int execvpe(const char *file, char *const argv[], char *const envp[])
-{
-    bool saved = save_if_present(strchr(file, '/') ? file : NULL);
-    return carry_on(saved, NEXT(execvpe)(file, argv, envp));
-}
+#define DEFINE_EXEC(name, parameters, arguments, path)                                       \
+    EXPORT int name parameters                                                               \
+    {                                                                                        \
+        bool has_saved = before_exec(path);                                                  \
+        return after_failure(has_saved,                                                      \
+                             NEXT(name) arguments); /* NOLINT(bugprone-macro-parentheses) */ \
+    }
 
-EXPORT int fexecve(int fd, char *const argv[], char *const envp[])
-{
-    bool saved = save_if_present(NULL);
-    return carry_on(saved, NEXT(fexecve)(fd, argv, envp));
-}
-
+DEFINE_EXEC(execv, (const char *path, char *const argv[]), (path, argv), path)
+DEFINE_EXEC(execvp, (const char *file, char *const argv[]), (file, argv), unless_searched(file))
+DEFINE_EXEC(execve, (const char *path, char *const argv[], char *const envp[]), (path, argv, envp),
+            path)
+DEFINE_EXEC(execvpe, (const char *file, char *const argv[], char *const envp[]), (file, argv, envp),
+            unless_searched(file))
+DEFINE_EXEC(fexecve, (int fd, char *const argv[], char *const envp[]), (fd, argv, envp), NULL)
 #if __GLIBC_PREREQ(2, 34)
-EXPORT int execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags)
-{
-    bool saved = save_if_present(NULL);
-    return carry_on(saved, (int)syscall(SYS_execveat, fd, path, argv, envp, flags));
-}
+DEFINE_EXEC(execveat, (int fd, const char *path, char *const argv[], char *const envp[], int flags),
+            (fd, path, argv, envp, flags), NULL)
 #endif
 
-EXPORT int execv(const char *path, char *const argv[])
-{
-    return execve(path, argv, environ);
-}
-
-EXPORT int execvp(const char *file, char *const argv[])
-{
-    return execvpe(file, argv, environ);
-}
-
-typedef int exec_function(const char *path, char *const argv[], char *const envp[]);
-
 /* On the stack, as after vfork() nothing else would be given back. */
-static int exec_list(exec_function *exec, const char *path, const char *first, va_list rest,
-                     bool ends_with_environment)
+static int exec_list(enum next_function next, const char *path, const char *first, va_list rest)
 {
+    enum { LEADING = 2, SPARE = 8 };
     va_list counting;
     va_copy(counting, rest);
-    size_t count = 1;
+    size_t count = LEADING + (next == NEXT_execle);
     for (const char *argument = first; argument; count++)
         argument = va_arg(counting, const char *);
     va_end(counting);
 
-    char **argv = alloca(count * sizeof(*argv));
-    argv[0] = (char *)first;
-    for (size_t i = 1; i < count; i++)
-        argv[i] = va_arg(rest, char *);
-    return exec(path, argv, ends_with_environment ? va_arg(rest, char **) : environ);
+    uintptr_t *arguments = alloca((count + SPARE) * sizeof(*arguments));
+    arguments[0] = (uintptr_t)path;
+    arguments[1] = (uintptr_t)first;
+    for (size_t i = LEADING; i < count; i++)
+        arguments[i] = va_arg(rest, uintptr_t);
+    bool has_saved = before_exec(next == NEXT_execlp ? unless_searched(path) : path);
+    call_with_arguments((any_function *)next_address(next), arguments, count);
+    return after_failure(has_saved, -1);
 }
 
-#define DEFINE_EXEC_LIST(name, exec, ends_with_environment)                     \
-    EXPORT int name(const char *path, const char *first, ...)                   \
-    {                                                                           \
-        va_list rest;                                                           \
-        va_start(rest, first);                                                  \
-        int result = exec_list(exec, path, first, rest, ends_with_environment); \
-        va_end(rest);                                                           \
-        return result;                                                          \
+#define DEFINE_EXEC_LIST(name)                                  \
+    EXPORT int name(const char *path, const char *first, ...)   \
+    {                                                           \
+        va_list rest;                                           \
+        va_start(rest, first);                                  \
+        int result = exec_list(NEXT_##name, path, first, rest); \
+        va_end(rest);                                           \
+        return result;                                          \
     }
 
-DEFINE_EXEC_LIST(execl, execve, false)
-DEFINE_EXEC_LIST(execle, execve, true)
-DEFINE_EXEC_LIST(execlp, execvpe, false)
+DEFINE_EXEC_LIST(execl)
+DEFINE_EXEC_LIST(execle)
+DEFINE_EXEC_LIST(execlp)

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "base/common.h"
-#include "base/text.h"
 #include "functions/functions.h"
 #include "preload/hooks.h"
 #include "preload/next.h"
@@ -13,18 +12,14 @@ static int quick_exit_status;
 
 static void save_for_exit(int status)
 {
-    char buffer[16];
-    struct text how = TEXT_IN(buffer);
-    text_add(&how, "exit ");
-    text_add_unsigned(&how, (uint8_t)status);
-    save_final(text_string(&how));
+    save_final((struct ending){ENDING_EXIT, (uint8_t)status});
 }
 
 static void at_exit(int status, void *unused)
 {
     (void)unused;
     int verdict = functions_finish(status);
-    save_for_exit(verdict);
+    save_at_exit(verdict);
     if (verdict != status)
         exit(verdict); /* glibc goes on with the handlers that are left */
 }
@@ -44,17 +39,22 @@ void exits_install(void)
     (void)at_quick_exit(at_quick);
 }
 
-EXPORT void _exit(int status)
+static _Noreturn void exit_at_once(enum next_function next, int status)
 {
     status = functions_finish(status);
     save_for_exit(status);
-    NEXT(_exit)(status);
+    ((__typeof__(_exit) *)next_address(next))(status);
     __builtin_unreachable();
+}
+
+EXPORT void _exit(int status)
+{
+    exit_at_once(NEXT__exit, status);
 }
 
 EXPORT void _Exit(int status)
 {
-    _exit(status);
+    exit_at_once(NEXT__Exit, status);
 }
 
 EXPORT void quick_exit(int status)
@@ -67,10 +67,9 @@ EXPORT void quick_exit(int status)
 /* Its parent leaves by libc's own _exit(). */
 EXPORT int daemon(int keep_directory, int keep_descriptors)
 {
-    pid_t parent = getpid();
     save_for_exit(0);
     int result = NEXT(daemon)(keep_directory, keep_descriptors);
-    if (getpid() == parent)
+    if (result != 0)
         save_retract_final();
     return result;
 }

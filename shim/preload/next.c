@@ -6,14 +6,14 @@
 
 #define NEXT_NAME(name) #name,
 
-static void *addresses[NEXT_FUNCTION_COUNT];
+void *next_addresses[NEXT_FUNCTION_COUNT];
 
 void *next_address(enum next_function function)
 {
     static const char names[][sizeof("pthread_create")] = {NEXT_FUNCTIONS(NEXT_NAME)};
-    if (!LOAD(addresses[function]))
-        STORE(addresses[function], dlsym(RTLD_NEXT, names[function]));
-    return LOAD(addresses[function]);
+    if (!LOAD(next_addresses[function]))
+        STORE(next_addresses[function], dlsym(RTLD_NEXT, names[function]));
+    return LOAD(next_addresses[function]);
 }
 
 void next_find_all(void)

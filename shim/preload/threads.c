@@ -1,10 +1,10 @@
 /* Each new thread starts its counters before it runs the program's code. */
 #include <errno.h>
 #include <pthread.h>
-#include <sys/syscall.h>
 #include <threads.h>
-#include <unistd.h>
 
+#include "base/clock.h"
+#include "base/system_call.h"
 #include "preload/hooks.h"
 #include "preload/next.h"
 #include "runtime/process.h"
@@ -63,9 +63,8 @@ static struct handover receive(struct handover *handover)
     struct handover received = *handover;
     pool_give(&spare, &handover->link);
     /* An allocator may start its thread when our own dlopen() first calls it. */
-    const struct timespec millisecond = {.tv_nsec = 1000000};
     for (int waited = 0; process_is_preparing() && waited < PATIENCE_MS; waited++)
-        syscall(SYS_nanosleep, &millisecond, NULL);
+        system_call_sleep(NS_PER_SECOND / 1000);
     thread_start(received.index, false);
     return received;
 }

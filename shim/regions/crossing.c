@@ -7,21 +7,27 @@ static uint64_t count_so_far(const struct tree *tree, size_t slot)
     return tree->setting.counted[slot] - tree->setting.discarded[slot];
 }
 
+struct crossing *crossing_of(struct tree *tree, struct region *region)
+{
+    if (region->crossing)
+        return region->crossing;
+    tree->did_setup = true;
+    size_t size = sizeof(struct crossing) + 2 * tree->setting.slot_count * sizeof(uint64_t);
+    struct crossing *added = arena_try_alloc(tree->setting.arena, size);
+    if (added)
+        explicit_bzero(added, size);
+    else
+        region_note(region, NOTE_UNCLOSED);
+    STORE_RELEASE(region->crossing, added);
+    return added;
+}
+
 void crossing_suspect(struct tree *tree, int64_t now)
 {
     struct region *region = tree->current;
-    if (!region->crossing) {
-        tree->did_setup = true;
-        size_t size = sizeof(struct crossing) + 2 * tree->setting.slot_count * sizeof(uint64_t);
-        struct crossing *added = arena_try_alloc(tree->setting.arena, size);
-        if (!added) {
-            region_note(region, NOTE_UNCLOSED);
-            return;
-        }
-        explicit_bzero(added, size);
-        STORE_RELEASE(region->crossing, added);
-    }
-    struct crossing *crossing = region->crossing;
+    struct crossing *crossing = crossing_of(tree, region);
+    if (!crossing)
+        return;
     STORE(crossing->unclosed_calls, crossing->unclosed_calls + 1);
     crossing->entry = region->entries;
     crossing->cut_at = now;

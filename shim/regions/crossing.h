@@ -18,6 +18,8 @@ struct crossing {
     uint64_t slots[]; /* the extra counts, then the thread's counts at `cut_at` */
 };
 
+/* Adds one if the region has none. Without memory, notes the region and returns NULL. */
+struct crossing *crossing_of(struct tree *tree, struct region *region);
 /* Before the current region is left without its end. */
 void crossing_suspect(struct tree *tree, int64_t now);
 /* At an end that matches nothing open. Returns whether it belongs to this region. */

@@ -13,7 +13,7 @@ struct name {
     struct region *region; /* the one last entered under this name; if any is open, it is this */
     uint64_t last_mask;    /* the bytes of the last word up to and with the NUL */
     uint16_t last_word;
-    bool is_function;    /* entered through a trampoline, which costs more than a marker */
+    uint8_t is_function; /* entered through a trampoline, which costs more than a marker */
     int32_t last_offset; /* from a later offset in a page, its words would cross into the next */
     uint64_t words[];
 };

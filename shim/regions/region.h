@@ -1,5 +1,5 @@
-/* One call path in one thread. Only that thread writes it; a result writer may read it at any time.
- */
+/* One call path in one thread, in the store. Only that thread writes it; it may be read at any
+ * time. */
 #pragma once
 
 #include "regions/name.h"
@@ -18,7 +18,7 @@ struct region {
     int64_t max_ticks;
 
     uint64_t entries;
-    bool shadowed; /* a begin without a row of its own is open directly inside */
+    uint8_t shadowed; /* a begin without a row of its own is open directly inside */
     uint8_t notes;
     uint16_t depth;
     uint32_t index; /* in order of creation, so a parent's is lower */
@@ -33,6 +33,8 @@ struct region {
     uint64_t rowless_markers;
     uint64_t rowless_calls; /* of patched functions */
     int64_t reading_ticks;  /* what they spent in system calls */
+
+    uint64_t folded_threads; /* that had this path, where threads are summed; otherwise 0 */
 
     uint64_t slots[]; /* the counts charged while this was the innermost region */
 };

@@ -27,8 +27,11 @@ static struct region *add_region(struct tree *tree, struct name *name)
 
 bool tree_start(struct tree *tree, int64_t now)
 {
+    tree->current = NULL;
+    STORE(tree->setting.rows->newest, NULL);
     tree->names = tree->paths = (struct hash_table){0};
-    tree->shadow_count = 0;
+    tree->shadows = NULL;
+    tree->shadow_count = tree->shadow_capacity = 0;
     tree->forgives_strays = false;
     struct region *root = add_region(tree, NULL);
     if (!root)
@@ -36,7 +39,7 @@ bool tree_start(struct tree *tree, int64_t now)
     root->entries = 1;
     root->start = now;
     root->ticks = -now;
-    tree->setting.rows->root = root;
+    STORE(tree->setting.rows->root, root);
     STORE(tree->current, root);
     tree->guess = &root->inner_guess;
     return true;
@@ -49,7 +52,7 @@ static struct region *refuse(struct tree *tree, enum mistake limit)
     return NULL;
 }
 
-static struct region *add_child(struct tree *tree, struct name *name, const struct name_key *key)
+struct region *tree_add_child(struct tree *tree, struct name *name, const struct name_key *key)
 {
     if (key->length > MAX_REGION_NAME)
         return refuse(tree, MISTAKE_NAME_TOO_LONG);
@@ -131,7 +134,7 @@ void tree_begin(struct tree *tree, const struct tree_step *step, int64_t now)
     if (!region && name_is_open(step->name))
         STORE(step->name->region->reentries, step->name->region->reentries + 1);
     else if (!region)
-        region = add_child(tree, step->name, &step->key);
+        region = tree_add_child(tree, step->name, &step->key);
     if (region) {
         *tree->guess = region;
         tree_enter(tree, region, now);

@@ -53,6 +53,9 @@ struct tree_step {
 /* A begin in two halves, so that the clock can be read between them. The first changes nothing. */
 struct tree_step tree_find(const struct tree *tree, const char *text);
 void tree_begin(struct tree *tree, const struct tree_step *step, int64_t now);
+/* A new path under the current one. `name` is NULL if that is new too. Returns NULL past a limit.
+ */
+struct region *tree_add_child(struct tree *tree, struct name *name, const struct name_key *key);
 void tree_end(struct tree *tree, const char *text, int64_t now);
 /* Ends the thread's own row, and any region still open as unclosed. */
 void tree_finish(struct tree *tree, int64_t now);

@@ -1,47 +1,55 @@
 #include "results/csv_writer.h"
 
 #include <math.h>
-#include <strings.h>
 
+#include "base/spelling.h"
+#include "config/plan.h"
 #include "results/cell.h"
 #include "results/format.h"
 
 /* A cell takes at most four bytes for each of its text's, and a few around them. */
-enum { CELL_GROWTH = 4, CELL_MARGIN = 4, NUMBERS_AND_THREAD = 256 };
+enum { CELL_GROWTH = 4, CELL_MARGIN = 24, LONGEST_COLUMN_NAME = 512 };
 
-static void add_column(struct text *out, const char *prefix, const char *name, const char *suffix)
+static const char *or_empty(const char *text)
 {
-    /* The config refuses names that hold quotes or that a spreadsheet would run. */
-    const char *quote = cell_needs_quotes(name) ? "\"" : "";
-    TEXT_ADD(out, quote, prefix, name, suffix, quote, ",");
-}
-
-static void add_header(struct text *out, const struct schedule *schedule)
-{
-    const struct plan *plan = schedule->plan;
-    text_add(out, "run,");
-    for (size_t i = 0; i < plan->label_count; i++)
-        add_column(out, RESULT_LABEL_PREFIX, plan->labels[i].key, "");
-    text_add(out, "host,rank,pid,program,thread_index,tid,thread,region,path,depth,calls,"
-                  "time_ns,time_ns.self,min_ns,max_ns,overhead_ns,");
-    for (size_t i = 0; i < plan->event_count; i++) {
-        const struct plan_event *event = &plan->events[i];
-        if (!schedule_has_column(schedule, event))
-            continue;
-        add_column(out, "", event->name, "");
-        add_column(out, "", event->name, RESULT_SELF_SUFFIX);
-        if (event->hardware)
-            add_column(out, "", event->name, RESULT_COVERAGE_SUFFIX);
-    }
-    for (size_t i = 0; i < plan->metric_count; i++)
-        add_column(out, "", plan->metrics[i].name, "");
-    text_add(out, "notes\n");
+    return text ? text : "";
 }
 
 static void add_text_cell(struct text *out, const char *string)
 {
-    cell_add_text(out, string);
+    cell_add_text(out, or_empty(string));
     text_add_char(out, ',');
+}
+
+static void add_column(struct text *out, const char *prefix, const char *name, const char *suffix)
+{
+    char buffer[LONGEST_COLUMN_NAME];
+    struct text whole = TEXT_IN(buffer);
+    TEXT_ADD(&whole, prefix, or_empty(name), suffix);
+    add_text_cell(out, text_string(&whole));
+}
+
+static bool has_coverage(const struct event_info *event)
+{
+    return strcmp(or_empty(event->source), RESULT_SOURCE_HARDWARE) == 0;
+}
+
+void csv_write_header(struct text *out, const struct result_info *info)
+{
+    for (enum result_column column = 0; column < COLUMN_NOTES; column++) {
+        TEXT_ADD(out, result_columns[column].name, ",");
+        for (size_t i = 0; column == COLUMN_RUN && i < info->label_count; i++)
+            add_column(out, RESULT_LABEL_PREFIX, info->labels[i].name, "");
+    }
+    for (size_t i = 0; i < info->event_count; i++) {
+        add_column(out, "", info->events[i].name, "");
+        add_column(out, "", info->events[i].name, RESULT_SELF_SUFFIX);
+        if (has_coverage(&info->events[i]))
+            add_column(out, "", info->events[i].name, RESULT_COVERAGE_SUFFIX);
+    }
+    for (size_t i = 0; i < info->metric_count; i++)
+        add_column(out, "", info->metrics[i].name, "");
+    TEXT_ADD(out, result_columns[COLUMN_NOTES].name, "\n");
 }
 
 static void add_integer_cell(struct text *out, bool present, int64_t value)
@@ -60,99 +68,97 @@ static void add_decimal_cell(struct text *out, bool present, double value)
     text_add_char(out, ',');
 }
 
-bool csv_begin(struct csv_writer *writer, struct arena *arena, struct text *out,
-               const struct subject *subject)
+static void make_prefix(struct csv_writer *writer, struct arena *arena, size_t process_index)
 {
-    const struct plan *plan = subject->schedule->plan;
-    size_t text_bytes =
-        strlen(subject->run.name) + strlen(subject->host) + strlen(subject->program);
-    for (size_t i = 0; i < plan->label_count; i++)
-        text_bytes += strlen(plan->labels[i].value) + CELL_MARGIN;
-    size_t size = CELL_GROWTH * text_bytes + NUMBERS_AND_THREAD;
-    *writer = (struct csv_writer){
+    const struct result_info *info = writer->info;
+    const struct process_info *process = info->processes;
+    size_t bytes = strlen(or_empty(info->run)) + strlen(or_empty(info->host)) +
+                   strlen(or_empty(process->program));
+    for (size_t i = 0; i < info->label_count; i++)
+        bytes += strlen(or_empty(info->labels[i].value));
+    size_t size = CELL_GROWTH * bytes + CELL_MARGIN * (COLUMN_THREAD_INDEX + info->label_count);
+    struct text prefix = text_in(arena_alloc(arena, size), size);
+    add_text_cell(&prefix, info->run);
+    for (size_t i = 0; i < info->label_count; i++)
+        add_text_cell(&prefix, info->labels[i].value);
+    add_text_cell(&prefix, info->host);
+    add_integer_cell(&prefix, process->rank >= 0, process->rank);
+    add_integer_cell(&prefix, true, process->pid);
+    add_integer_cell(&prefix, true, (int64_t)process_index);
+    add_text_cell(&prefix, process->program);
+    writer->prefix = prefix.data;
+    writer->prefix_length = prefix.length;
+}
+
+static size_t find_variable(void *context, const char *text, size_t *variable, const char **error)
+{
+    (void)error;
+    const struct result_info *info = context;
+    size_t longest = 0;
+    for (size_t i = 0; i < VARIABLE_FIRST_EVENT + info->event_count; i++) {
+        const char *name = i == VARIABLE_CALLS ? result_columns[COLUMN_CALLS].name
+                           : i == VARIABLE_TIME_NS
+                               ? result_columns[COLUMN_TIME_NS].name
+                               : or_empty(info->events[i - VARIABLE_FIRST_EVENT].name);
+        if (strlen(name) > longest && word_after(text, name)) {
+            longest = strlen(name);
+            *variable = i;
+        }
+    }
+    return longest;
+}
+
+struct csv_writer csv_begin(struct arena *arena, struct text *out, const struct result_info *info,
+                            size_t process_index)
+{
+    size_t events = info->event_count;
+    struct csv_writer writer = {
         .out = out,
-        .subject = subject,
-        .prefix = text_in(arena_try_alloc(arena, size), size),
-        .events = arena_try_alloc(arena, plan->event_count * sizeof(const struct plan_event *)),
-        .variables =
-            arena_try_alloc(arena, (VARIABLE_FIRST_EVENT + plan->event_count) * sizeof(double)),
+        .info = info,
+        .has_coverage = arena_alloc(arena, events * sizeof(bool)),
+        .formulas = arena_alloc(arena, info->metric_count * sizeof(const struct formula *)),
+        .variables = arena_alloc(arena, (VARIABLE_FIRST_EVENT + events) * sizeof(double)),
+        .row = {.totals = arena_alloc(arena, events * sizeof(struct count)),
+                .selfs = arena_alloc(arena, events * sizeof(struct count))},
     };
-    if (!writer->prefix.data || !writer->events || !writer->variables)
-        return false;
-
-    struct text *prefix = &writer->prefix;
-    add_text_cell(prefix, subject->run.name);
-    for (size_t i = 0; i < plan->label_count; i++)
-        add_text_cell(prefix, plan->labels[i].value);
-    add_text_cell(prefix, subject->host);
-    add_integer_cell(prefix, subject->run.launch.rank >= 0, subject->run.launch.rank);
-    add_integer_cell(prefix, true, subject->pid);
-    add_text_cell(prefix, subject->program);
-    writer->process_prefix_length = prefix->length;
-    add_header(out, subject->schedule);
-    return true;
+    make_prefix(&writer, arena, process_index);
+    for (size_t i = 0; i < events; i++)
+        writer.has_coverage[i] = has_coverage(&info->events[i]);
+    for (size_t i = 0; i < info->metric_count; i++) {
+        const char *error;
+        writer.formulas[i] = formula_parse(arena, or_empty(info->metrics[i].formula), find_variable,
+                                           (void *)info, &error);
+    }
+    return writer;
 }
 
-/* A tree that began before the constructor has a plan of its own, with fewer events. */
-static void match_events(struct csv_writer *writer, const struct plan *trees)
+static double as_variable(bool present, int64_t value)
 {
-    const struct plan *plan = writer->subject->schedule->plan;
-    for (size_t i = 0; i < plan->event_count; i++) {
-        writer->events[i] = trees == plan ? &plan->events[i] : NULL;
-        for (size_t j = 0; trees != plan && j < trees->event_count; j++) {
-            if (strcasecmp(trees->events[j].name, plan->events[i].name) == 0)
-                writer->events[i] = &trees->events[j];
-        }
+    return present ? (double)value : NAN;
+}
+
+static void add_events(struct csv_writer *writer)
+{
+    const struct result_row *row = &writer->row;
+    for (size_t i = 0; i < writer->info->event_count; i++) {
+        const struct count *total = &row->totals[i];
+        writer->variables[VARIABLE_FIRST_EVENT + i] = as_variable(total->present, total->value);
+        add_integer_cell(writer->out, total->present, total->value);
+        add_integer_cell(writer->out, row->selfs[i].present, row->selfs[i].value);
+        if (writer->has_coverage[i])
+            add_decimal_cell(writer->out, total->coverage >= 0, total->coverage);
     }
 }
 
-static void add_path(struct text *out, const struct snapshot *snapshot, const struct row *row)
+static void add_metrics(struct csv_writer *writer)
 {
-    if (row->path_needs_quotes)
-        text_add_char(out, '"');
-    if (!row->parent)
-        text_add_char(out, '/');
-    for (const struct row *step = snapshot->rows->next_on_path; step; step = step->next_on_path)
-        cell_add_path_step(out, name_text(step->region->name));
-    text_add(out, row->path_needs_quotes ? "\"," : ",");
-}
-
-/* Returns the notes that the counts call for. */
-static note_set add_counts(struct csv_writer *writer, const struct schedule *trees,
-                           const struct row *row)
-{
-    const struct schedule *schedule = writer->subject->schedule;
-    note_set notes = row->total.slots[SLOT_FROM_RUSAGE] ? NOTE_BIT(NOTE_RUSAGE) : 0;
-    for (size_t i = 0; i < schedule->plan->event_count; i++) {
-        const struct plan_event *column = &schedule->plan->events[i];
-        struct count total = {.coverage = -1};
-        struct count self = total;
-        if (writer->events[i]) {
-            total = count_event(trees, writer->events[i], &row->total);
-            self = count_event(trees, writer->events[i], &row->self);
-        }
-        writer->variables[VARIABLE_FIRST_EVENT + i] = total.present ? (double)total.value : NAN;
-        if (!schedule_has_column(schedule, column))
-            continue;
-        /* Scaled apart, the part could come out larger than the whole. */
-        if (total.coverage < 1 && self.value > total.value && column->term_count == 1)
-            self.value = total.value;
-        add_integer_cell(writer->out, total.present, total.value);
-        add_integer_cell(writer->out, self.present, self.value);
-        if (column->hardware)
-            add_decimal_cell(writer->out, total.coverage >= 0, total.coverage);
-        notes |= total.lost ? NOTE_BIT(NOTE_LOST) : 0;
-    }
-    return notes;
-}
-
-static void add_metrics(struct csv_writer *writer, const struct row *row)
-{
-    const struct plan *plan = writer->subject->schedule->plan;
-    writer->variables[VARIABLE_CALLS] = (double)row->calls;
-    writer->variables[VARIABLE_TIME_NS] = (double)row->total.time_ns;
-    for (size_t i = 0; i < plan->metric_count; i++) {
-        double value = formula_evaluate(plan->metrics[i].formula, writer->variables);
+    int64_t calls = writer->row.cells[COLUMN_CALLS].number;
+    int64_t time_ns = writer->row.cells[COLUMN_TIME_NS].number;
+    writer->variables[VARIABLE_CALLS] = as_variable(calls != NO_NUMBER, calls);
+    writer->variables[VARIABLE_TIME_NS] = as_variable(time_ns != NO_NUMBER, time_ns);
+    for (size_t i = 0; i < writer->info->metric_count; i++) {
+        const struct formula *formula = writer->formulas[i];
+        double value = formula ? formula_evaluate(formula, writer->variables) : NAN;
         add_decimal_cell(writer->out, isfinite(value), value);
     }
 }
@@ -168,54 +174,30 @@ static void add_notes(struct text *out, note_set notes)
     text_add_char(out, '\n');
 }
 
-static void add_row(struct csv_writer *writer, const struct snapshot *snapshot,
-                    const struct row *row, note_set notes)
+void csv_write_row(struct csv_writer *writer)
 {
-    struct text *out = writer->out;
-    text_add_bytes(out, writer->prefix.data, writer->prefix.length);
-    add_text_cell(out, row->parent ? name_text(row->region->name) : RESULT_THREAD_REGION);
-    add_path(out, snapshot, row);
-    const int64_t numbers[] = {row->region->depth, (int64_t)row->calls, row->total.time_ns,
-                               row->self.time_ns};
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        add_integer_cell(out, true, numbers[i]);
-    /* A worker's stays in the starter's regions are no calls. */
-    bool has_extremes = !(row->notes & NOTE_BIT(NOTE_TEAM));
-    add_integer_cell(out, has_extremes, row->min_ns);
-    add_integer_cell(out, has_extremes, row->max_ns);
-    add_integer_cell(out, true, row->overhead_ns);
-    notes |= row->notes | add_counts(writer, snapshot->schedule, row);
-    add_metrics(writer, row);
-    add_notes(out, notes);
+    const struct result_row *row = &writer->row;
+    text_add_bytes(writer->out, writer->prefix, writer->prefix_length);
+    for (enum result_column column = COLUMN_THREAD_INDEX; column < COLUMN_NOTES; column++) {
+        int64_t number = row->cells[column].number;
+        if (result_columns[column].unit == UNIT_TEXT)
+            add_text_cell(writer->out, row->cells[column].text);
+        else
+            add_integer_cell(writer->out, number != NO_NUMBER, number);
+    }
+    add_events(writer);
+    add_metrics(writer);
+    add_notes(writer->out, row->notes);
     writer->row_count++;
 }
 
-static struct row *next_in_preorder(struct row *row)
+void path_add_name(struct text *path, const char *name)
 {
-    if (row->first_child)
-        return row->first_child;
-    while (row && !row->next_sibling)
-        row = row->parent;
-    return row ? row->next_sibling : NULL;
-}
-
-void csv_add_thread(struct csv_writer *writer, const struct csv_thread *thread,
-                    struct snapshot *snapshot)
-{
-    writer->prefix.length = writer->process_prefix_length;
-    add_integer_cell(&writer->prefix, true, (int64_t)thread->index);
-    add_integer_cell(&writer->prefix, true, thread->tid);
-    add_text_cell(&writer->prefix, thread->name);
-    match_events(writer, snapshot->schedule->plan);
-
-    for (struct row *row = snapshot->rows; row && !writer->out->error;
-         row = next_in_preorder(row)) {
-        if (row->parent) {
-            row->parent->next_on_path = row;
-            row->path_needs_quotes =
-                row->parent->path_needs_quotes || cell_needs_quotes(name_text(row->region->name));
-        }
-        if (row->parent || !thread->without_root)
-            add_row(writer, snapshot, row, thread->notes);
+    text_add_char(path, '/');
+    for (size_t plain; name[plain = strcspn(name, "/\\")]; name += plain + 1) {
+        text_add_bytes(path, name, plain);
+        text_add_char(path, '\\');
+        text_add_char(path, name[plain]);
     }
+    text_add(path, name);
 }

@@ -1,30 +1,43 @@
-/* A result's rows. Async-signal-safe. */
+/* The one writer of a result's rows. Async-signal-safe. */
 #pragma once
 
-#include "regions/snapshot.h"
+#include "events/formula.h"
+#include "results/columns.h"
 #include "results/count.h"
-#include "results/subject.h"
+#include "results/result_info.h"
 
-struct csv_thread {
-    uint64_t index;
-    pid_t tid;
-    const char *name;
-    note_set notes;    /* for every row */
-    bool without_root; /* another tree has this thread's own row */
+#define NO_NUMBER INT64_MIN
+
+struct result_row {
+    /* From COLUMN_THREAD_INDEX on. A path has its names escaped: see path_add_name(). */
+    union {
+        int64_t number;
+        const char *text;
+    } cells[COLUMN_NOTES];
+    struct count *totals; /* one for each of the result's events */
+    struct count *selfs;
+    note_set notes;
 };
 
 struct csv_writer {
     struct text *out;
-    const struct subject *subject;
-    struct text prefix; /* the cells that a thread's rows share */
-    size_t process_prefix_length;
-    const struct plan_event **events; /* for each of the plan's, the current tree's, or NULL */
+    const struct result_info *info;
+    const char *prefix; /* the cells that the process's rows share */
+    size_t prefix_length;
+    bool *has_coverage;
+    const struct formula **formulas;
     double *variables;
-    uint64_t row_count;
+    struct result_row row; /* for the caller to fill */
+    int64_t row_count;
 };
 
-/* Writes the header. Returns false when memory runs out. */
-bool csv_begin(struct csv_writer *writer, struct arena *arena, struct text *out,
-               const struct subject *subject);
-void csv_add_thread(struct csv_writer *writer, const struct csv_thread *thread,
-                    struct snapshot *snapshot);
+void csv_write_header(struct text *out, const struct result_info *info);
+
+/* For the rows of the first process in `info`. */
+struct csv_writer csv_begin(struct arena *arena, struct text *out, const struct result_info *info,
+                            size_t process_index);
+/* Writes writer->row, with the metrics that follow from it. */
+void csv_write_row(struct csv_writer *writer);
+
+/* Adds "/name" to a path. It takes up to twice the name's length, and one. */
+void path_add_name(struct text *path, const char *name);

@@ -1,9 +1,11 @@
 /* The names that the writer and the readers of results share: see docs/results.md. */
 #pragma once
 
-#define RESULT_FORMAT_VERSION 1
+#define RESULT_FORMAT_VERSION 2
 
 #define RESULT_THREAD_REGION "(thread)"
+#define RESULT_UNSEEN_THREAD "(unseen)"
+#define RESULT_SOURCE_HARDWARE "hardware"
 #define RESULT_LABEL_PREFIX "label."
 #define RESULT_SELF_SUFFIX ".self"
 #define RESULT_COVERAGE_SUFFIX ".coverage"

@@ -49,9 +49,9 @@ bool problems_tell(const struct schedule *schedule, bool silently)
     return any;
 }
 
-bool problems_were_told(struct arena *arena, const struct subject *subject, char ***environment)
+bool problems_were_told(struct arena *arena, const struct schedule *schedule, const struct run *run,
+                        char ***environment)
 {
-    const struct schedule *schedule = subject->schedule;
     const struct plan *plan = schedule->plan;
     uint64_t hash = hash_add_text(0, plan->output_dir);
     for (size_t i = 0; i < plan->mistake_count; i++)
@@ -69,5 +69,5 @@ bool problems_were_told(struct arena *arena, const struct subject *subject, char
     if (told && strcmp(told, buffer) == 0)
         return true;
     *environment = environment_with(arena, *environment, ENV_TOLD, buffer);
-    return subject->run.launch.rank > 0 || schedule->pass != ALL_PASSES;
+    return run->launch.rank > 0 || schedule->pass != ALL_PASSES;
 }

@@ -1,37 +1,35 @@
 /*
- * A process image's two files: it claims a name that no other has, and replaces each file whole.
+ * One process's two files: it claims a name that no other has, and replaces each file whole.
  * Async-signal-safe. Failures are negative errno values.
  */
 #pragma once
 
-#include <limits.h>
-
-#include "results/held_file.h"
-#include "results/ini_writer.h"
+#include "results/directory.h"
+#include "results/draft.h"
+#include "results/result_source.h"
 
 /* A zeroed struct has claimed no name. */
 struct result_file {
-    char stem[NAME_MAX + 1];
-    bool claimed;
-    bool in_stand_in; /* the run's own directory could not be written */
-    bool superseded;  /* a final result has been started, so checkpoints give way */
-    /* Then they are rewritten in place, and are whole only between writes. */
-    bool is_held;
-    struct held_file held_csv;
-    struct held_file held_ini;
+    uint32_t number; /* the <n> of its name in the run's directory, from 1 */
+    uint32_t stand_in_number;
+    char stem[NAME_MAX - sizeof(".4294967295.csv")];
 };
 
-/* Writes the CSV's text and returns the number of rows, or a negative errno. */
-typedef int64_t result_rows_writer(void *context, struct arena *scratch, struct text *out);
-
-struct result_request {
-    const struct subject *subject;
-    struct result_state state;
-    result_rows_writer *write_rows; /* NULL for the .ini alone */
-    void *context;
-    bool holds_files; /* keep them open afterwards */
-    bool quiet;       /* an ancestor has said where results go instead */
+struct result_writing {
+    const struct result_place *place;
+    struct draft *draft; /* scratch space */
+    bool may_be_unnamed; /* see DRAFT_UNNAMED */
+    bool is_durable;
+    uint32_t *shared_number; /* gets the number as soon as it is claimed, unless NULL */
 };
 
-/* If the run's directory will not take the files, says so and uses the temporary directory. */
-int result_file_write(struct result_file *file, const struct result_request *request);
+int result_file_write(struct result_file *file, const struct result_writing *writing,
+                      struct result_source *source);
+/*
+ * After that has failed: writes to the stand-in, and leaves an empty .ini in the run's directory
+ * for a report to find.
+ */
+int result_file_write_elsewhere(struct result_file *file, const struct result_writing *writing,
+                                struct result_source *source);
+/* Tells the user what came of the two. */
+void result_file_say_failure(const struct result_place *place, int error, int error_elsewhere);

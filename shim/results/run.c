@@ -2,12 +2,12 @@
 
 #include <limits.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/environment.h"
 #include "base/hash_table.h"
+#include "base/system_call.h"
 #include "results/timestamp.h"
 
 #define ENV_ORIGIN "REGIONSTAT_ORIGIN"
@@ -40,7 +40,7 @@ void run_add_file_name(struct text *path, const char *name)
 static const char *working_directory(struct arena *arena)
 {
     char path[PATH_MAX];
-    bool known = syscall(SYS_getcwd, path, sizeof(path)) > 0 && path[0] == '/';
+    bool known = system_call(SYS_getcwd, path, sizeof(path)) > 0 && path[0] == '/';
     return known ? arena_strdup(arena, path) : ".";
 }
 

@@ -3,17 +3,12 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "base/clock.h"
 #include "base/signal_shield.h"
 #include "runtime/marker.h"
-#include "runtime/process.h"
+#include "runtime/own_store.h"
 
-enum { PAIRS = 8, ROUNDS = 6, LONG_NAME_WORDS = 7, MOST_CALIBRATIONS = 4 };
-
-/* A process has at most two schedules, and each is read either in user space or with read(). */
-static struct calibration {
-    uintptr_t key;
-    const struct marker_costs *costs;
-} calibrations[MOST_CALIBRATIONS];
+enum { PAIRS = 8, ROUNDS = 6, LONG_NAME_WORDS = 7 };
 
 void (*calibration_probe)(void);
 
@@ -27,16 +22,11 @@ struct sample {
 
 struct bench {
     struct thread thread;
-    struct tree_rows rows;
+    struct thread_record record;
     const struct schedule *schedule;
     struct sample *samples; /* for each slot and then the time, one for each experiment */
     char pages[2 * SMALLEST_PAGE];
 };
-
-static uintptr_t key_of(const struct thread_record *record)
-{
-    return (uintptr_t)record->schedule | LOAD(record->user_reads);
-}
 
 static void forget_counts(const struct bench *bench, struct region *region)
 {
@@ -111,9 +101,9 @@ static void run_experiment(struct bench *bench, enum experiment experiment)
         if (!pairs)
             call_probe(experiment);
         end(outer_name);
-        struct region *outer = bench->rows.root->inner_guess;
+        struct region *outer = bench->record.rows.root->inner_guess;
         struct region *inner = outer ? outer->inner_guess : NULL;
-        if (!inner || tree->current != bench->rows.root)
+        if (!inner || tree->current != bench->record.rows.root)
             return;
         if (round > 0) /* the first makes the regions */
             take_samples(bench, experiment, outer, inner);
@@ -181,24 +171,26 @@ static void share_between_core_types(const struct schedule *schedule, struct mar
     }
 }
 
-static const struct marker_costs *calibrate(struct thread *thread, struct arena *scratch)
+static const struct marker_cost *calibrate(struct thread *thread, struct arena *scratch)
 {
-    const struct schedule *schedule = thread->record->schedule;
+    const struct schedule *schedule = thread->counters.software.schedule;
     size_t slot_count = schedule->slot_count;
     size_t sample_count = (slot_count + 1) * EXPERIMENTS;
     struct bench *bench =
         arena_try_alloc(scratch, sizeof(*bench) + sample_count * sizeof(struct sample));
-    struct marker_costs *costs =
-        arena_try_alloc(&process.lasting, sizeof(*costs) + slot_count * sizeof(struct marker_cost));
-    if (!bench || !costs)
+    struct marker_cost *costs =
+        arena_try_alloc(&process.lasting, (slot_count + 1) * sizeof(*costs));
+    uint64_t *in_rows = arena_try_alloc(scratch, slot_count * sizeof(*in_rows));
+    if (!bench || !costs || !in_rows)
         return NULL;
-    bench->thread.gate = bench->thread.open_gate = thread->open_gate;
-    bench->thread.next_errand = INT64_MAX;
+    bench->thread.marker_state = bench->thread.ready_state = thread->ready_state;
+    bench->thread.has_marked = true;
+    bench->thread.record = &bench->record;
     bench->thread.counters = thread->counters;
     bench->schedule = schedule;
     bench->samples = (struct sample *)(bench + 1);
     bench->thread.tree.setting = thread->tree.setting;
-    bench->thread.tree.setting.rows = &bench->rows;
+    bench->thread.tree.setting.rows = &bench->record.rows;
     bench->thread.tree.setting.arena = scratch;
     bench->thread.counters.software.credit = INT32_MIN;
     if (!schedule->polled)
@@ -208,46 +200,32 @@ static const struct marker_costs *calibrate(struct thread *thread, struct arena 
     if (!tree_start(&bench->thread.tree, clock_ticks()))
         return NULL;
 
+    /* What the bench's rows are charged is the shim's own work. */
+    struct counters *counters = &thread->counters;
+    for (size_t slot = 0; slot < slot_count; slot++)
+        in_rows[slot] = counters->counted[slot] - counters->discarded[slot];
     run_experiments(bench, thread);
-    thread->counters.hardware = bench->thread.counters.hardware;
-    costs->ticks = cost_from(&bench->samples[slot_count * EXPERIMENTS]);
-    costs->slots = schedule->plan->compensate ? (struct marker_cost *)(costs + 1) : NULL;
-    for (size_t slot = 0; costs->slots && slot < slot_count; slot++)
-        costs->slots[slot] = cost_from(&bench->samples[slot * EXPERIMENTS]);
-    if (costs->slots)
-        share_between_core_types(schedule, costs->slots);
+    for (size_t slot = 0; slot < slot_count; slot++)
+        STORE(counters->discarded[slot], counters->counted[slot] - in_rows[slot]);
+    counters->hardware = bench->thread.counters.hardware;
+
+    for (size_t slot = 0; slot <= slot_count; slot++)
+        costs[slot] = cost_from(&bench->samples[slot * EXPERIMENTS]);
+    share_between_core_types(schedule, costs);
     return costs;
 }
 
 void calibration_run_once(struct thread *thread)
 {
-    uintptr_t key = key_of(thread->record);
-    for (struct calibration *entry = calibrations; entry < calibrations + MOST_CALIBRATIONS;
-         entry++) {
-        uintptr_t holder = LOAD(entry->key);
-        if (!holder)
-            holder = __sync_val_compare_and_swap(&entry->key, 0, key);
-        if (holder == key)
-            return;
-        if (holder)
-            continue;
-        /* A handler's markers would land on the bench. */
-        struct signal_shield shield = signal_shield_raise();
-        struct arena scratch = {0};
-        STORE_RELEASE(entry->costs, calibrate(thread, &scratch));
-        arena_release(&scratch);
-        signal_shield_lower(&shield);
+    static bool has_begun[COUNT_OF(process.costs)];
+    bool user_reads = thread->record->user_reads;
+    if (__atomic_test_and_set(&has_begun[user_reads], __ATOMIC_RELAXED))
         return;
-    }
-}
-
-const struct marker_costs *calibration_for(const struct thread_record *record)
-{
-    static const struct marker_costs none;
-    for (size_t i = 0; i < MOST_CALIBRATIONS; i++) {
-        const struct marker_costs *costs = LOAD_ACQUIRE(calibrations[i].costs);
-        if (costs && LOAD(calibrations[i].key) == key_of(record))
-            return costs;
-    }
-    return &none;
+    /* A handler's markers would land on the bench. */
+    struct signal_shield shield = signal_shield_raise();
+    struct arena scratch = {0};
+    STORE_RELEASE(process.costs[user_reads], calibrate(thread, &scratch));
+    own_store_add_costs(user_reads);
+    arena_release(&scratch);
+    signal_shield_lower(&shield);
 }

@@ -1,14 +1,11 @@
 /* What a marker itself costs, measured on the real markers when the process first uses one. */
 #pragma once
 
-#include "regions/snapshot.h"
 #include "runtime/thread.h"
 
 /* An empty patched function of this name, where functions are patched; or NULL. */
 #define CALIBRATION_PROBE_NAME "probe"
 extern void (*calibration_probe)(void) __attribute__((visibility("hidden")));
 
-/* The thread is held and paused. */
+/* The thread is in a marker, and paused. */
 void calibration_run_once(struct thread *thread);
-/* All zero if no thread that reads its counters in this way has marked a region. */
-const struct marker_costs *calibration_for(const struct thread_record *record);

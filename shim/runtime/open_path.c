@@ -34,7 +34,7 @@ void open_path_resume(struct thread *thread, bool had_tree)
     tree->forgives_strays = had_tree && !saved.complete;
     for (const struct step *step = saved.outermost; step; step = step->inner) {
         struct tree_step found = tree_find(tree, step->name);
-        tree_begin(tree, &found, thread->stepped_out_at - thread->paused_ticks);
+        tree_begin(tree, &found, thread->record->paused_at - thread->paused_ticks);
         region_note(tree->current, NOTE_INHERITED);
     }
     open_path_forget();

@@ -1,4 +1,4 @@
-/* Carries a thread's open regions into a new tree: a forked child's, or one with the full plan. */
+/* Carries a thread's open regions into a new tree: a forked child's, or one with all the events. */
 #pragma once
 
 #include "runtime/thread.h"

@@ -9,7 +9,7 @@ void pause_begin(struct thread *thread)
     struct counters *counters = &thread->counters;
     struct tally tally = counters_into(counters, thread->tree.current->slots);
     hardware_charge(&counters->hardware, tally, clock_ticks());
-    STORE(thread->stepped_out_at, software_charge(&counters->software, tally).first);
+    STORE(thread->record->paused_at, software_charge(&counters->software, tally).first);
 }
 
 void pause_end_software(struct thread *thread)
@@ -17,8 +17,9 @@ void pause_end_software(struct thread *thread)
     struct counters *counters = &thread->counters;
     int64_t now =
         software_discard(&counters->software, counters_into(counters, counters->discarded));
-    STORE(thread->paused_ticks, thread->paused_ticks + now - thread->stepped_out_at);
-    STORE(thread->stepped_out_at, 0);
+    thread->paused_ticks += now - thread->record->paused_at;
+    STORE(thread->record->paused_ticks, thread->paused_ticks);
+    STORE(thread->record->paused_at, 0);
     thread->tree.did_setup = false;
 }
 
@@ -33,10 +34,10 @@ void pause_end(struct thread *thread)
 struct thread *pause_self(void)
 {
     struct thread *thread = thread_self;
-    if (!gate_is_open(thread->gate))
+    if (!marker_is_ready(thread->marker_state))
         return NULL;
     int saved_errno = errno;
-    thread->gate = GATE_PAUSED;
+    thread->marker_state = MARKER_PAUSED;
     SIGNAL_FENCE();
     pause_begin(thread);
     errno = saved_errno;
@@ -49,6 +50,6 @@ void resume_self(struct thread *thread)
         return;
     int saved_errno = errno;
     pause_end(thread);
-    thread_leave_marker(thread, thread->open_gate);
+    thread_leave_marker(thread, thread->ready_state);
     errno = saved_errno;
 }

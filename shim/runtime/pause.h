@@ -3,7 +3,7 @@
 
 #include "runtime/thread.h"
 
-/* For a thread that is held. */
+/* For a thread that is in a marker. */
 void pause_begin(struct thread *thread);
 /* Leaves the hardware counters to the caller, who reads them last. */
 void pause_end_software(struct thread *thread);

@@ -7,31 +7,28 @@
 
 #include "base/clock.h"
 #include "base/environment.h"
+#include "base/sandbox.h"
 #include "base/say.h"
-#include "counters/descriptor.h"
-#include "counters/permission.h"
-#include "results/format.h"
+#include "recorder/client/connection.h"
+#include "results/description.h"
 #include "results/problems.h"
+#include "runtime/own_store.h"
+#include "runtime/save.h"
+
+/* All that a marker can count while the plan waits for libpfm4. */
+#define EARLY_EVENTS "task-clock,page-faults,context-switches"
 
 /* Only the regionstat command defines this. */
 extern const char regionstat_command __attribute__((weak, visibility("default")));
 
 struct process process;
 
-static enum { UNPREPARED, PREPARING, PROVISIONAL, PREPARED } stage;
+static enum { UNPREPARED, PREPARING, AWAITING_LIBRARIES, PREPARED } stage;
 static const struct plan *plan;
-
-static void image_start(struct image *image)
-{
-    image->arena.thread_data = true;
-    image->start_ns = clock_ns(CLOCK_MONOTONIC);
-    STORE_RELEASE(image->started, true);
-}
-
-static bool is_selected(void)
-{
-    return plan_selects_program(plan, subject_program_path());
-}
+static struct plan_request request;
+static struct ticket ticket;
+static int directory_error;
+static bool has_failed;
 
 /* A copy of the strings too, as a program may overwrite them to retitle itself. */
 static char **settings_from(char *const environment[])
@@ -47,30 +44,70 @@ static char **settings_from(char *const environment[])
     return copy;
 }
 
+/* A process that has become another user, or has another root, could not do this by itself. */
+static void find_place_and_recorder(void)
+{
+    const struct run *run = &process.run;
+    struct result_place *place = &process.place;
+    process.has_connection =
+        plan->recorder && connection_follow_ticket(environ, run->directory, &ticket);
+    if (!process.has_connection)
+        ticket = (struct ticket){.owner = (uid_t)system_call(SYS_geteuid),
+                                 .uses_cpu_ticks = clock_kernel_trusts_cpu_ticks()};
+    clock_start(ticket.uses_cpu_ticks);
+    place->directory = run->directory;
+    place->stand_in = directory_stand_in(&process.lasting, environment_get(environ, "TMPDIR"),
+                                         ticket.owner, run->name);
+    if (ticket.uses_stand_in)
+        directory_turn_to_stand_in(place);
+    if (process.has_connection)
+        return;
+    directory_error = directory_settle(place);
+    ticket.uses_stand_in = place->meant_for != NULL;
+    const struct recorder_setup setup = {place, run->name,
+                                         run->launch.job_run || run->launch.rank >= 0};
+    process.has_connection = plan->recorder && connection_open(&process.lasting, &setup);
+}
+
+static void start_measuring(void)
+{
+    find_place_and_recorder();
+    struct arena wiped_at_fork = {.thread_data = true, .escape = process.lasting.escape};
+    struct since_fork *own = arena_alloc(&wiped_at_fork, sizeof(*own));
+    own->arena = (struct arena){.newest = wiped_at_fork.newest, .thread_data = true};
+    own->started = true;
+    STORE_RELEASE(process.own, own);
+    own_store_start(plan);
+}
+
 static void prepare(bool may_load_libraries)
 {
-    environ = run_anchor_paths(&process.lasting, environ);
-    struct plan_request request = {.environment = settings_from(environ)};
-    plan = plan_load(&process.lasting, &request);
+    struct arena *lasting = &process.lasting;
+    if (!plan) {
+        sandbox_learn_inherited();
+        say_remember_stderr();
+        environ = run_anchor_paths(lasting, environ);
+        request.environment = settings_from(environ);
+        plan = plan_load(lasting, &request);
+        process.run = run_find(lasting, plan, environ, basename(description_program_path()));
+        if (plan_selects_program(plan, description_program_path()))
+            start_measuring();
+    }
     /* A program that is not measured is spared the libraries. */
-    if (plan->provisional && may_load_libraries && is_selected()) {
-        request.may_load_libraries = true;
-        plan = plan_load(&process.lasting, &request);
-    }
-    if (!is_selected())
+    if (!process.own)
         return;
-
-    const char *pass = environment_get(environ, ENV_PASS);
-    const struct schedule *schedule =
-        schedule_build(&process.lasting, plan, pass ? strtoul(pass, NULL, 10) : ALL_PASSES);
-    STORE_RELEASE(process.schedule, schedule);
-    if (!process.image) {
-        struct arena wiped_at_fork = {.thread_data = true, .escape = process.lasting.escape};
-        struct image *image = arena_alloc(&wiped_at_fork, sizeof(*image));
-        image->arena.newest = wiped_at_fork.newest;
-        image_start(image);
-        STORE_RELEASE(process.image, image);
+    if (plan->needs_libraries && !may_load_libraries) {
+        process.early_schedule =
+            schedule_build(lasting, plan_for_events(lasting, EARLY_EVENTS), ALL_PASSES);
+        STORE_RELEASE(process.schedule, process.early_schedule);
+        return;
     }
+    request.may_load_libraries = true;
+    if (plan->needs_libraries)
+        plan = plan_load(lasting, &request);
+    const char *pass = environment_get(environ, ENV_PASS);
+    STORE_RELEASE(process.schedule,
+                  schedule_build(lasting, plan, pass ? strtoul(pass, NULL, 10) : ALL_PASSES));
 }
 
 /* Runs a step that allocates. If memory runs out, the program goes on unmeasured. */
@@ -82,7 +119,7 @@ static void guarded(void (*step)(const void *argument), const void *argument)
         step(argument);
     } else {
         SAY("out of memory; this process is not measured");
-        plan = NULL;
+        has_failed = true;
     }
     process.lasting.escape = NULL;
 }
@@ -95,39 +132,21 @@ static void prepare_step(const void *may_load_libraries)
 bool process_prepare(bool may_load_libraries)
 {
     __typeof__(stage) seen = LOAD_ACQUIRE(stage);
-    bool has_work = seen == UNPREPARED || (seen == PROVISIONAL && may_load_libraries);
+    bool has_work = seen == UNPREPARED || (seen == AWAITING_LIBRARIES && may_load_libraries);
     /* Before libc's own constructor there is no environment yet. */
     if (has_work && environ && __sync_bool_compare_and_swap(&stage, seen, PREPARING)) {
         /* A set-user-id program's environment must choose no file to read or write. */
-        if (!&regionstat_command && !getauxval(AT_SECURE)) {
-            if (seen == UNPREPARED) {
-                say_remember_stderr();
-                clock_start();
-            }
+        if (!&regionstat_command && !getauxval(AT_SECURE))
             guarded(prepare_step, &may_load_libraries);
-        }
-        bool provisional = plan && plan->provisional && !may_load_libraries;
-        STORE_RELEASE(stage, provisional ? PROVISIONAL : PREPARED);
+        bool awaits = !has_failed && process.own && plan->needs_libraries && !may_load_libraries;
+        STORE_RELEASE(stage, awaits ? AWAITING_LIBRARIES : PREPARED);
     }
-    return LOAD_ACQUIRE(process.image) != NULL;
+    return LOAD_ACQUIRE(process.schedule) != NULL;
 }
 
 bool process_is_preparing(void)
 {
     return LOAD_ACQUIRE(stage) == PREPARING;
-}
-
-static int write_first_ini(void)
-{
-    const struct result_request request = {
-        .subject = &process.subject, .state.state = RESULT_STATE_STARTED, .quiet = process.quiet};
-    return result_file_write(&process.image->file, &request);
-}
-
-static void refuse_to_start(void)
-{
-    SAY("strict = yes, so ", process.subject.program, " was not started");
-    _exit(EXIT_NOT_STARTED);
 }
 
 struct publishing {
@@ -138,50 +157,55 @@ struct publishing {
 static void publish_step(const void *argument)
 {
     const struct publishing *publishing = argument;
-    struct subject *subject = &process.subject;
-    subject->run = run_find(&process.lasting, plan, environ, basename(subject_program_path()));
+    struct arena *lasting = &process.lasting;
     /* Even a program that is not measured keeps its descendants in one run. */
-    environ = run_pass_on(&process.lasting, &subject->run, environ);
-    if (!process.image)
+    environ = run_pass_on(lasting, &process.run, environ);
+    if (!process.schedule)
         return;
+    if (process.has_connection)
+        environ = connection_pass_on(lasting, environ, &ticket);
 
-    subject->schedule = process.schedule;
-    subject_describe(subject, &process.lasting, publishing->arguments, environ);
-    process.quiet = problems_were_told(&process.lasting, subject, &environ);
-    bool has_problems = problems_tell(process.schedule, process.quiet && !plan->strict);
+    process.description =
+        description_make(lasting, process.schedule, &process.run, publishing->arguments);
+    bool was_told = problems_were_told(lasting, process.schedule, &process.run, &environ);
+    bool has_problems = problems_tell(process.schedule, was_told && !plan->strict);
     has_problems |= publishing->start_more();
-    if (plan->strict && has_problems)
-        refuse_to_start();
-    if (write_first_ini() != 0 && plan->strict)
-        refuse_to_start();
+    if (directory_error && !was_told)
+        directory_say_unsettled(&process.place, directory_error);
+    if (plan->strict && (has_problems || (directory_error && !process.place.meant_for))) {
+        SAY("strict = yes, so ", process.description.processes->program, " was not started");
+        _exit(EXIT_NOT_STARTED);
+    }
+    own_store_describe();
     STORE_RELEASE(process.published, true);
+    save_start();
 }
 
 void process_publish(char *const arguments[], bool (*start_more)(void))
 {
-    if (plan)
+    if (plan && !has_failed)
         guarded(publish_step, &(struct publishing){arguments, start_more});
 }
 
 bool process_restart_if_forked(void)
 {
-    struct image *image = process.image;
-    if (LOAD_ACQUIRE(image->started))
+    struct since_fork *own = process.own;
+    if (LOAD_ACQUIRE(own->started))
         return false;
-    image_start(image);
+    own->arena.thread_data = true;
+    STORE_RELEASE(own->started, true);
+    sandbox_look_for_unseen_filter();
     descriptors_close_inherited();
-    subject_restart(&process.subject);
-    process.quiet = true;
-    /* Where a filter has come since, even trying to open a file could be fatal. */
-    if (permission_has_new_filter())
-        process.published = false;
-    if (process.published)
-        write_first_ini();
+    own_store_start(plan);
+    if (process.published) {
+        own_store_describe();
+        save_start();
+    }
     return true;
 }
 
 bool process_has_result(void)
 {
-    return LOAD_ACQUIRE(process.published) && LOAD(process.image->started) &&
-           getpid() == process.subject.pid;
+    return LOAD_ACQUIRE(process.published) && process.own->store.header &&
+           system_call(SYS_getpid) == process.own->pid;
 }

@@ -2,43 +2,58 @@
 #pragma once
 
 #include "base/pool.h"
+#include "recorder/client/client.h"
 #include "results/result_file.h"
+#include "results/run.h"
 
 /* All that a forked child must not inherit. It reads as zero there, whichever call forked. */
-struct image {
+struct since_fork {
     bool started;
+    pid_t pid;
     struct arena arena;
-    struct thread_record *records; /* the newest first */
+    struct store store; /* has no header if this process could not make one */
+    struct recorder_client recorder;
+
     struct pool spare_threads;
     uint64_t threads_created;
     uint64_t threads_alive;
-    int64_t start_ns;
-    int64_t checkpoint_due_ns; /* 0 before the first is planned */
-    int64_t checkpoints_ns;    /* what they have cost so far */
-    bool checkpoint_under_way;
+    uint64_t serials;
+
+    uint64_t threads_ended;
+    struct pool threads_to_fold;
+    struct hash_table folds;
+    bool is_folding;
+
     pid_t final_writer; /* the thread that is writing the final result; negated once it has */
+    bool has_asked;     /* the recorder has written a final result */
     struct result_file file;
 };
 
 struct process {
-    struct image *image;  /* NULL while the process is not measured */
-    struct arena lasting; /* never released, and inherited by a forked child */
+    struct since_fork *own; /* NULL while the process is not measured */
+    struct arena lasting;   /* never released, and inherited by a forked child */
+    /* Until libpfm4 can be loaded for a plan that needs it, the two are the same. */
     const struct schedule *schedule;
-    struct subject subject;
-    bool published; /* the constructor has run, and there is a place for results */
-    bool quiet;     /* another process speaks for this one */
+    const struct schedule *early_schedule;
+    struct run run;
+    struct result_place place;
+    struct result_info description;
+    bool has_connection;
+    bool published; /* the constructor has run, and there is a description */
+    /* Indexed by thread_record.user_reads; NULL until calibrated. */
+    const struct marker_cost *costs[2];
 };
 
 extern struct process process __attribute__((visibility("hidden")));
 
 /*
- * Reads the plan, if that has not been done, and returns whether the process is measured. A marker
- * may load no libraries; a later call that may, completes the plan.
+ * Reads the plan and joins the run, if that has not been done, and returns whether the process is
+ * measured. A marker may load no libraries; a later call that may, completes the plan.
  */
 bool process_prepare(bool may_load_libraries);
 bool process_is_preparing(void);
 /*
- * From the constructor: joins a run, tells the user what is wrong, and writes the first .ini.
+ * From the constructor: tells the user what is wrong, and describes the process in its store.
  * Before that it calls `start_more`, which returns whether it has problems too.
  */
 void process_publish(char *const arguments[], bool (*start_more)(void));

@@ -1,142 +1,22 @@
 #include "runtime/save.h"
 
 #include <errno.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "base/clock.h"
+#include "base/proc.h"
+#include "base/sandbox.h"
 #include "base/signal_shield.h"
-#include "counters/permission.h"
-#include "results/csv_writer.h"
-#include "results/format.h"
-#include "runtime/calibration.h"
+#include "recorder/client/connection.h"
+#include "runtime/own_result.h"
 #include "runtime/pause.h"
 #include "runtime/process.h"
 
-enum { PATIENCE_MS = 60000, GRACE_MS = 200, COPY_ATTEMPTS = 3 };
+enum { PATIENCE_MS = 60000, GRACE_MS = 200 };
 
-struct saving {
-    bool is_checkpoint;
-    struct snapshot snapshot;
-    struct counters_peek peek;
-    struct csv_writer csv;
-};
-
-/* Adds what the thread had counted by the peek and has still not charged. Returns false if stale.
- */
-static bool add_pending(const struct saving *saving, const struct thread *thread,
-                        const struct region *current)
+void save_start(void)
 {
-    const struct snapshot *snapshot = &saving->snapshot;
-    struct tally tally = {saving->peek.unused_row, snapshot->rows[current->index].self.slots};
-    for (size_t slot = 0; slot < snapshot->schedule->slot_count; slot++) {
-        tally.counted[slot] = LOAD(thread->counters.counted[slot]);
-        tally_advance(tally, slot, saving->peek.totals[slot]);
-    }
-    return LOAD(thread->tree.current) == current;
-}
-
-/* The thread may mark, end, or hand its state to another meanwhile; nothing makes it wait. */
-static bool copy_rows(struct saving *saving, const struct thread_record *record)
-{
-    struct snapshot *snapshot = &saving->snapshot;
-    for (int attempt = 1;; attempt++) {
-        const struct thread *thread = LOAD_ACQUIRE(record->live);
-        if (!thread)
-            return snapshot_copy(snapshot, record->schedule, &record->rows, 0);
-        const struct region *current = LOAD_ACQUIRE(thread->tree.current);
-        int64_t paused = LOAD(thread->paused_ticks);
-        int64_t now = LOAD(thread->stepped_out_at);
-        bool running = now == 0;
-        if (running)
-            now = counters_peek(&thread->counters, record->tid, &saving->peek);
-        if (!snapshot_copy(snapshot, record->schedule, &record->rows, now - paused))
-            return false;
-        bool is_own_region = current && current->index < snapshot->row_count &&
-                             snapshot->rows[current->index].region == current;
-        bool steady = !running || (is_own_region && add_pending(saving, thread, current));
-        if (LOAD_ACQUIRE(record->live) && (steady || attempt >= COPY_ATTEMPTS))
-            return true;
-    }
-}
-
-static bool add_thread(struct saving *saving, const struct thread_record *record)
-{
-    if (!copy_rows(saving, record))
-        return false;
-    snapshot_total(&saving->snapshot, calibration_for(record));
-
-    char name[THREAD_NAME_SIZE + 1] = "";
-    struct row *root = saving->snapshot.rows;
-    if (LOAD_ACQUIRE(record->live) && record->tid == usage_own_tid()) {
-        usage_own_name(name);
-        if (!saving->is_checkpoint)
-            root->notes &= ~NOTE_BIT(NOTE_OPEN); /* it ends here, with the process */
-    } else if (LOAD_ACQUIRE(record->live)) {
-        usage_thread_name(record->tid, name, sizeof(name));
-    }
-    const struct csv_thread thread = {
-        .index = record->index,
-        .tid = record->tid,
-        .name = name[0] || LOAD_ACQUIRE(record->live) ? name : record->name,
-        .notes = (saving->is_checkpoint ? NOTE_BIT(NOTE_CHECKPOINT) : 0) |
-                 (record->schedule != process.schedule ? NOTE_BIT(NOTE_EARLY) : 0),
-        .without_root = LOAD(record->without_root),
-    };
-    csv_add_thread(&saving->csv, &thread, &saving->snapshot);
-    return true;
-}
-
-static int64_t write_rows(void *context, struct arena *scratch, struct text *out)
-{
-    struct saving *saving = context;
-    const struct thread_record *newest = LOAD_ACQUIRE(process.image->records);
-    size_t count = 0;
-    size_t slot_count = 0;
-    for (const struct thread_record *record = newest; record; record = record->older) {
-        count++;
-        if (record->schedule->slot_count > slot_count)
-            slot_count = record->schedule->slot_count;
-    }
-    const struct thread_record **records =
-        arena_try_alloc(scratch, count * sizeof(struct thread_record *));
-    saving->snapshot = (struct snapshot){.arena = scratch, .ns_per_tick = clock_ns_per_tick()};
-    saving->peek = (struct counters_peek){
-        .totals = arena_try_alloc(scratch, slot_count * sizeof(uint64_t)),
-        .unused_row = arena_try_alloc(scratch, slot_count * sizeof(uint64_t)),
-        .buffer = arena_try_alloc(scratch, USAGE_BUFFER_SIZE),
-    };
-    if (!records || !saving->peek.totals || !saving->peek.unused_row || !saving->peek.buffer ||
-        !csv_begin(&saving->csv, scratch, out, &process.subject))
-        return -ENOMEM;
-
-    for (size_t i = count; i > 0; newest = newest->older)
-        records[--i] = newest;
-    for (size_t i = 0; i < count; i++) {
-        if (!add_thread(saving, records[i]))
-            return -ENOMEM;
-    }
-    return (int64_t)saving->csv.row_count;
-}
-
-static void save(const char *how, bool holds_files)
-{
-    struct saving saving = {.is_checkpoint = !how};
-    const struct result_request request = {
-        .subject = &process.subject,
-        .state = {.state = how ? RESULT_STATE_FINAL : RESULT_STATE_CHECKPOINT, .ended = how},
-        .write_rows = write_rows,
-        .context = &saving,
-        .holds_files = holds_files,
-    };
-    result_file_write(&process.image->file, &request);
-}
-
-void save_checkpoint(void)
-{
-    /* A held file has no draft, so a checkpoint could run into the final result. */
-    if (!LOAD(process.image->file.superseded) && !LOAD(process.image->file.is_held))
-        save(NULL, false);
+    if (process.own->store.header && !client_has_joined(&process.own->recorder))
+        own_result_write(OWN_STARTED);
 }
 
 /*
@@ -144,78 +24,140 @@ void save_checkpoint(void)
  * the status, so it sleeps until the first has ended the process. The write takes no lock and no
  * signal; should the process outlive it all the same, the second goes ahead.
  */
-static bool become_final_writer(struct image *image)
+static bool become_final_writer(struct since_fork *own, pid_t tid)
 {
-    const struct timespec millisecond = {.tv_nsec = NS_PER_SECOND / 1000};
     int grace_ms = GRACE_MS;
     for (int waited = 0; waited < PATIENCE_MS; waited++) {
-        pid_t writer = LOAD_ACQUIRE(image->final_writer);
-        bool is_free = writer == 0 || writer == -usage_own_tid() || (writer < 0 && --grace_ms <= 0);
-        if (is_free && __sync_bool_compare_and_swap(&image->final_writer, writer, usage_own_tid()))
+        pid_t writer = LOAD_ACQUIRE(own->final_writer);
+        bool is_free = writer == 0 || writer == -tid || (writer < 0 && --grace_ms <= 0);
+        if (is_free && __sync_bool_compare_and_swap(&own->final_writer, writer, tid))
             return true;
-        syscall(SYS_nanosleep, &millisecond, NULL);
+        system_call_sleep(NS_PER_SECOND / 1000);
     }
     return false;
 }
 
-void save_final(const char *how)
+static void tell_ending(struct store_header *header, struct ending ending, pid_t tid)
 {
-    if (!process_has_result())
+    STORE(header->ending_tid, tid);
+    STORE(header->may_outlive_ending, false);
+    STORE(header->ending.number, ending.number);
+    STORE_RELEASE(header->ending.kind, ending.kind);
+    __sync_bool_compare_and_swap(&header->writer, WRITER_FINISHED, WRITER_NONE);
+}
+
+/* With a recorder that is gone, whatever it was doing is over. */
+static bool take_writer(struct store_header *header, bool recorder_may_live)
+{
+    uint32_t seen = LOAD(header->writer);
+    return (seen == WRITER_NONE || !recorder_may_live) &&
+           __sync_bool_compare_and_swap(&header->writer, seen, WRITER_PROCESS);
+}
+
+static bool try_own_result(struct since_fork *own)
+{
+    struct store_header *header = own->store.header;
+    /* The end of a namespace's first process is that of all the others. */
+    if (own->has_asked || header->wants_host_layout || own->pid == 1 || sandbox_is_entered() ||
+        !connection_shares_place(&process.place) || !take_writer(header, true))
+        return false;
+    bool is_written = own_result_write(OWN_TRY);
+    STORE_RELEASE(header->writer, is_written ? WRITER_FINISHED : WRITER_NONE);
+    return is_written;
+}
+
+static bool ask_recorder(struct since_fork *own)
+{
+    int32_t errors[2];
+    if (!client_ask(&own->recorder, (struct message){.kind = MESSAGE_FINISH}, errors))
+        return false;
+    own->has_asked = true;
+    if (errors[0])
+        result_file_say_failure(&process.place, errors[0], errors[1]);
+    return true;
+}
+
+static void write_final(struct since_fork *own, bool is_normal_exit)
+{
+    struct store_header *header = own->store.header;
+    bool has_joined = client_has_joined(&own->recorder);
+    if (has_joined && ((is_normal_exit && try_own_result(own)) || ask_recorder(own)))
+        return;
+    /* One that is out of reach, or behind, still writes once the process has ended. */
+    bool recorder_may_live = has_joined && !connection_is_known_dead();
+    if (recorder_may_live && (sandbox_is_entered() || header->wants_host_layout ||
+                              !connection_shares_place(&process.place)))
+        return;
+    if (take_writer(header, recorder_may_live))
+        STORE_RELEASE(header->writer,
+                      own_result_write(recorder_may_live ? OWN_TRY : OWN_LAST_RESORT)
+                          ? WRITER_FINISHED
+                          : WRITER_NONE);
+}
+
+static void save(struct ending ending, bool is_normal_exit)
+{
+    struct since_fork *own = process.own;
+    if (!LOAD_ACQUIRE(process.published) || !own->store.header)
         return;
     int saved_errno = errno;
-    struct image *image = process.image;
-    struct signal_shield shield = signal_shield_raise();
-    struct thread *thread = pause_self();
-    if (become_final_writer(image)) {
-        __atomic_store_n(&image->file.superseded, true, __ATOMIC_SEQ_CST);
-        save(how, false);
-        STORE_RELEASE(image->final_writer, -usage_own_tid());
+    struct store_header *header = own->store.header;
+    sandbox_look_for_unseen_filter();
+    if (process_has_result()) {
+        struct signal_shield shield = signal_shield_raise();
+        struct thread *thread = pause_self();
+        pid_t tid = usage_own_tid();
+        if (become_final_writer(own, tid)) {
+            header->ending_usage = usage_of_process(PROC_SELF, NULL);
+            if (thread)
+                thread_note_usage(thread);
+            tell_ending(header, ending, tid);
+            write_final(own, is_normal_exit);
+            STORE_RELEASE(own->final_writer, -tid);
+        }
+        resume_self(thread);
+        signal_shield_lower(&shield);
+    } else if (ending.kind == ENDING_EXIT && !sandbox_allows(SYSTEM_CALL(SYS_getpid))) {
+        tell_ending(header, ending, 0);
     }
-    resume_self(thread);
-    signal_shield_lower(&shield);
     errno = saved_errno;
 }
 
-static void withdraw_final(struct image *image)
+void save_at_exit(int status)
 {
-    if (__sync_bool_compare_and_swap(&image->final_writer, -usage_own_tid(), 0))
-        STORE(image->file.superseded, false);
+    save((struct ending){ENDING_EXIT, (uint8_t)status}, true);
 }
 
-static void checkpoint_now(struct image *image, bool holds_files)
+void save_final(struct ending ending)
 {
-    int saved_errno = errno;
-    struct thread *thread = pause_self();
-    if (!__atomic_test_and_set(&image->checkpoint_under_way, __ATOMIC_ACQUIRE)) {
-        if (!LOAD(image->file.superseded))
-            save(NULL, holds_files);
-        __atomic_clear(&image->checkpoint_under_way, __ATOMIC_RELEASE);
-    }
-    resume_self(thread);
-    errno = saved_errno;
+    save(ending, false);
+}
+
+static bool give_up_final_writer(void)
+{
+    return process_has_result() &&
+           __sync_bool_compare_and_swap(&process.own->final_writer, -usage_own_tid(), 0);
 }
 
 void save_retract_final(void)
 {
-    if (!process_has_result())
-        return;
-    withdraw_final(process.image);
-    checkpoint_now(process.image, false);
+    int saved_errno = errno;
+    struct since_fork *own = process.own;
+    if (process_has_result() &&
+        __sync_bool_compare_and_swap(&own->final_writer, -usage_own_tid(), usage_own_tid())) {
+        struct thread *thread = pause_self();
+        tell_ending(own->store.header, (struct ending){ENDING_NONE, 0}, 0);
+        if (!client_tell(&own->recorder, (struct message){.kind = MESSAGE_RESUME}) &&
+            !sandbox_is_entered())
+            own_result_write(OWN_TRY);
+        STORE_RELEASE(own->final_writer, 0);
+        resume_self(thread);
+    }
+    errno = saved_errno;
 }
 
 void save_may_be_outlived(void)
 {
-    if (!process_has_result())
-        return;
-    STORE(process.image->checkpoint_due_ns, clock_ns(CLOCK_MONOTONIC) + NS_PER_SECOND);
-    withdraw_final(process.image);
-}
-
-void save_before_sandbox(void)
-{
-    if (!process_has_result())
-        return;
-    permission_expect_new_filter();
-    if (!LOAD(process.image->file.is_held))
-        checkpoint_now(process.image, true);
+    if (give_up_final_writer())
+        STORE(process.own->store.header->may_outlive_ending, true);
 }

@@ -3,48 +3,36 @@
 
 #include "base/pool.h"
 #include "counters/counters.h"
-#include "regions/tree.h"
-
-enum { THREAD_NAME_SIZE = 16 };
-
-/* What is kept of a thread until the process ends. */
-struct thread_record {
-    struct thread_record *older;
-    struct thread *live; /* NULL once the thread has ended */
-    struct tree_rows rows;
-    const struct schedule *schedule;
-    uint64_t index;
-    pid_t tid;
-    bool user_reads;
-    bool without_root; /* markers before the constructor, or after the last thread's end */
-    char name[THREAD_NAME_SIZE];
-};
+#include "store/records.h"
 
 /* A marker's first test. Any larger value is the stack address of a marker that is under way. */
-enum gate {
-    GATE_UNSTARTED, /* also all of a thread's state in a forked child */
-    GATE_FAST,      /* software events only */
-    GATE_HARDWARE,
-    GATE_SLOW, /* the CPU's own clock is not to be trusted */
-    GATE_SHUT, /* the thread is not measured */
-    GATE_ENDED,
+enum marker_state {
+    MARKER_UNSTARTED, /* also all of a thread's state in a forked child */
+    MARKER_FAST,      /* software events only */
+    MARKER_HARDWARE,
+    MARKER_SLOW, /* the CPU's own clock is not to be trusted */
+    MARKER_OFF,  /* the thread is not measured */
+    MARKER_ENDED,
 };
 
 /* The shim is at work in this thread, outside any marker. */
-#define GATE_PAUSED UINTPTR_MAX
+#define MARKER_PAUSED UINTPTR_MAX
 
-/* A running thread's state, which a later thread reuses. The fast path's fields come first. */
+/*
+ * A running thread's private state, which a later thread reuses. A forked child finds it zero, and
+ * so never follows it into its parent's store. The fast path's fields come first.
+ */
 struct thread {
-    uintptr_t gate;
-    int64_t paused_ticks; /* spent on set-up and checkpoints; a region's clock leaves them out */
-    int64_t next_errand;  /* the tick at which a marker next looks for something to do */
+    uintptr_t marker_state;
+    int64_t paused_ticks; /* as in its record */
     struct tree tree;
     struct counters counters;
-    uintptr_t open_gate;
+    uintptr_t ready_state; /* the marker_state between markers */
     bool has_marked;
     int destructor_rounds;
-    int64_t stepped_out_at; /* 0 unless the shim is at work in this thread */
-    struct thread_record *record;
+    struct thread_record *record; /* in a spare, one that can be used again, or NULL */
+    struct arena arena;           /* for its tree, in the store */
+    struct arena_mark arena_at_start;
     struct frame_block *call_frames; /* for patched functions, or NULL */
     struct pool_link spare;
 };
@@ -52,22 +40,22 @@ struct thread {
 /* Never NULL. */
 extern THREAD_LOCAL struct thread *thread_self __attribute__((visibility("hidden")));
 
-ALWAYS_INLINE bool gate_is_open(uintptr_t gate)
+ALWAYS_INLINE bool marker_is_ready(uintptr_t state)
 {
-    return gate - GATE_FAST <= GATE_SLOW - GATE_FAST;
+    return state - MARKER_FAST <= MARKER_SLOW - MARKER_FAST;
 }
 
 /* Markers in a signal handler stay out until thread_leave_marker(). */
 ALWAYS_INLINE void thread_enter_marker(struct thread *thread)
 {
-    thread->gate = (uintptr_t)__builtin_dwarf_cfa();
+    thread->marker_state = (uintptr_t)__builtin_dwarf_cfa();
     SIGNAL_FENCE();
 }
 
-ALWAYS_INLINE void thread_leave_marker(struct thread *thread, uintptr_t gate)
+ALWAYS_INLINE void thread_leave_marker(struct thread *thread, uintptr_t state)
 {
     SIGNAL_FENCE();
-    thread->gate = gate;
+    thread->marker_state = state;
 }
 
 #define NEXT_INDEX UINT64_MAX
@@ -77,10 +65,14 @@ uint64_t thread_take_index(void);
 void thread_start(uint64_t index, bool may_load_libraries);
 /* Ends the calling thread's row, and leaves it to thread_start() to begin another. */
 void thread_stop(void);
+/* Leaves the calling thread's regions as they are, to be read from outside. */
+void thread_ignore_markers(void);
+/* For the calling thread, as it or its process ends. */
+void thread_note_usage(struct thread *thread);
 
 /*
- * For a marker that found the gate not open, called from `frame`. Returns the thread if the marker
- * can go ahead after all. Preserves errno.
+ * For a marker that found its thread not ready, called from `frame`. Returns the thread if the
+ * marker can go ahead after all. Preserves errno.
  */
 struct thread *thread_admit(uintptr_t frame);
 

@@ -26,7 +26,8 @@ static void write_pass(int pass, int pid, int second, const char *ended, const c
                arena_printf(&arena,
                             "[result]\nformat = 1\nstate = final\nended = %s\n"
                             "start = 2027-01-02T10:15:%02d.000001Z\n"
-                            "[process]\nprogram = app\nhost = host\npid = %d\n",
+                            "[process]\nprogram = app\nhost = host\npid = %d\n"
+                            "[omitted.0]\nname = f\nreason = too short\n",
                             ended, second, pid));
     write_text(
         arena_printf(&arena, "%s.csv", stem),
@@ -68,23 +69,26 @@ int main(void)
     const struct run run = {.name = "joined", .directory = "joined"};
     CHECK_EQUAL(exact_merge(plan, STRINGS("1", "2"), 2, &run), 0);
 
-    const char *header = "run,host,rank,pid,program,thread_index,tid,thread,region,path,depth,"
-                         "calls,time_ns,time_ns.self,min_ns,max_ns,overhead_ns,page-faults,"
-                         "page-faults.self,both,both.self,both.coverage,per_call,notes";
+    const char *header =
+        "run,host,rank,pid,process_index,program,thread_index,tid,thread,threads,region,path,depth,"
+        "calls,time_ns,time_ns.self,min_ns,max_ns,overhead_ns,page-faults,"
+        "page-faults.self,both,both.self,both.coverage,per_call,notes";
     check_lines("joined/app.host.10.csv",
-                STRINGS(header, "joined,host,,10,app,0,,,,/,,1,900,,,,,9,,30,,1,30,",
-                        "joined,host,,10,app,0,,,,/a,,2,400,,,,,4,,-10,,1,-5,differs",
-                        "joined,host,,10,app,0,,,,/moved,,1,7,,,,,1,,,,,,unmatched",
-                        "joined,host,,10,app,1,,,,/,,1,800,,,,,8,,65,,1,65,",
-                        "joined,host,,10,app,1,,,,/moved,,,,,,,,,,,,,,unmatched"));
+                STRINGS(header, "joined,host,,10,0,app,0,,,,,/,,1,900,,,,,9,,30,,1,30,",
+                        "joined,host,,10,0,app,0,,,,,/a,,2,400,,,,,4,,-10,,1,-5,differs",
+                        "joined,host,,10,0,app,0,,,,,/moved,,1,7,,,,,1,,,,,,unmatched",
+                        "joined,host,,10,0,app,1,,,,,/,,1,800,,,,,8,,65,,1,65,",
+                        "joined,host,,10,0,app,1,,,,,/moved,,,,,,,,,,,,,,unmatched"));
     check_lines("joined/app.host.11.csv",
-                STRINGS(header, "joined,host,,11,app,0,,,,/,,1,1,,,,,1,,999,,1,999,differs"));
+                STRINGS(header, "joined,host,,11,0,app,0,,,,,/,,1,1,,,,,1,,999,,1,999,differs"));
 
     struct result_info info;
     CHECK(result_info_read(&arena, "joined/app.host.10.ini", &info));
     CHECK_EQUAL(info.processes->rows, 5);
     CHECK_EQUAL(info.processes->start_ns, timestamp_parse("2027-01-02T10:15:01.000001Z"));
     CHECK_EQUAL(info.exact.unmatched_rows, 2);
+    CHECK_EQUAL(info.omission_count, 1);
+    CHECK_TEXT(info.omissions->reason, "too short");
     CHECK(info.exact.calls_difference == 0);
     CHECK(info.exact.common_difference == 0.2);
     CHECK_TEXT(info.exact.common_difference_path, "/a");
@@ -102,6 +106,16 @@ int main(void)
     CHECK(result_info_read(&arena, found.gl_pathv[0], &info));
     CHECK_EQUAL(info.exact.unmatched_rows, 2);
     globfree(&found);
+
+    struct plan for_host = *plan;
+    for_host.host_layout = true;
+    const struct run shared = {.name = "shared", .directory = "shared"};
+    CHECK_EQUAL(exact_merge(&for_host, STRINGS("1", "2"), 2, &shared), 0);
+    CHECK(result_info_read(&arena, "shared/host.ini", &info));
+    CHECK_EQUAL(info.process_count, 2);
+    CHECK_EQUAL(info.processes[0].rows + info.processes[1].rows, 6);
+    CHECK_EQUAL(info.omission_count, 1);
+    CHECK(info.exact.calls_difference == 0.5 && info.exact.common_difference == 0.2);
 
     write_text("2/app.host.20.csv", "thread_index,path,calls,time_ns,program\n0,/,2");
     CHECK_EQUAL(exact_merge(plan, STRINGS("1", "2"), 2, &run), 1);

@@ -41,14 +41,15 @@ static struct amounts begin_row(void)
 static void start_counting(void)
 {
     schedule = schedule_build(&arena, &plan, ALL_PASSES);
-    CHECK(counters_init(&counters, &arena, schedule));
-    counters_open(&counters);
+    CHECK(counters_init(&counters, &arena, schedule,
+                        arena_alloc(&arena, counter_state_size(&schedule->layout))));
+    counters_open(&counters, NULL);
     hardware_map(&counters.hardware);
 }
 
 static struct count count_of(size_t event, const struct amounts *row)
 {
-    return count_event(schedule, &plan.events[event], row);
+    return count_event(&schedule->layout, event, row);
 }
 
 static void rdpmc_is_exact_across_wraps_and_switches(void)
@@ -177,7 +178,7 @@ static void in_own_process(void (*test)(void))
 
 int main(void)
 {
-    clock_start();
+    clock_start(clock_kernel_trusts_cpu_ticks());
     if (probe_perf_refusal(&arena) || !simulate_rdpmc()) {
         puts("skipped: needs perf_event_open, and an x86 on which rdpmc faults");
         return 0;

@@ -45,7 +45,7 @@ static void test_defaults(void)
     const struct plan *plan = plan_load(&arena, &(struct plan_request){0});
     CHECK_TEXT(columns_of(plan), "task-clock page-faults context-switches cycles instructions");
     CHECK(!plan->events[1].optional && plan->events[3].optional && plan->events[3].hardware);
-    CHECK(plan->compensate && plan->checkpoint && !plan->strict && !plan->provisional);
+    CHECK(plan->compensate && plan->checkpoint && !plan->strict && !plan->needs_libraries);
     CHECK_TEXT(plan->output_dir, "regionstat.out");
     plan = load("[metrics]\nper_call = cycles / calls");
     CHECK(!plan->events[3].optional && plan->events[4].optional);
@@ -166,7 +166,7 @@ static void test_library_manners(void)
 {
     const char *text = "[counters]\nevents = cycles, l2_rqsts.miss";
     const struct plan *plan = plan_of_text(&arena, text, strlen(text), (struct plan_request){0});
-    CHECK(plan->provisional && plan->events[1].unavailable && plan->mistake_count == 0);
+    CHECK(plan->needs_libraries && plan->events[1].unavailable && plan->mistake_count == 0);
     CHECK_TEXT(plan->events[1].name, "L2_RQSTS:MISS");
 
     setenv("LIBPFM_DISABLED_PMUS", "nhm,core", 1);
@@ -177,7 +177,7 @@ static void test_library_manners(void)
     plan = plan_load(&arena, &(struct plan_request){
                                  .environment = (char *[]){"REGIONSTAT_EVENTS=L2_RQSTS:MISS", NULL},
                                  .may_load_libraries = true});
-    CHECK(errno == EDOM && environ == environment && !dlerror() && !plan->provisional);
+    CHECK(errno == EDOM && environ == environment && !dlerror() && !plan->needs_libraries);
     CHECK_TEXT(strtok(NULL, " "), "two");
     CHECK(!dlopen("libpfm.so.4", RTLD_LAZY | RTLD_NOLOAD));
 }

@@ -6,6 +6,7 @@
 
 #include "check.h"
 #include "results/cell.h"
+#include "results/csv_writer.h"
 #include "results/run.h"
 #include "results/timestamp.h"
 
@@ -58,8 +59,8 @@ static void cells_stay_text(void)
     CHECK_TEXT(FORMATTED(cell_add_text, "plain"), "plain");
     CHECK_TEXT(FORMATTED(cell_add_text, "\"\"a,\""), "\"\"\"\"\"a,\"\"\"");
     CHECK_TEXT(FORMATTED(cell_add_text, "@sum(a, b)"), "\"'@sum(a, b)\"");
-    CHECK_TEXT(FORMATTED(cell_add_path_step, "//\\\xc3"), "/\\/\\/\\\\\\xc3");
-    CHECK_TEXT(FORMATTED(cell_add_ini_text, "key", "a ; b\n"), "key = a \\x3b b\\x0a\n");
+    CHECK_TEXT(FORMATTED(path_add_name, "//\\a"), "/\\/\\/\\\\a");
+    CHECK_TEXT(FORMATTED(cell_add_text, "/\xc3"), "/\\xc3");
 }
 
 static void file_names_stay_in_their_directory(void)

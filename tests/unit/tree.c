@@ -3,7 +3,9 @@
 #include <unistd.h>
 
 #include "check.h"
-#include "regions/snapshot.h"
+#include "regions/fold.h"
+#include "results/snapshot.h"
+#include "store/store.h"
 
 enum { NAMES = 6, STEPS = 300, SEQUENCES = 2000 };
 
@@ -86,7 +88,7 @@ static void model_end(size_t name, int64_t now)
 static void compare(const struct row *row, const char *parent_path)
 {
     size_t name = 0;
-    while (strcmp(names[name], name_text(row->region->name)) != 0)
+    while (strcmp(names[name], name_text(row->name)) != 0)
         name++;
     char path[2 * NAMES];
     snprintf(path, sizeof(path), "%s%c", parent_path, (char)('0' + name));
@@ -100,9 +102,41 @@ static void compare(const struct row *row, const char *parent_path)
         compare(child, path);
 }
 
+static struct store store;
+
+static void *from_store(size_t size)
+{
+    return store_alloc(&store, size);
+}
+
+static struct snapshot totals_of(struct arena *arena, const struct tree_rows *rows, int64_t now)
+{
+    static const struct slot_layout layout = {.slot_count = FIXED_SLOTS};
+    struct snapshot snapshot = {.arena = arena, .layout = &layout, .ns_per_tick = 1};
+    CHECK(snapshot_copy(&snapshot, &(struct store_view){.header = store.header}, rows->newest, now,
+                        SIZE_MAX));
+    snapshot_total(&snapshot, NULL);
+    return snapshot;
+}
+
+/* A fold of one tree has that tree's rows. */
+static void check_fold(struct arena *scratch, struct tree *tree, int64_t now)
+{
+    struct tree_rows rows = {0};
+    struct tree sum = {.setting = {&rows, tree->setting.arena, FIXED_SLOTS, NULL, NULL}};
+    tree_finish(tree, now);
+    CHECK(fold_start(&sum));
+    fold_add(&sum, tree->setting.rows);
+    struct snapshot snapshot = totals_of(scratch, &rows, now);
+    CHECK_EQUAL(snapshot.row_count, model.row_count);
+    for (const struct row *row = snapshot.rows[0].first_child; row; row = row->next_sibling)
+        compare(row, "");
+}
+
 static void run_sequence(void)
 {
-    struct arena arena = {0};
+    static struct arena arena = {.source = from_store};
+    struct arena scratch = {0};
     struct tree_rows rows = {0};
     uint64_t counted[FIXED_SLOTS] = {0};
     const uint64_t discarded[FIXED_SLOTS] = {0};
@@ -137,15 +171,14 @@ static void run_sequence(void)
 
     /* What is still open counts up to the snapshot. */
     model_close(1, now);
-    const struct schedule schedule = {.slot_count = FIXED_SLOTS};
-    struct snapshot snapshot = {.arena = &arena, .ns_per_tick = 1};
-    CHECK(snapshot_copy(&snapshot, &schedule, &rows, now));
-    snapshot_total(&snapshot, &(struct marker_costs){0});
+    struct snapshot snapshot = totals_of(&scratch, &rows, now);
     CHECK_EQUAL(snapshot.row_count, model.row_count);
     CHECK_EQUAL(snapshot.rows[0].total.slots[SLOT_FAULTS], 3 * (now - 1));
     for (const struct row *row = snapshot.rows[0].first_child; row; row = row->next_sibling)
         compare(row, "");
-    arena_release(&arena);
+    check_fold(&scratch, &tree, now);
+    arena_rewind(&arena, (struct arena_mark){0});
+    arena_release(&scratch);
 }
 
 static void names_are_compared_within_their_page(void)
@@ -170,6 +203,7 @@ static void names_are_compared_within_their_page(void)
 
 int main(void)
 {
+    CHECK(store_create(&store, &(int){0}));
     for (int i = 0; i < SEQUENCES; i++)
         run_sequence();
     names_are_compared_within_their_page();

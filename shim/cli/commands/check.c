@@ -52,7 +52,7 @@ int command_check(int argc, char *argv[])
     if (!parse_options(&config, &model, argc, argv))
         return EXIT_USAGE;
     struct arena *arena = &config.arena;
-    clock_start();
+    clock_start(clock_kernel_trusts_cpu_ticks());
     struct cpu_model cpu = cpu_model_describe(arena, model);
     if (cpu.mistake) {
         SAY(cpu.mistake);

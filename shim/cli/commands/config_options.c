@@ -58,6 +58,12 @@ bool config_options_take(struct config_options *options, int option, char *const
         return take(options, "REGIONSTAT_RUN", optarg, false);
     case OPTION_LABEL:
         return take(options, "REGIONSTAT_LABELS", as_label_item(&options->arena, optarg), true);
+    case OPTION_LAYOUT:
+        return take(options, "REGIONSTAT_LAYOUT", optarg, false);
+    case OPTION_THREADS:
+        return take(options, "REGIONSTAT_THREADS", optarg, false);
+    case OPTION_ARGUMENTS:
+        return take(options, "REGIONSTAT_ARGUMENTS", "yes", false);
     case OPTION_STRICT:
         return take(options, "REGIONSTAT_STRICT", "yes", false);
     default:

@@ -5,7 +5,16 @@
 
 #include "config/plan.h"
 
-enum { OPTION_NAME = 512, OPTION_LABEL, OPTION_STRICT, OPTION_OPENMP, FIRST_OWN_OPTION };
+enum {
+    OPTION_NAME = 512,
+    OPTION_LABEL,
+    OPTION_STRICT,
+    OPTION_OPENMP,
+    OPTION_LAYOUT,
+    OPTION_THREADS,
+    OPTION_ARGUMENTS,
+    FIRST_OWN_OPTION
+};
 
 #define CONFIG_SHORT_OPTIONS "c:e:f:o:"
 /* clang-format off */
@@ -17,16 +26,22 @@ enum { OPTION_NAME = 512, OPTION_LABEL, OPTION_STRICT, OPTION_OPENMP, FIRST_OWN_
     {"output", required_argument, NULL, 'o'}, \
     {"name", required_argument, NULL, OPTION_NAME}, \
     {"label", required_argument, NULL, OPTION_LABEL}, \
+    {"layout", required_argument, NULL, OPTION_LAYOUT}, \
+    {"threads", required_argument, NULL, OPTION_THREADS}, \
+    {"arguments", no_argument, NULL, OPTION_ARGUMENTS}, \
     {"strict", no_argument, NULL, OPTION_STRICT}
 /* clang-format on */
-#define CONFIG_OPTIONS_HELP                                                    \
-    "  -c, --config FILE      read this config\n"                              \
-    "  -e, --events LIST      count these events; may be repeated\n"           \
-    "  -f, --functions LIST   make these functions regions; may be repeated\n" \
-    "      --openmp           measure each OpenMP parallel region\n"           \
-    "  -o, --output DIR       put results here (default: regionstat.out)\n"    \
-    "      --name RUN         name the run\n"                                  \
-    "      --label KEY=VALUE  add a column with this value; may be repeated\n" \
+#define CONFIG_OPTIONS_HELP                                                          \
+    "  -c, --config FILE      read this config\n"                                    \
+    "  -e, --events LIST      count these events; may be repeated\n"                 \
+    "  -f, --functions LIST   make these functions regions; may be repeated\n"       \
+    "      --openmp           measure each OpenMP parallel region\n"                 \
+    "  -o, --output DIR       put results here (default: regionstat.out)\n"          \
+    "      --name RUN         name the run\n"                                        \
+    "      --label KEY=VALUE  add a column with this value; may be repeated\n"       \
+    "      --layout WHAT      one result for each process (default), or each host\n" \
+    "      --threads N|all    sum ended threads past this many (default: 10000)\n"   \
+    "      --arguments        store the command's arguments in the results\n"        \
     "      --strict           fail unless everything asked for can be counted\n"
 
 struct config_options {

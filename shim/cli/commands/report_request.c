@@ -7,6 +7,7 @@
 #include "base/say.h"
 #include "base/spelling.h"
 #include "cli/commands/commands.h"
+#include "recorder/refresh.h"
 
 enum { LARGEST_COUNT = 1000000000 };
 
@@ -82,6 +83,7 @@ struct profile *request_merge(struct request *request, const char *const paths[]
                               const char **error)
 {
     struct file_set set = {.since = request->since};
+    recorder_refresh(paths, count);
     for (size_t i = 0; i < count; i++) {
         *error = file_set_add(&request->arena, &set, paths[i], request->merge.by == BY_RUN);
         if (request->merge.invocation)

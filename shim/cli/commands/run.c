@@ -101,33 +101,34 @@ static bool settle_directory(struct job *job)
     if (!error || access(job->run.directory, W_OK | X_OK) == 0)
         return true;
 
-    struct text path = text_in(arena_alloc(job->arena, PATH_MAX), PATH_MAX);
-    if (directory_make_stand_in(&path, getenv("TMPDIR"), job->run.name) != 0) {
+    struct result_place place = {
+        .directory = job->run.directory,
+        .stand_in = directory_stand_in(job->arena, getenv("TMPDIR"), geteuid(), job->run.name)};
+    if (directory_make_stand_in(place.stand_in) != 0) {
         SAY("cannot write to ", output, " (", text_of_errno(error), ") or the temporary directory");
         return false;
     }
-    job->run.directory = arena_strdup(job->arena, path.data);
+    directory_turn_to_stand_in(&place);
     if (job->run.launch.rank <= 0)
-        SAY("cannot write to ", output, " (", text_of_errno(error), "); results go to ", path.data);
-    *strrchr(path.data, '/') = '\0';
+        directory_say_unsettled(&place, -error);
+    job->run.directory = place.directory;
+    output = output_directory(job);
     struct plan *moved = memcpy(arena_alloc(job->arena, sizeof(*moved)), job->plan, sizeof(*moved));
-    moved->output_dir = path.data;
+    moved->output_dir = output;
     job->plan = moved;
-    job->environment =
-        environment_with(job->arena, job->environment, "REGIONSTAT_OUTPUT", path.data);
+    job->environment = environment_with(job->arena, job->environment, "REGIONSTAT_OUTPUT", output);
     return true;
 }
 
 /* Says what is wrong, in the shim's stead, and returns whether the command may start. */
 static bool check_job(struct job *job, bool exact)
 {
-    struct subject subject = {.schedule = schedule_build(job->arena, job->plan, ALL_PASSES),
-                              .run = job->run};
+    const struct schedule *schedule = schedule_build(job->arena, job->plan, ALL_PASSES);
     bool is_fatal = job->plan->mistake_count > 0 || job->plan->strict;
-    bool was_told = problems_were_told(job->arena, &subject, &job->environment);
-    if (problems_tell(subject.schedule, was_told && !is_fatal) && is_fatal)
+    bool was_told = problems_were_told(job->arena, schedule, &job->run, &job->environment);
+    if (problems_tell(schedule, was_told && !is_fatal) && is_fatal)
         return false;
-    if (exact && subject.schedule->multiplex_set_count > 1)
+    if (exact && schedule->multiplex_set_count > 1)
         job->passes = schedule_build(job->arena, job->plan, 1)->multiplex_set_count;
 
     const char *obstacle = preloading_obstacle(job->arena, job->argv[0]);

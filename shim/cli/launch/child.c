@@ -10,6 +10,7 @@
 #include "base/common.h"
 #include "base/say.h"
 #include "cli/launch/witness.h"
+#include "recorder/refresh.h"
 
 enum { EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
 
@@ -53,7 +54,13 @@ static bool child_has_it_already(const siginfo_t *info, pid_t child)
     return info->si_pid == child || (was_for_the_group && getpgid(child) == getpgrp());
 }
 
-struct child_ending child_run(char *const argv[], char *const environment[])
+static bool is_running(pid_t child)
+{
+    siginfo_t info = {0};
+    return waitid(P_PID, (id_t)child, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid == 0;
+}
+
+struct child_ending child_run(char *const argv[], char *const environment[], const char *directory)
 {
     sigset_t awaited = await_signals(argv);
     pid_t parent = getpid();
@@ -71,7 +78,7 @@ struct child_ending child_run(char *const argv[], char *const environment[])
         child_exec(argv, environment);
     }
     struct child_ending ending = {0};
-    while (waitpid(child, &ending.status, WNOHANG) == 0) {
+    while (is_running(child)) {
         siginfo_t info;
         int number = sigwaitinfo(&awaited, &info);
         if (number < 0 || number == SIGCHLD)
@@ -80,6 +87,9 @@ struct child_ending child_run(char *const argv[], char *const environment[])
         if (!child_has_it_already(&info, child))
             kill(child, number);
     }
+    /* Until we wait, the recorder can still ask the kernel how it ended. */
+    recorder_refresh(&directory, 1);
+    waitpid(child, &ending.status, 0);
     return ending;
 }
 

@@ -11,8 +11,11 @@ struct child_ending {
     bool interrupted; /* a signal came that was meant to end the whole command */
 };
 
-/* Passes signals on until the command has ended. They stay blocked afterwards. */
-struct child_ending child_run(char *const argv[], char *const environment[]);
+/*
+ * Passes signals on until the command has ended, and its results are in `directory`. The signals
+ * stay blocked afterwards.
+ */
+struct child_ending child_run(char *const argv[], char *const environment[], const char *directory);
 
 /* Exits with the same status, or dies of the same signal. */
 _Noreturn void child_imitate(struct child_ending ending);

@@ -4,24 +4,8 @@
 #include "base/hash_table.h"
 #include "cli/read/notes.h"
 #include "cli/read/rows.h"
-#include "config/plan.h"
-
-enum {
-    JOINED_CALLS,
-    JOINED_TIME,
-    JOINED_SELF,
-    JOINED_MIN,
-    JOINED_MAX,
-    JOINED_OVERHEAD,
-    JOINED_TIMES
-};
-
-/* NaN where no pass has it. */
-struct joined_count {
-    amount total;
-    amount self;
-    double coverage;
-};
+#include "counters/schedule.h"
+#include "results/csv_writer.h"
 
 /* Of a value that every pass has. */
 struct bounds {
@@ -33,15 +17,8 @@ struct bounds {
 struct joined_row {
     struct hash_link link;
     size_t order; /* in which the rows were met */
-    amount thread_index;
-    amount tid;
-    amount depth;
-    const char *thread;
-    const char *region;
-    const char *path;
-    amount times[JOINED_TIMES]; /* calls and times, from the first pass alone */
-    struct joined_count *raw_events;
-    note_set notes;
+    /* Calls and times are the first pass's alone. The counts are one for each raw event. */
+    struct result_row result;
     size_t passes; /* that have the row */
     size_t last_pass;
     struct bounds calls;
@@ -62,3 +39,7 @@ struct joined {
 /* Passes count from 0, and come in order. Returns NULL, or what is wrong with the file. */
 const char *joined_add_pass(struct joined *joined, size_t pass, const char *csv,
                             long promised_rows);
+
+/* Writes the rows by thread, with the schedule's events for columns. */
+void joined_write_rows(struct joined *joined, const struct schedule *schedule,
+                       struct csv_writer *writer);

@@ -37,11 +37,11 @@ bool reruns_are_possible(const struct job *job)
     return false;
 }
 
-static void run_once(struct progress *progress, char **environment)
+static void run_once(struct progress *progress, char **environment, const char *directory)
 {
     if (progress->runs > 0 && progress->input_offset >= 0)
         lseek(STDIN_FILENO, progress->input_offset, SEEK_SET);
-    progress->last = child_run(progress->job->argv, environment);
+    progress->last = child_run(progress->job->argv, environment, directory);
     if (progress->runs++ == 0)
         progress->first = progress->last;
     int status = progress->last.status;
@@ -67,13 +67,14 @@ static void run_passes(struct progress *progress, char **environment, const stru
     const char *scratch = arena_printf(arena, "%s/.passes.%s", run->directory, run->invocation);
     const char **directories = arena_alloc(arena, job->passes * sizeof(*directories));
     environment = environment_with(arena, environment, "REGIONSTAT_OUTPUT", scratch);
+    environment = environment_with(arena, environment, "REGIONSTAT_LAYOUT", "process");
     size_t done = 0;
     while (done < job->passes && !progress->stopped) {
         const char *number = arena_printf(arena, "%zu", done + 1);
         directories[done++] = arena_printf(arena, "%s/%s", scratch, number);
         SAY("pass ", number, arena_printf(arena, " of %zu", job->passes));
         char **named = environment_with(arena, environment, "REGIONSTAT_RUN", number);
-        run_once(progress, environment_with(arena, named, ENV_PASS, number));
+        run_once(progress, environment_with(arena, named, ENV_PASS, number), scratch);
     }
     if (access(scratch, F_OK) != 0)
         return;
@@ -88,7 +89,7 @@ static void run_measurement(struct progress *progress, char **environment, const
     if (progress->job->passes > 1)
         run_passes(progress, environment, run);
     else
-        run_once(progress, environment);
+        run_once(progress, environment, run->directory);
 }
 
 struct child_ending reruns_run(const struct job *job)

@@ -28,7 +28,7 @@ static const struct {
      READS_RETURNS},
     {true,
      "_exit _Exit quick_exit daemon exec[lv]* fexecve sigaction signal bsd_signal ssignal "
-     "sysv_signal sigset sigaltstack ",
+     "sysv_signal sigset sigaltstack syscall ",
      INTERPOSED},
     {true, "__run_prefork_handlers __run_fork_handlers ",
      "regionstat prepares for fork() within it"},

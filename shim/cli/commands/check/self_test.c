@@ -80,7 +80,7 @@ static struct count measure(struct arena *arena, struct counters *counters,
     trial->work();
     amounts.time_ns =
         (int64_t)((double)(charge(counters, amounts.slots) - start) * clock_ns_per_tick());
-    return count_event(schedule, &schedule->plan->events[0], &amounts);
+    return count_event(&schedule->layout, 0, &amounts);
 }
 
 static const char *method(const struct counters *counters)
@@ -98,11 +98,12 @@ static bool run_trial(struct arena *arena, const struct terminal *terminal,
         schedule_build(arena, plan_for_events(arena, trial->event), ALL_PASSES);
     struct counters counters;
     if (schedule_event_refusal(schedule, &schedule->plan->events[0]) ||
-        !counters_init(&counters, arena, schedule)) {
+        !counters_init(&counters, arena, schedule,
+                       arena_alloc(arena, counter_state_size(&schedule->layout)))) {
         check_print_fact(arena, terminal, trial->event, "not tested: it does not count here");
         return true;
     }
-    counters_open(&counters);
+    counters_open(&counters, NULL);
     struct count count = measure(arena, &counters, trial);
     bool right = count.present && count.value >= trial->least && count.value <= trial->most;
     check_print_fact(arena, terminal, trial->event,

@@ -1,0 +1,30 @@
+/* What a process has its recorder do. Async-signal-safe. Each does nothing without a recorder. */
+#pragma once
+
+#include "counters/group.h"
+#include "recorder/protocol.h"
+#include "store/store.h"
+
+/* A zeroed struct has no recorder. */
+struct recorder_client {
+    struct store_header *header;
+    uint64_t store_id;
+    uint32_t requests;
+};
+
+/* Hands over the store, and closes `store_fd`. */
+void client_join(struct recorder_client *client, const struct store *store, int store_fd);
+/* Whether a seccomp filter leaves a forked child the means to join. */
+bool client_could_join(void);
+
+static inline bool client_has_joined(const struct recorder_client *client)
+{
+    return client->header != NULL;
+}
+
+void client_share_group(const struct recorder_client *client, const struct thread_record *thread,
+                        size_t index, const struct group *group);
+/* Returns whether the recorder was told. */
+bool client_tell(const struct recorder_client *client, struct message message);
+/* Waits for the answer, within a bound, and returns whether it came. */
+bool client_ask(struct recorder_client *client, struct message message, int32_t answer[2]);

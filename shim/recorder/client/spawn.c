@@ -1,0 +1,133 @@
+#include "recorder/client/spawn.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/environment.h"
+#include "base/file.h"
+#include "base/sandbox.h"
+#include "base/signal_shield.h"
+#include "recorder/protocol.h"
+
+enum { STACK_SIZE = 16 << 10, BORROWS_MEMORY = CLONE_VM | CLONE_VFORK | CLONE_UNTRACED };
+
+/* Under this name, sanitizers do not take it for a fork. */
+int plain_clone(int (*function)(void *), void *stack, int flags, void *argument,
+                ...) __asm__("__clone");
+
+struct spawning {
+    const char *linker;
+    const char *arguments[3];
+    char **environment;
+    int listener;
+    char *stacks;
+};
+
+/* The dynamic linker runs the library itself, whose entry point is recorder_main(). */
+static bool find_own_files(struct spawning *spawning)
+{
+    for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
+        if (map->l_ld == _DYNAMIC)
+            spawning->arguments[1] = map->l_name;
+        if (map->l_addr == _r_debug.r_ldbase)
+            spawning->linker = map->l_name;
+    }
+    return spawning->linker && spawning->arguments[1];
+}
+
+/* This and the next borrow the program's memory, where system_call() would leave a trace. */
+static int become_recorder(void *argument)
+{
+    const struct spawning *spawning = argument;
+    syscall(SYS_dup3, spawning->listener, RECORDER_LISTENER_FD, 0);
+    syscall(SYS_fcntl, RECORDER_LISTENER_FD, F_SETFD, 0);
+    for (int fd = 0; fd < RECORDER_LISTENER_FD; fd++)
+        syscall(SYS_close, fd);
+    syscall(SYS_setsid);
+    syscall(SYS_execve, spawning->linker, spawning->arguments, spawning->environment);
+    return 1;
+}
+
+/* It ends at once, so that the recorder is nobody's child. */
+static int start_orphan(void *argument)
+{
+    const struct spawning *spawning = argument;
+    plain_clone(become_recorder, spawning->stacks + STACK_SIZE, BORROWS_MEMORY, argument);
+    return 0;
+}
+
+static bool adopts_orphans(void)
+{
+    int is_subreaper = 0;
+    system_call(SYS_prctl, PR_GET_CHILD_SUBREAPER, &is_subreaper);
+    return is_subreaper || system_call(SYS_getpid) == 1;
+}
+
+/* A child with no exit signal is hidden from wait(), but one that execs gets a signal again. */
+static void start_under_keeper(struct spawning *spawning)
+{
+    if (system_call(SYS_clone, CLONE_UNTRACED) != 0)
+        return;
+    system_call(SYS_prctl, PR_SET_NAME, RECORDER_TITLE);
+    start_orphan(spawning);
+    system_call(SYS_setsid);
+    system_call(SYS_chdir, "/");
+    file_close_from(0);
+    system_call(SYS_wait4, -1, NULL, __WALL);
+    system_call(SYS_exit_group, 0);
+}
+
+static char **environment_for(struct arena *arena, const struct recorder_setup *setup)
+{
+    const char *const variables[][2] = {
+        {RECORDER_DIRECTORY, setup->place->directory},
+        {RECORDER_STAND_IN, setup->place->stand_in},
+        {RECORDER_MEANT_FOR, setup->place->meant_for},
+        {RECORDER_RUN, setup->run_name},
+        {RECORDER_LINGERS, setup->lingers ? "yes" : NULL},
+        {"LD_LIBRARY_PATH", environment_get(environ, "LD_LIBRARY_PATH")},
+    };
+    char **environment = NULL;
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        if (variables[i][1])
+            environment = environment_with(arena, environment, variables[i][0], variables[i][1]);
+    }
+    return environment;
+}
+
+static bool may_spawn(void)
+{
+    static const short calls[] = {SYS_clone, SYS_dup3,   SYS_close, SYS_setsid,
+                                  SYS_exit,  SYS_execve, SYS_wait4};
+    for (size_t i = 0; i < COUNT_OF(calls); i++) {
+        if (!sandbox_allows(SYSTEM_CALL(calls[i])))
+            return false;
+    }
+    return true;
+}
+
+void recorder_spawn(struct arena *arena, const struct recorder_setup *setup, int listener)
+{
+    struct spawning spawning = {.arguments = {RECORDER_TITLE},
+                                .environment = environment_for(arena, setup),
+                                .listener = listener,
+                                .stacks = arena_alloc(arena, 2 * (size_t)STACK_SIZE)};
+    if (!may_spawn() || !find_own_files(&spawning))
+        return;
+    /* The recorder keeps every signal blocked for life. */
+    struct signal_shield shield = signal_shield_raise();
+    if (adopts_orphans()) {
+        start_under_keeper(&spawning);
+    } else {
+        int child = plain_clone(start_orphan, spawning.stacks + 2 * (size_t)STACK_SIZE,
+                                BORROWS_MEMORY, &spawning);
+        if (child > 0)
+            system_call(SYS_wait4, child, NULL, __WALL);
+    }
+    signal_shield_lower(&shield);
+}

@@ -1,0 +1,164 @@
+#include <fcntl.h>
+#include <limits.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/say.h"
+#include "base/system_call.h"
+#include "recorder/server/members.h"
+#include "recorder/server/peers.h"
+#include "results/format.h"
+
+#define LINGER_NS (NS_PER_SECOND / 2)
+#define NS_PER_MS (NS_PER_SECOND / 1000)
+enum { EVENTS_AT_ONCE = 256, MOST_CPUS = 8192, ARRIVALS_WORTH_A_NAP = 8 };
+
+struct recorder recorder;
+
+bool recorder_watch(int fd, enum watched *watched)
+{
+    struct epoll_event event = {.events = EPOLLIN, .data.ptr = watched};
+    return epoll_ctl(recorder.epoll, EPOLL_CTL_ADD, fd, &event) == 0;
+}
+
+void recorder_unwatch(int fd)
+{
+    epoll_ctl(recorder.epoll, EPOLL_CTL_DEL, fd, NULL);
+    close(fd);
+}
+
+/* It starts with all that the program had, which may be one CPU and a real-time priority. */
+static void let_go_of_the_program(void)
+{
+    file_close_from(RECORDER_LISTENER_FD + 1);
+    say_remember_stderr();
+    prctl(PR_SET_NAME, RECORDER_TITLE);
+    (void)!chdir("/");
+    cpu_set_t all[MOST_CPUS / CPU_SETSIZE];
+    memset(all, UCHAR_MAX, sizeof(all));
+    sched_setaffinity(0, sizeof(all), all);
+    /* It then never takes a CPU from the program just by waking up. */
+    sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+    recorder.fd_limit = limit.rlim_max;
+}
+
+static void describe_run(void)
+{
+    static struct utsname system;
+    static struct process_info process;
+    uname(&system);
+    process = process_info_empty();
+    process.program = "unknown";
+    recorder.fallback = result_info_empty();
+    recorder.fallback.format = RESULT_FORMAT_VERSION;
+    recorder.fallback.version = REGIONSTAT_VERSION;
+    recorder.fallback.run = getenv(RECORDER_RUN);
+    recorder.fallback.host = system.nodename;
+    recorder.fallback.processes = &process;
+
+    char self[16] = "";
+    recorder.has_own_proc =
+        readlink("/proc/self", self, sizeof(self) - 1) > 0 && strtol(self, NULL, 10) == getpid();
+}
+
+/* A process's last messages are read before its death is acted on. */
+static void handle_events(int64_t due_ns)
+{
+    struct epoll_event events[EVENTS_AT_ONCE];
+    int64_t wait_ns = due_ns - clock_ns(CLOCK_MONOTONIC);
+    int count = epoll_wait(recorder.epoll, events, EVENTS_AT_ONCE,
+                           due_ns == INT64_MAX ? -1 : (int)howmany(MAX(wait_ns, 0), NS_PER_MS));
+    recorder.now_ns = clock_ns(CLOCK_MONOTONIC);
+    int deaths = 0;
+    for (int i = 0; i < count; i++) {
+        enum watched *watched = events[i].data.ptr;
+        if (*watched == WATCHED_MEMBER)
+            events[deaths++] = events[i];
+        else if (*watched == WATCHED_LISTENER)
+            peers_accept();
+        else
+            peers_read(watched);
+    }
+    bool has_read_all = count < EVENTS_AT_ONCE || deaths == count;
+    for (int i = 0; i < deaths && has_read_all; i++)
+        members_note_death(events[i].data.ptr);
+}
+
+/* Waking us for each of many threads would cost the program more than its messages do. */
+static void nap_if_threads_pour_in(void)
+{
+    static int64_t window_ns;
+    static size_t arrivals;
+    if (recorder.now_ns - window_ns > NS_PER_MS) {
+        window_ns = recorder.now_ns;
+        arrivals = 0;
+    }
+    arrivals += held_threads_take_arrivals();
+    if (arrivals >= ARRIVALS_WORTH_A_NAP && members_count() < arrivals && members_are_current())
+        system_call_sleep(NS_PER_MS);
+}
+
+static void serve_until_idle(int64_t linger_ns)
+{
+    int64_t busy_ns = recorder.now_ns;
+    for (int64_t due_ns = recorder.now_ns;;) {
+        /* A refresh waits one round, in which those that joined with it may be found dead. */
+        size_t awaiting = peers_awaiting_refresh();
+        handle_events(due_ns);
+        int64_t members_due_ns =
+            peers_awaiting_refresh() > awaiting ? recorder.now_ns : members_tend();
+        int64_t peers_due_ns = peers_tend();
+        due_ns = MIN(members_due_ns, peers_due_ns);
+        if (awaiting > 0 && members_are_current())
+            peers_answer_refresh();
+        if (members_count() > 0 || peers_are_connected())
+            busy_ns = INT64_MAX - linger_ns;
+        else
+            busy_ns = MIN(busy_ns, recorder.now_ns);
+        if (recorder.now_ns >= busy_ns + linger_ns)
+            return;
+        due_ns = MIN(due_ns, busy_ns + linger_ns);
+        nap_if_threads_pour_in();
+    }
+}
+
+/* The dynamic linker jumps here, so the stack is not aligned as for a call. */
+#if defined(__x86_64__)
+__attribute__((force_align_arg_pointer))
+#endif
+void recorder_main(void)
+{
+    static enum watched listener = WATCHED_LISTENER;
+    recorder.place = (struct result_place){getenv(RECORDER_DIRECTORY), getenv(RECORDER_STAND_IN),
+                                           getenv(RECORDER_MEANT_FOR)};
+    if (!recorder.place.directory || !recorder.place.stand_in) {
+        SAY("this library is for LD_PRELOAD");
+        _exit(EXIT_NOT_STARTED);
+    }
+    clock_start(true);
+    recorder.start_ns = recorder.now_ns = clock_ns(CLOCK_MONOTONIC);
+    let_go_of_the_program();
+    describe_run();
+    recorder.epoll = epoll_create1(0);
+    if (!recorder_watch(RECORDER_LISTENER_FD, &listener))
+        _exit(EXIT_FAILURE);
+    serve_until_idle(getenv(RECORDER_LINGERS) ? LINGER_NS : 0);
+    /* Later processes are refused and start another recorder. Those in the queue are ours. */
+    shutdown(RECORDER_LISTENER_FD, SHUT_RD);
+    peers_accept();
+    recorder_unwatch(RECORDER_LISTENER_FD);
+    serve_until_idle(0);
+    _exit(EXIT_SUCCESS);
+}

@@ -1,0 +1,37 @@
+/* One process of the run, up to its end or its next exec, and the writing of its result. */
+#pragma once
+
+#include "recorder/server/held_threads.h"
+#include "recorder/server/recorder.h"
+
+struct member {
+    enum watched watched;
+    struct member *next;
+    pid_t pid; /* in our namespace; 0 if it has none there */
+    uint64_t store_id;
+    int pidfd; /* or -1 */
+    int64_t since_ns;
+    struct store_view store;
+    struct held_threads threads;
+    struct usage unseen;
+
+    struct ending ending; /* for its result; ENDING_NONE makes that a checkpoint */
+    int64_t died_at;      /* in its own ticks; 0 while it lives */
+    uint32_t request;     /* that waits for the result, or 0 */
+    bool is_due;          /* its result is to be written */
+
+    struct host_entry entry;
+    struct result_file file;
+    bool has_own_files; /* although it wanted the host's */
+};
+
+void member_reply(const struct member *member, uint32_t request, int first, int second);
+/* The present time on the process's clock. */
+int64_t member_ticks(const struct member *member);
+
+/* Writes its result, unless that takes rewriting the host's files: then its entry is outdated. */
+void member_write(struct member *member);
+/* Rewrites the host's files that hold this outdated member. */
+int member_rewrite_host_files(struct member *member);
+void member_answer_request(struct member *member, int error, int error_elsewhere);
+void member_close_host_files(void);

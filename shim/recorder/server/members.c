@@ -1,0 +1,276 @@
+#include "recorder/server/members.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/system_call.h"
+#include "recorder/server/exit_status.h"
+
+/*
+ * A process that is younger than a quarter of the interval waits for the next checkpoint, so at
+ * most a tenth of the run, or a minute, is ever unwritten.
+ */
+#define SHORTEST_INTERVAL_NS (NS_PER_SECOND * 8 / 100)
+#define LONGEST_INTERVAL_NS (45 * NS_PER_SECOND)
+#define POLL_INTERVAL_NS (NS_PER_SECOND / 10)
+enum { RUN_PER_INTERVAL = 13 };
+
+/* While others go on, processes that end may have the host's files rewritten for this much time. */
+#define FREE_REWRITING_NS (NS_PER_SECOND / 10)
+enum { RUN_PER_REWRITING = 20 };
+
+static struct member *members;
+static size_t member_count;
+static int64_t checkpoint_due_ns;
+static int64_t poll_due_ns;
+static int64_t rewriting_ns;
+static bool must_rewrite;
+static bool has_work;
+
+struct member *members_find(pid_t pid, uint64_t store_id)
+{
+    struct member *member = members;
+    while (member && (member->pid != pid || member->store_id != store_id || member->died_at))
+        member = member->next;
+    return member;
+}
+
+size_t members_count(void)
+{
+    return member_count;
+}
+
+static bool endings_equal(struct ending one, struct ending other)
+{
+    return one.kind == other.kind && one.number == other.number;
+}
+
+static struct ending told_ending(const struct member *member)
+{
+    const struct ending *told = &member->store.header->ending;
+    struct ending ending = {LOAD(told->kind), LOAD(told->number)};
+    return ending.kind < ENDING_UNKNOWN ? ending : (struct ending){ENDING_NONE, 0};
+}
+
+/* `seen` is what the kernel says, which a sanitizer or a late crash may have made differ. */
+static void end(struct member *member, struct ending seen)
+{
+    struct ending told = told_ending(member);
+    bool is_written = LOAD(member->store.header->writer) == WRITER_FINISHED;
+    member->ending = told.kind == ENDING_EXEC || seen.kind == ENDING_NONE ? told : seen;
+    member->is_due |=
+        !is_written || !endings_equal(member->ending, told) || told.kind == ENDING_NONE;
+    if (member->ending.kind == ENDING_NONE)
+        member->ending.kind = ENDING_UNKNOWN;
+    if (member->ending.kind == ENDING_EXEC)
+        member->threads.pid = 0;
+    member->died_at = member_ticks(member);
+    if (member->pidfd >= 0)
+        recorder_unwatch(member->pidfd);
+    member->pidfd = -1;
+    has_work = true;
+}
+
+void members_note_death(struct member *member)
+{
+    if (!member->died_at)
+        end(member, exit_status_of(member->pid, member->pidfd));
+}
+
+static bool has_died(const struct member *member)
+{
+    if (member->pidfd < 0)
+        return exit_has_happened(member->pid);
+    return poll(&(struct pollfd){.fd = member->pidfd, .events = POLLIN}, 1, 0) > 0;
+}
+
+void members_add(pid_t pid, uint64_t store_id, int store_fd, int pidfd)
+{
+    for (struct member *earlier = members; earlier && pid; earlier = earlier->next) {
+        if (earlier->pid != pid || earlier->died_at)
+            continue;
+        /* Both may have ended by now, and only a pid that is used again makes them two processes.
+         */
+        if (has_died(earlier) && told_ending(earlier).kind != ENDING_NONE)
+            members_note_death(earlier);
+        else
+            end(earlier, (struct ending){ENDING_EXEC, 0});
+    }
+    if (pidfd < 0 && pid)
+        pidfd = (int)system_call(SYS_pidfd_open, pid);
+    struct member *member = pid || pidfd >= 0 ? malloc(sizeof(*member)) : NULL;
+    if (member)
+        *member = (struct member){.watched = WATCHED_MEMBER,
+                                  .next = members,
+                                  .pid = pid,
+                                  .store_id = store_id,
+                                  .pidfd = pidfd,
+                                  .since_ns = recorder.now_ns};
+    if (!member || !store_view_open(&member->store, store_fd) ||
+        (pidfd >= 0 && !recorder_watch(pidfd, &member->watched))) {
+        if (member && member->store.header)
+            store_view_close(&member->store);
+        close(pidfd);
+        free(member);
+        return;
+    }
+    held_threads_init(&member->threads, &member->store, pid);
+    members = member;
+    member_count++;
+}
+
+void members_finish(struct member *member, uint32_t request)
+{
+    member->ending = told_ending(member);
+    member->request = request;
+    member->is_due = has_work = true;
+    if (member->pid != 1 || member->ending.kind == ENDING_EXEC)
+        return;
+    /* When a namespace's first process ends, the kernel kills all the others, and us. */
+    for (struct member *other = members; other; other = other->next) {
+        if (other != member && !other->died_at && other->pid) {
+            if (has_died(other))
+                members_note_death(other);
+            else
+                end(other, (struct ending){ENDING_SIGNAL, SIGKILL});
+        }
+        if (other != member && other->is_due)
+            member_write(other);
+    }
+    must_rewrite = true;
+}
+
+void members_resume(struct member *member)
+{
+    member->ending = (struct ending){ENDING_NONE, 0};
+    member->is_due = has_work = true;
+}
+
+static int64_t checkpoint_interval_ns(void)
+{
+    return MIN(MAX((recorder.now_ns - recorder.start_ns) / RUN_PER_INTERVAL, SHORTEST_INTERVAL_NS),
+               LONGEST_INTERVAL_NS);
+}
+
+void members_checkpoint_all(bool asked)
+{
+    int64_t youngest_ns = recorder.now_ns - checkpoint_interval_ns() / 4;
+    for (struct member *member = members; member; member = member->next) {
+        struct store_header *header = member->store.header;
+        if (!member->died_at &&
+            __sync_bool_compare_and_swap(&header->may_outlive_ending, true, false)) {
+            STORE(header->ending.kind, ENDING_NONE);
+            __sync_bool_compare_and_swap(&header->writer, WRITER_FINISHED, WRITER_NONE);
+        }
+        bool wants_one =
+            asked || (member->since_ns <= youngest_ns && LOAD(header->wants_checkpoints));
+        if (!wants_one || member->died_at || member->is_due || member->entry.is_outdated ||
+            LOAD(header->writer) == WRITER_FINISHED)
+            continue;
+        member->ending = (struct ending){ENDING_NONE, 0};
+        member->is_due = true;
+    }
+    poll_due_ns = 0;
+    must_rewrite = has_work = true;
+}
+
+static void remove_member(struct member **link)
+{
+    struct member *member = *link;
+    *link = member->next;
+    member_count--;
+    host_file_forget(&member->entry);
+    held_threads_release(&member->threads);
+    store_view_close(&member->store);
+    free(member);
+}
+
+/* Returns when to try again. */
+static int64_t rewrite_host_files(void)
+{
+    bool any_goes_on = false;
+    for (const struct member *member = members; member; member = member->next)
+        any_goes_on |= member->ending.kind == ENDING_NONE ||
+                       (member->ending.kind == ENDING_EXEC && !member->died_at);
+    int64_t affordable_ns =
+        recorder.start_ns + (rewriting_ns - FREE_REWRITING_NS) * RUN_PER_REWRITING;
+    bool is_put_off = any_goes_on && !must_rewrite && recorder.now_ns < affordable_ns;
+    bool any_waits = false;
+    int error = 0;
+    for (struct member *member = members; member; member = member->next) {
+        if (member->entry.is_outdated && !is_put_off) {
+            int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
+            error = member_rewrite_host_files(member);
+            rewriting_ns += must_rewrite ? 0 : clock_ns(CLOCK_MONOTONIC) - start_ns;
+        }
+        any_waits |= member->entry.is_outdated;
+        member_answer_request(member, error, -EALREADY);
+    }
+    must_rewrite = false;
+    return any_waits ? affordable_ns : INT64_MAX;
+}
+
+/* Those that a process waits for all come first. Messages are read between checkpoints. */
+static bool write_some(void)
+{
+    struct member *checkpointed = NULL;
+    bool has_more = false;
+    for (struct member *member = members; member; member = member->next) {
+        if (member->is_due && (member->ending.kind != ENDING_NONE || member->entry.file))
+            member_write(member);
+        has_more |= member->is_due && checkpointed;
+        checkpointed = member->is_due ? member : checkpointed;
+    }
+    if (checkpointed)
+        member_write(checkpointed);
+    return has_more;
+}
+
+int64_t members_tend(void)
+{
+    static int64_t rewrite_due_ns = INT64_MAX;
+    if (recorder.now_ns >= checkpoint_due_ns) {
+        if (checkpoint_due_ns)
+            members_checkpoint_all(false);
+        checkpoint_due_ns = recorder.now_ns + checkpoint_interval_ns();
+    }
+    bool polls = recorder.now_ns >= poll_due_ns;
+    if (polls)
+        poll_due_ns = recorder.now_ns + POLL_INTERVAL_NS;
+    int64_t due_ns = members ? checkpoint_due_ns : INT64_MAX;
+    for (struct member *member = members; member; member = member->next) {
+        if (member->pidfd < 0 && !member->died_at) {
+            due_ns = MIN(due_ns, poll_due_ns);
+            if (polls && has_died(member))
+                members_note_death(member);
+        }
+        bool goes_on = !member->died_at && member->ending.kind == ENDING_NONE;
+        int64_t threads_due_ns = goes_on ? held_threads_tend(&member->threads) : INT64_MAX;
+        due_ns = MIN(due_ns, threads_due_ns);
+    }
+    if (!has_work && recorder.now_ns < rewrite_due_ns)
+        return MIN(due_ns, rewrite_due_ns);
+    has_work = write_some();
+    if (has_work)
+        return recorder.now_ns;
+    rewrite_due_ns = rewrite_host_files();
+    for (struct member **link = &members; *link;) {
+        if ((*link)->died_at && !(*link)->entry.is_outdated)
+            remove_member(link);
+        else
+            link = &(*link)->next;
+    }
+    if (!members)
+        member_close_host_files();
+    return MIN(due_ns, rewrite_due_ns);
+}
+
+bool members_are_current(void)
+{
+    return !has_work;
+}

@@ -1,0 +1,31 @@
+/*
+ * The recorder: one process for a run on a host, which holds the stores and the perf descriptors of
+ * the run's processes and writes their results. It has one thread, and may use all of libc.
+ */
+#pragma once
+
+#include "results/host_file.h"
+
+/* What an event of the main loop is about: the first member of a struct. */
+enum watched { WATCHED_LISTENER, WATCHED_PEER, WATCHED_MEMBER };
+
+struct recorder {
+    struct result_place place;
+    struct result_info fallback; /* for a process whose store says nothing */
+    int epoll;
+    bool has_own_proc; /* /proc shows our pid namespace */
+    int64_t start_ns;  /* these two on the monotonic clock */
+    int64_t now_ns;
+    size_t held_fds; /* of threads' counters */
+    size_t fd_limit;
+    struct arena lasting;
+};
+
+extern struct recorder recorder __attribute__((visibility("hidden")));
+
+bool recorder_watch(int fd, enum watched *watched);
+/* And closes it. The sender may have a copy, with which it would stay watched. */
+void recorder_unwatch(int fd);
+
+/* The library's entry point. */
+_Noreturn void recorder_main(void);

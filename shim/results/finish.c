@@ -1,0 +1,125 @@
+#include "results/finish.h"
+
+#include <errno.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "config/plan.h"
+#include "results/description.h"
+#include "results/ending.h"
+#include "results/finish_threads.h"
+#include "results/format.h"
+
+enum { MOST_OMISSIONS = 2000, LONGEST_DESCRIPTION = 16 << 20 };
+
+#define DAMAGED "the program has overwritten the memory that held them"
+
+static void add_omission(struct finish *finish, const char *name, const char *reason)
+{
+    *ARENA_PUSH(finish->arena, finish->info.omissions, finish->info.omission_count) =
+        (struct omission_info){name, reason};
+}
+
+static bool read_omissions(struct finish *finish)
+{
+    struct omission_record head = {.next = finish->header.omissions};
+    while (head.next && finish->info.omission_count < MOST_OMISSIONS) {
+        const struct omission_record *original = head.next;
+        if (!store_view_read(finish->store, original, &head, sizeof(head)) ||
+            head.size > LONGEST_DESCRIPTION / MOST_OMISSIONS)
+            return false;
+        const char *text =
+            store_view_copy(finish->store, finish->arena, original->text, head.size, 1);
+        if (!text || strlen(text) >= head.size)
+            return false;
+        add_omission(finish, text, text + strlen(text) + 1);
+    }
+    return true;
+}
+
+static bool read_layout(struct finish *finish)
+{
+    struct slot_layout *layout = &finish->header.layout;
+#define COPY(items, count)                                                                       \
+    (layout->items = store_view_copy(finish->store, finish->arena, layout->items, layout->count, \
+                                     sizeof(*layout->items)))
+    return COPY(groups, group_count) && COPY(terms, term_count) && COPY(columns, column_count) &&
+           layout_is_sound(layout) && layout->column_count == finish->info.event_count;
+}
+
+static bool read_description(struct finish *finish)
+{
+    const struct store_header *header = &finish->header;
+    const char *text =
+        header->magic == STORE_MAGIC && header->description_size <= LONGEST_DESCRIPTION
+            ? store_view_copy(finish->store, finish->arena, header->description,
+                              header->description_size, 1)
+            : NULL;
+    struct result_info *info = &finish->info;
+    return text && result_info_parse(finish->arena, text, header->description_size, info) &&
+           info->format == RESULT_FORMAT_VERSION && info->processes->program && info->host &&
+           info->event_count <= PLAN_MAX_EVENTS && info->metric_count <= PLAN_MAX_METRICS;
+}
+
+static void write_rows(struct result_source *source, size_t process_index, struct text *out)
+{
+    struct finish *finish = CONTAINER_OF(source, struct finish, source);
+    uint64_t start = text_position(out);
+    jmp_buf escape;
+    finish->arena->escape = &escape;
+    if (setjmp(escape) != 0) {
+        out->error = ENOMEM;
+    } else if (!finish->damage) {
+        struct csv_writer writer = csv_begin(finish->arena, out, &finish->info, process_index);
+        if (finish_threads(finish, &writer)) {
+            finish->process.rows = writer.row_count;
+        } else {
+            text_truncate(out, start);
+            add_omission(finish, "its rows", finish->damage = DAMAGED);
+        }
+    }
+    finish->arena->escape = NULL;
+}
+
+static void describe(struct finish *finish, const struct result_info *description,
+                     const struct result_info *fallback)
+{
+    const struct store_header *header = &finish->header;
+    bool is_described = description || read_description(finish);
+    if (description || !is_described)
+        finish->info = description ? *description : *fallback;
+    finish->process = *finish->info.processes;
+    finish->info.processes = &finish->process;
+    finish->info.process_count = 1;
+    finish->info.omission_count = 0;
+    finish->info.cpu = description_cpu();
+    if (!is_described || !read_layout(finish) || !read_omissions(finish))
+        add_omission(finish, "its rows", finish->damage = DAMAGED);
+
+    struct process_info *process = &finish->process;
+    if (is_described) {
+        process->pid = header->pid;
+        process->parent_pid = header->parent_pid;
+        process->start_ns = header->start_ns;
+    }
+    process->rows = 0;
+    process->ended = ending_spell(finish->arena, finish->ending);
+    process->state = process->ended ? RESULT_STATE_FINAL : RESULT_STATE_CHECKPOINT;
+    process->end_ns = clock_ns(CLOCK_REALTIME);
+    finish->source = (struct result_source){&finish->info, write_rows};
+}
+
+bool finish_describe(struct finish *finish, const struct result_info *description,
+                     const struct result_info *fallback)
+{
+    bool is_published = LOAD_ACQUIRE(finish->store->header->description) != NULL;
+    store_view_read_header(finish->store, &finish->header);
+    if (!is_published && finish->header.magic == STORE_MAGIC)
+        return false;
+    jmp_buf escape;
+    finish->arena->escape = &escape;
+    if (setjmp(escape) == 0)
+        describe(finish, description, fallback);
+    finish->arena->escape = NULL;
+    return finish->source.info != NULL;
+}

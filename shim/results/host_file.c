@@ -1,0 +1,346 @@
+#include "results/host_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "results/csv_writer.h"
+#include "results/format.h"
+#include "results/run.h"
+
+static const char extensions[HOST_PARTS][sizeof(".csv")] = {".csv", ".ini"};
+
+struct host_file {
+    struct host_file *next;
+    struct arena arena;
+    const char *shared; /* the .ini's text before any process */
+    char stem[NAME_MAX];
+    uint32_t number;
+    int fds[HOST_PARTS];
+    uint64_t sizes[HOST_PARTS];
+    size_t process_count;
+    struct hash_table omissions;
+    struct host_entry *entries;
+};
+
+static struct result_info shared_part(const struct result_info *info)
+{
+    struct result_info shared = *info;
+    shared.layout = RESULT_LAYOUT_HOST;
+    shared.omission_count = 0;
+    return shared;
+}
+
+/* Returns NULL when memory runs out. The caller frees it. */
+static char *shared_text(const struct result_info *info)
+{
+    const struct result_info shared = shared_part(info);
+    for (size_t size = DRAFT_BUFFER;; size *= 4) {
+        struct text text = text_in(malloc(size), size);
+        if (!text.data)
+            return NULL;
+        result_info_write(&text, &shared);
+        text_string(&text);
+        if (!text.error)
+            return text.data;
+        free(text.data);
+    }
+}
+
+static bool is_new_omission(struct host_file *file, const struct omission_info *omission)
+{
+    return hash_table_add_once(&file->omissions, &file->arena,
+                               hash_add_text(hash_add_text(0, omission->name), omission->reason));
+}
+
+static void close_parts(struct host_file *file)
+{
+    for (size_t part = 0; part < HOST_PARTS; part++) {
+        if (file->fds[part] >= 0)
+            file_close(file->fds[part]);
+        file->fds[part] = -1;
+    }
+}
+
+static int open_parts(struct host_file *file, const struct result_writing *writing, int flags)
+{
+    for (size_t part = HOST_PARTS; part-- > 0;) {
+        draft_name(writing->draft, writing->place->directory, file->stem, file->number,
+                   extensions[part]);
+        int fd = file->fds[part] = file_open(writing->draft->path, O_RDWR | O_NOFOLLOW | flags);
+        if (fd < 0) {
+            close_parts(file);
+            return fd;
+        }
+    }
+    return 0;
+}
+
+/* Files that an earlier recorder of this run left whole, as in a job script's earlier commands. */
+static bool take_over(struct host_file *file, const struct result_writing *writing)
+{
+    if (open_parts(file, writing, O_NONBLOCK) != 0)
+        return false;
+    bool is_whole = flock(file->fds[HOST_INI], LOCK_EX | LOCK_NB) == 0;
+    for (size_t part = 0; part < HOST_PARTS && is_whole; part++) {
+        struct stat status;
+        is_whole = file_status(file->fds[part], &status) == 0 && S_ISREG(status.st_mode) &&
+                   status.st_nlink == 1 && status.st_uid == geteuid();
+        file->sizes[part] = (uint64_t)status.st_size;
+    }
+    struct arena scratch = {0};
+    size_t size = is_whole ? file->sizes[HOST_INI] : 0;
+    char *text = arena_alloc(&scratch, size + 1);
+    size_t shared = strlen(file->shared);
+    struct result_info info = {0};
+    is_whole = size > shared && pread(file->fds[HOST_INI], text, size, 0) == (ssize_t)size &&
+               memcmp(text, file->shared, shared) == 0 &&
+               strncmp(text + shared, "\n[process.", strlen("\n[process.")) == 0 &&
+               result_info_parse(&scratch, text, size, &info);
+    for (size_t i = 0; is_whole && i < info.process_count; i++)
+        is_whole = info.processes[i].ended != NULL;
+    for (size_t i = 0; is_whole && i < info.omission_count; i++)
+        is_new_omission(file, &info.omissions[i]);
+    file->process_count = is_whole ? info.process_count : 0;
+    arena_release(&scratch);
+    if (!is_whole)
+        close_parts(file);
+    return is_whole;
+}
+
+static struct text appending_to(const struct host_file *file, size_t part, struct draft *draft)
+{
+    struct text out = text_to_file(draft->buffer, sizeof(draft->buffer), file->fds[part]);
+    out.flushed = file->sizes[part];
+    if (lseek(out.fd, (off_t)out.flushed, SEEK_SET) < 0)
+        out.error = errno;
+    return out;
+}
+
+static int start_files(struct host_file *file, const struct result_writing *writing,
+                       const struct result_info *info)
+{
+    int error = directory_make(writing->place->directory);
+    for (file->number = 1; !error; file->number++) {
+        error = open_parts(file, writing, O_CREAT | O_EXCL);
+        if (error != -EEXIST)
+            break;
+        if (take_over(file, writing))
+            return 0;
+        error = 0;
+    }
+    if (error)
+        return error;
+    flock(file->fds[HOST_INI], LOCK_EX | LOCK_NB);
+    for (size_t part = 0; part < HOST_PARTS && !error; part++) {
+        file->sizes[part] = 0;
+        struct text out = appending_to(file, part, writing->draft);
+        if (part == HOST_CSV)
+            csv_write_header(&out, info);
+        else
+            text_add(&out, file->shared);
+        error = -text_flush(&out);
+        file->sizes[part] = out.flushed;
+    }
+    for (size_t part = 0; part < HOST_PARTS && error; part++) {
+        draft_name(writing->draft, writing->place->directory, file->stem, file->number,
+                   extensions[part]);
+        file_remove(writing->draft->path);
+    }
+    return error;
+}
+
+static void destroy(struct host_file *file)
+{
+    close_parts(file);
+    arena_release(&file->arena);
+    free((char *)file->shared);
+    free(file);
+}
+
+static int find_file(struct host_file **files, const struct result_writing *writing,
+                     const struct result_info *info, struct host_file **found)
+{
+    char *shared = shared_text(info);
+    for (*found = *files; shared && *found; *found = (*found)->next) {
+        if (strcmp((*found)->shared, shared) == 0) {
+            free(shared);
+            return 0;
+        }
+    }
+    struct host_file *file = shared ? malloc(sizeof(*file)) : NULL;
+    if (!file) {
+        free(shared);
+        return -ENOMEM;
+    }
+    *file = (struct host_file){.next = *files, .shared = shared, .fds = {-1, -1}};
+    struct text stem = TEXT_IN(file->stem);
+    run_add_file_name(&stem, info->host);
+    text_string(&stem);
+    int error = start_files(file, writing, info);
+    if (error)
+        destroy(file);
+    else
+        *found = *files = file;
+    return error;
+}
+
+static void write_part(struct host_file *file, struct host_entry *entry, size_t part,
+                       struct result_source *source, struct text *out)
+{
+    const struct result_info *info = source->info;
+    entry->new_spans[part].start = text_position(out);
+    if (part == HOST_INI)
+        result_info_write_process(out, entry->index, info->processes);
+    else if (source->write_rows)
+        source->write_rows(source, entry->index, out);
+    entry->new_spans[part].end = text_position(out);
+    for (size_t i = 0; part == HOST_INI && i < info->omission_count; i++) {
+        if (is_new_omission(file, &info->omissions[i]))
+            result_info_write_omission(out, file->omissions.count - 1, &info->omissions[i]);
+    }
+}
+
+static void link_last(struct host_entry **list, struct host_entry *entry)
+{
+    while (*list)
+        list = &(*list)->next;
+    *list = entry;
+    entry->next = NULL;
+}
+
+static bool was_removed(const struct host_file *file)
+{
+    struct stat status;
+    return file_status(file->fds[HOST_CSV], &status) == 0 && status.st_nlink == 0;
+}
+
+int host_file_append(struct host_file **files, const struct result_writing *writing,
+                     struct host_entry *entry, struct result_source *source)
+{
+    struct host_file *file;
+    source->info->meant_for = writing->place->meant_for;
+    int error = find_file(files, writing, source->info, &file);
+    if (!error && was_removed(file))
+        error = host_file_rewrite(file, writing, NULL);
+    if (error)
+        return error;
+    entry->index = file->process_count;
+    uint64_t sizes[HOST_PARTS];
+    for (size_t part = 0; part < HOST_PARTS && !error; part++) {
+        struct text out = appending_to(file, part, writing->draft);
+        write_part(file, entry, part, source, &out);
+        error = -text_flush(&out);
+        sizes[part] = out.flushed;
+    }
+    for (size_t part = 0; part < HOST_PARTS && error; part++)
+        (void)!ftruncate(file->fds[part], (off_t)file->sizes[part]);
+    if (error)
+        return error;
+    memcpy(file->sizes, sizes, sizeof(sizes));
+    memcpy(entry->spans, entry->new_spans, sizeof(entry->spans));
+    file->process_count++;
+    entry->file = file;
+    link_last(&file->entries, entry);
+    return 0;
+}
+
+static void copy_span(int from, struct span span, struct text *out)
+{
+    while (span.start < span.end && text_flush(out) == 0) {
+        ssize_t got =
+            pread(from, out->data, MIN(out->capacity, span.end - span.start), (off_t)span.start);
+        if (got <= 0)
+            out->error = got < 0 ? errno : EIO;
+        out->length = (size_t)MAX(got, 0);
+        span.start += out->length;
+    }
+}
+
+/* Each entry keeps its place, so that the list stays in the files' order. */
+static void write_anew(struct host_file *file, struct draft drafts[], host_entry_loader *load)
+{
+    uint64_t copied[HOST_PARTS] = {0};
+    for (struct host_entry *entry = file->entries; entry; entry = entry->next) {
+        struct result_source *source = entry->is_outdated && load ? load(entry) : NULL;
+        for (size_t part = 0; part < HOST_PARTS; part++) {
+            struct text *out = &drafts[part].out;
+            struct span old = entry->spans[part];
+            uint64_t start = text_position(out) + old.start - copied[part];
+            entry->new_spans[part] = (struct span){start, start + old.end - old.start};
+            if (!source)
+                continue;
+            copy_span(file->fds[part], (struct span){copied[part], old.start}, out);
+            write_part(file, entry, part, source, out);
+            copied[part] = old.end;
+        }
+    }
+    for (size_t part = 0; part < HOST_PARTS; part++)
+        copy_span(file->fds[part], (struct span){copied[part], file->sizes[part]},
+                  &drafts[part].out);
+}
+
+static int put_in_place(struct host_file *file, size_t part, struct draft *draft, bool is_durable)
+{
+    int fd;
+    int error = draft_finish(draft, is_durable ? PLACE_DURABLY : PLACE_QUICKLY, &fd);
+    if (error)
+        return error;
+    file_close(file->fds[part]);
+    file->fds[part] = fd;
+    file->sizes[part] = draft->out.flushed;
+    for (struct host_entry *entry = file->entries; entry; entry = entry->next)
+        entry->spans[part] = entry->new_spans[part];
+    return 0;
+}
+
+int host_file_rewrite(struct host_file *file, const struct result_writing *writing,
+                      host_entry_loader *load)
+{
+    static struct draft drafts[HOST_PARTS];
+    int error = directory_make(writing->place->directory);
+    size_t opened = 0;
+    for (; opened < HOST_PARTS && !error; opened += !error) {
+        draft_name(&drafts[opened], writing->place->directory, file->stem, file->number,
+                   extensions[opened]);
+        error =
+            draft_open(&drafts[opened], writing->may_be_unnamed ? DRAFT_UNNAMED : DRAFT_REPLACING);
+    }
+    if (!error) {
+        flock(drafts[HOST_INI].out.fd, LOCK_EX | LOCK_NB);
+        write_anew(file, drafts, load);
+        error = -text_flush(&drafts[HOST_INI].out);
+    }
+    for (size_t part = 0; part < opened; part++) {
+        if (error)
+            draft_discard(&drafts[part]);
+        else
+            error = put_in_place(file, part, &drafts[part], writing->is_durable);
+    }
+    for (struct host_entry *entry = file->entries; entry && load; entry = entry->next)
+        entry->is_outdated = false;
+    return error;
+}
+
+void host_file_forget(struct host_entry *entry)
+{
+    if (!entry->file)
+        return;
+    struct host_entry **link = &entry->file->entries;
+    while (*link != entry)
+        link = &(*link)->next;
+    *link = entry->next;
+    entry->file = NULL;
+}
+
+void host_files_close(struct host_file **files)
+{
+    for (struct host_file *file; (file = *files);) {
+        *files = file->next;
+        destroy(file);
+    }
+}

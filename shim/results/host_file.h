@@ -1,0 +1,41 @@
+/*
+ * The two files that a host's processes share. A new process is appended; to change one that is
+ * there, both files are written anew. Not for the measured program. Failures are negative errno
+ * values.
+ */
+#pragma once
+
+#include "results/result_file.h"
+
+struct span {
+    uint64_t start;
+    uint64_t end;
+};
+
+enum { HOST_CSV, HOST_INI, HOST_PARTS };
+
+/* A process that may still change. A zeroed struct is in no file. */
+struct host_entry {
+    struct host_file *file;
+    struct host_entry *next; /* in the files' order */
+    size_t index;
+    struct span spans[HOST_PARTS];
+    struct span new_spans[HOST_PARTS];
+    bool is_outdated; /* the caller sets it, and host_file_rewrite() clears it */
+};
+
+/* Gives an outdated entry's present result, which lasts until the next call, or NULL. */
+typedef struct result_source *host_entry_loader(struct host_entry *entry);
+
+/*
+ * Appends to the one of `files` that has the same events and labels. If there is none, it takes
+ * over such a pair of files that nobody is writing, or starts one.
+ */
+int host_file_append(struct host_file **files, const struct result_writing *writing,
+                     struct host_entry *entry, struct result_source *source);
+int host_file_rewrite(struct host_file *file, const struct result_writing *writing,
+                      host_entry_loader *load);
+/* The entry stays in the files as it is. */
+void host_file_forget(struct host_entry *entry);
+/* Once every entry is forgotten. */
+void host_files_close(struct host_file **files);

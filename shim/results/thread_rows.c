@@ -1,0 +1,117 @@
+#include "results/thread_rows.h"
+
+#include "results/format.h"
+
+static void set_counts(struct result_row *cells, const struct slot_layout *layout,
+                       const struct row *row)
+{
+    for (size_t i = 0; i < layout->column_count; i++) {
+        struct count total = count_event(layout, i, &row->total);
+        struct count self = count_event(layout, i, &row->self);
+        /* Scaled apart, the part could come out larger than the whole. */
+        if (total.coverage < 1 && self.value > total.value && layout->columns[i].term_count == 1)
+            self.value = total.value;
+        cells->totals[i] = total;
+        cells->selfs[i] = self;
+        cells->notes |= total.notes | self.notes;
+    }
+    if (row->total.slots[SLOT_FROM_RUSAGE])
+        cells->notes |= NOTE_BIT(NOTE_RUSAGE);
+}
+
+static void set_numbers(struct result_row *cells, const struct row *row)
+{
+    /* A worker's stays in the starter's regions are no calls. */
+    bool has_extremes = !(row->notes & NOTE_BIT(NOTE_TEAM));
+    cells->cells[COLUMN_THREADS].number = row->folded_threads ? (int64_t)row->folded_threads : 1;
+    cells->cells[COLUMN_DEPTH].number = row->depth;
+    cells->cells[COLUMN_CALLS].number = (int64_t)row->calls;
+    cells->cells[COLUMN_TIME_NS].number = row->total.time_ns;
+    cells->cells[COLUMN_SELF_NS].number = row->self.time_ns;
+    cells->cells[COLUMN_MIN_NS].number = has_extremes ? row->min_ns : NO_NUMBER;
+    cells->cells[COLUMN_MAX_NS].number = has_extremes ? row->max_ns : NO_NUMBER;
+    cells->cells[COLUMN_OVERHEAD_NS].number = row->overhead_ns;
+}
+
+static const struct row *next_in_preorder(const struct row *row)
+{
+    if (row->first_child)
+        return row->first_child;
+    while (row && !row->next_sibling)
+        row = row->parent;
+    return row ? row->next_sibling : NULL;
+}
+
+/* The path of the last row, and where each of its names ends. */
+struct path {
+    struct arena *arena;
+    struct text text;
+    size_t *ends; /* by depth */
+    size_t deepest;
+};
+
+static const char *path_to(struct path *path, const struct row *row)
+{
+    const char *name = name_text(row->name);
+    size_t kept = row->depth > 1 ? path->ends[row->depth - 2] : 0;
+    size_t needed = kept + 2 * strlen(name) + 2;
+    if (needed > path->text.capacity) {
+        char *larger = arena_alloc(path->arena, 2 * needed);
+        path->text = text_in(kept ? memcpy(larger, path->text.data, kept) : larger, 2 * needed);
+    }
+    path->text.length = kept;
+    path_add_name(&path->text, name);
+    if (row->depth > path->deepest)
+        (void)ARENA_PUSH(path->arena, path->ends, path->deepest);
+    path->ends[row->depth - 1] = path->text.length;
+    return text_string(&path->text);
+}
+
+void thread_rows_write(struct csv_writer *writer, const struct snapshot *snapshot,
+                       const struct thread_record *thread, note_set notes)
+{
+    struct result_row *cells = &writer->row;
+    cells->cells[COLUMN_THREAD_INDEX].number = thread->is_fold ? NO_NUMBER : (int64_t)thread->index;
+    cells->cells[COLUMN_TID].number = thread->is_fold ? NO_NUMBER : thread->tid;
+    cells->cells[COLUMN_THREAD].text = thread->name;
+    struct path path = {.arena = snapshot->arena};
+    for (const struct row *row = snapshot->rows; row && !writer->out->error;
+         row = next_in_preorder(row)) {
+        if (!row->parent && (thread->without_root || row->calls == 0))
+            continue;
+        cells->cells[COLUMN_REGION].text =
+            row->parent ? name_text(row->name) : RESULT_THREAD_REGION;
+        cells->cells[COLUMN_PATH].text = row->parent ? path_to(&path, row) : "/";
+        cells->notes = notes | row->notes;
+        set_numbers(cells, row);
+        set_counts(cells, snapshot->layout, row);
+        csv_write_row(writer);
+    }
+}
+
+static struct count unseen_count(const struct slot_layout *layout, size_t column,
+                                 struct usage usage)
+{
+    const struct layout_term *term = &layout->terms[layout->columns[column].first_term];
+    if (layout->columns[column].term_count != 1 || term->factor != 1)
+        return COUNT_ABSENT;
+    if (term->source == SOURCE_TASK_CLOCK)
+        return count_exactly((uint64_t)usage.cpu_ns);
+    return term->source == SOURCE_USER_FAULTS ? count_exactly(usage.faults) : COUNT_ABSENT;
+}
+
+void thread_rows_write_unseen(struct csv_writer *writer, const struct slot_layout *layout,
+                              struct usage usage, note_set notes)
+{
+    struct result_row *cells = &writer->row;
+    for (enum result_column column = 0; column < COLUMN_NOTES; column++)
+        cells->cells[column].number = NO_NUMBER;
+    cells->cells[COLUMN_THREAD].text = RESULT_UNSEEN_THREAD;
+    cells->cells[COLUMN_REGION].text = RESULT_THREAD_REGION;
+    cells->cells[COLUMN_PATH].text = "/";
+    cells->cells[COLUMN_DEPTH].number = 0;
+    cells->notes = notes | NOTE_BIT(NOTE_UNSEEN);
+    for (size_t i = 0; i < layout->column_count; i++)
+        cells->totals[i] = cells->selfs[i] = unseen_count(layout, i, usage);
+    csv_write_row(writer);
+}

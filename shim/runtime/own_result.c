@@ -1,0 +1,89 @@
+#include "runtime/own_result.h"
+
+#include <errno.h>
+
+#include "base/proc.h"
+#include "base/say.h"
+#include "base/signal_shield.h"
+#include "functions/trampoline.h"
+#include "results/finish.h"
+#include "results/format.h"
+#include "runtime/process.h"
+
+/* The program may end on the smallest stack that a thread or a handler can have. */
+enum { STACK_SIZE = 64 << 10, USUAL_SCRATCH = 32 << 10 };
+
+struct writing {
+    struct observer observer;
+    struct arena *arena;
+    enum own_writing how;
+    int error;
+    struct draft draft;
+    char buffer[USAGE_BUFFER_SIZE];
+};
+
+static void observe_thread(struct observer *observer, const struct thread_record *original,
+                           const struct thread_record *copy, struct descriptor leaders[],
+                           size_t leader_count, struct outside_usage *usage)
+{
+    (void)original, (void)leaders, (void)leader_count;
+    if (!copy->has_ended)
+        usage_of_thread(PROC_SELF, copy->tid, ((struct writing *)observer)->buffer, usage);
+}
+
+static struct usage observe_process(struct observer *observer)
+{
+    return usage_of_process(PROC_SELF, ((struct writing *)observer)->buffer);
+}
+
+static void write_files(void *argument)
+{
+    struct writing *writing = argument;
+    struct since_fork *own = process.own;
+    struct store_header *header = own->store.header;
+    struct finish finish = {.arena = writing->arena,
+                            .store = &(struct store_view){.header = header},
+                            .observer = &writing->observer,
+                            .ending = header->ending,
+                            .unseen = &(struct usage){0}};
+    if (!finish_describe(&finish, &process.description, NULL))
+        return;
+    if (writing->how == OWN_STARTED) {
+        finish.source.write_rows = NULL;
+        finish.process.state = RESULT_STATE_STARTED;
+        finish.process.rows = -1;
+        finish.process.end_ns = 0;
+    }
+    const struct result_writing files = {
+        .place = &process.place, .draft = &writing->draft, .shared_number = &header->file_number};
+    own->file.number = LOAD(header->file_number);
+    writing->error = result_file_write(&own->file, &files, &finish.source);
+    if (!writing->error || writing->how != OWN_LAST_RESORT)
+        return;
+    int error_elsewhere = result_file_write_elsewhere(&own->file, &files, &finish.source);
+    result_file_say_failure(&process.place, writing->error, error_elsewhere);
+    writing->error = error_elsewhere;
+}
+
+bool own_result_write(enum own_writing how)
+{
+    struct arena arena = {0};
+    arena_reserve(&arena, STACK_SIZE + sizeof(struct writing) + USUAL_SCRATCH);
+    char *stack = arena_try_alloc(&arena, STACK_SIZE + sizeof(struct writing));
+    if (!stack) {
+        if (how == OWN_LAST_RESORT)
+            SAY("there is no memory to write the results");
+        return false;
+    }
+    struct writing *writing = (struct writing *)(stack + STACK_SIZE);
+    writing->observer = (struct observer){observe_thread, observe_process};
+    writing->arena = &arena;
+    writing->how = how;
+    writing->error = -ENOMEM;
+    struct signal_shield shield = signal_shield_raise();
+    call_on_stack(write_files, writing, stack + STACK_SIZE);
+    signal_shield_lower(&shield);
+    bool is_written = !writing->error;
+    arena_release(&arena);
+    return is_written;
+}

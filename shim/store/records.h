@@ -1,0 +1,115 @@
+/*
+ * A store is the memory in which a process keeps its rows, shared with the recorder. Its records
+ * are linked by the process's own pointers, which a reader turns into offsets: see store/view.h.
+ * Flags are bytes, as a reader may find anything in them.
+ */
+#pragma once
+
+#include "counters/state.h"
+#include "counters/usage.h"
+#include "regions/tree.h"
+
+/* Changes with any record that a store holds, as recorder and process may be different builds. */
+#define STORE_MAGIC \
+    (UINT64_C(0x7273746f72650100) + sizeof(struct region) / 8 + sizeof(struct store_header))
+
+enum { STORE_SEGMENTS = 40, STORE_FIRST_SEGMENT = 64 << 10, STORE_REPLIES = 16 };
+
+/* What markers add to one count, or to the time in ticks. */
+struct marker_cost {
+    double inside;   /* one pair, to its own region */
+    double outside;  /* one pair with a one-word name, to the region around it */
+    double per_word; /* each further word of the name, likewise */
+    /* One marker off the fast path, over and above that. */
+    double slow_begin;
+    double slow_end;
+    /* A patched function's call: likewise, and as a whole where it has no row. */
+    double call_inside;
+    double call_outside;
+    double rowless_call;
+};
+
+/* A thread, or the sum of ended threads that have one name. */
+struct thread_record {
+    struct thread_record *older;
+    uint64_t serial; /* new for each thread that the record holds, and 0 between them */
+    struct tree_rows rows;
+    struct counter_state *counters; /* NULL once the rows hold all that was counted */
+    int64_t paused_ticks;           /* spent on set-up; a region's clock leaves them out */
+    int64_t paused_at;  /* 0 unless the shim is at work in the thread, or it has ended */
+    struct usage usage; /* as the thread, or through it the process, ended */
+    uint64_t index;
+    pid_t tid;
+    uint8_t has_ended;
+    uint8_t is_fold;
+    uint8_t is_early;     /* its rows have only the fixed slots */
+    uint8_t user_reads;   /* of hardware counters, for which markers cost less */
+    uint8_t without_root; /* markers before the constructor, or after the last thread's end */
+    char name[THREAD_NAME_SIZE];
+};
+
+struct omission_record {
+    struct omission_record *next;
+    size_t size;
+    char text[]; /* the name and the reason, each with its NUL */
+};
+
+enum ending_kind { ENDING_NONE, ENDING_EXIT, ENDING_SIGNAL, ENDING_EXEC, ENDING_UNKNOWN };
+
+struct ending {
+    uint8_t kind;
+    uint8_t number; /* the status or the signal */
+};
+
+/* Who may write the process's result. Each takes it from WRITER_NONE. */
+enum store_writer { WRITER_NONE, WRITER_PROCESS, WRITER_RECORDER, WRITER_FINISHED };
+
+/* The recorder's answer to a request. */
+struct store_reply {
+    uint32_t request; /* a futex; the number of the request once it is answered */
+    int32_t values[2];
+};
+
+struct store_header {
+    uint64_t magic;
+    char *segments[STORE_SEGMENTS]; /* where the process has mapped each */
+    uint64_t used;
+
+    /* Set once, `description` last. */
+    const char *description; /* the text of an .ini */
+    size_t description_size;
+    struct slot_layout layout;
+    int64_t start_ns; /* since the epoch */
+    pid_t pid;
+    pid_t parent_pid;
+    struct usage usage_before; /* of threads that had ended by the exec */
+    uint8_t uses_cpu_ticks;
+    uint8_t wants_checkpoints;
+    uint8_t wants_host_layout;
+
+    struct thread_record *threads; /* the newest first */
+    struct omission_record *omissions;
+    /* For each slot and then the time; indexed by thread_record.user_reads. */
+    const struct marker_cost *costs[2];
+
+    /* Set by the thread that ends the process. */
+    struct ending ending;
+    uint8_t may_outlive_ending; /* then the next checkpoint takes it back */
+    pid_t ending_tid;
+    struct usage ending_usage; /* of the whole process */
+
+    uint32_t writer;
+    uint32_t file_number; /* the <n> of the result's name once that is claimed, from 1 */
+    struct store_reply replies[STORE_REPLIES];
+};
+
+/* Segments double in size at every second step, so that little is mapped before it is needed. */
+static inline size_t store_segment_size(size_t index)
+{
+    return (size_t)STORE_FIRST_SEGMENT << index / 2;
+}
+
+static inline size_t store_segment_start(size_t index)
+{
+    return store_segment_size(index) * (2 + index % 2) - 2 * (size_t)STORE_FIRST_SEGMENT;
+}
