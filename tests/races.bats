@@ -68,9 +68,10 @@ assert_handler_ran() {
 @test "race: ThreadSanitizer finds none between the trees and the writer" {
     local tsan=$BUILD/tsan rounds=$((20 + ROUNDS / 20))
     [[ -e $tsan/libregionstat.so ]] || skip "needs make thread-sanitized"
-    # ThreadSanitizer has a fixed memory layout. Without a recorder, it sees the writer too.
+    # ThreadSanitizer has a fixed memory layout, and cannot run the shim's sigaltstack while it starts.
+    # Without a recorder, it sees the writer too.
     setarch -R true || skip "address randomisation cannot be turned off here"
-    REGIONSTAT_RECORDER=no run timeout -s KILL 300 setarch -R \
+    TSAN_OPTIONS=use_sigaltstack=0 REGIONSTAT_RECORDER=no run timeout -s KILL 300 setarch -R \
         env LD_PRELOAD="$tsan/libregionstat.so" "$tsan/tests/programs/race_writer" $rounds
     refute_contains "$output" ThreadSanitizer
     assert_equal "$status" 0
