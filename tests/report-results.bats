@@ -58,7 +58,8 @@ ROWS
     host_result a
     awk 'BEGIN { for (i = 2999; i >= 0; i--) {
         print "a,node,,7," i ",cc,0,7,cc,1,/,1,10,10,10,10,9,9,2,2,0,0," >>"out/a/node.csv"
-        printf "[process.%d]\nstate = final\nended = %s\nrows = 1\nprogram = cc\npid = 7\n", i,
+        printf "[process.%d]\nstate = final\nended = %s\nrows = 1\nprogram = cc\npid = 7\n" \
+            "start = 2027-01-02T10:15:00Z\n", i,
             i % 3 ? "exit " (i % 3 - 1) : "signal 9 (SIGKILL)" >>"out/a/node.ini"
     } }'
     host_process a 3000 make 'exit 0' 5

@@ -41,23 +41,23 @@ regions() {
     watching
     shows 'Waiting for a result in out'
     regions checkpoint 7
-    shows ' r1 7 '
+    shows ' r1 900 ns 7 '
     assert_contains "$screen" 'smaller regions do not fit'
     assert_contains "$screen" 'Still running'
     regions checkpoint 8
-    shows ' r1 8 '
+    shows ' r1 900 ns 8 '
     terminal resize-window -x 100 -y 70
-    shows ' r50 8 '
+    shows ' r50 900 ns 8 '
     regions final 9
     shows $'status 0\nrestored'
-    assert_contains "$screen" ' r50 9 '
+    assert_contains "$screen" ' r50 900 ns 9 '
 }
 
 @test "q and Ctrl-C leave the terminal as it was" {
     regions checkpoint 7
     for key in q C-c; do
         watching
-        shows ' r1 7 '
+        shows ' r1 900 ns 7 '
         terminal send-keys "$key"
         shows $'status 0\nrestored'
         refute_contains "$screen" r1

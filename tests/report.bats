@@ -20,8 +20,8 @@ teardown() {
 @test "time summed over twelve threads is told from time per thread" {
     for thread in {0..11}; do echo "$thread /wait 1 10000000 10000000 1 1"; done | result a/1
     regionstat report out
-    assert_contains "$text" 'region calls summed time'
-    assert_contains "$text" 'wait 12 120 ms'
+    assert_contains "$text" 'region elapsed calls summed time self'
+    assert_contains "$text" 'wait 10.0 ms 12 120 ms'
     assert_contains "$text" 'time per thread threads min mean max'
     assert_contains "$text" 'wait 12 10.0 ms 10.0 ms 10.0 ms'
 }
@@ -79,8 +79,8 @@ teardown() {
 0 /tiny 1000 30000 30000 1 1
 0 /last 1 59000 59000 1 1 1 open'
     regionstat report out
-    assert_contains "$text" 'last [1] 1 59.0 us'
-    assert_contains "$text" 'tiny [2] 1,000 30.0 us 30.0 us 33.3%'
+    assert_contains "$text" 'last [1] 59.0 us 1'
+    assert_contains "$text" 'tiny [2] 30.0 us 1,000 30.0 us 33.3%'
     assert_contains "$text" '[1] open: still running'
     assert_contains "$text" "[2] overhead: most of its time is the markers' own cost"
 }
@@ -127,7 +127,7 @@ teardown() {
     one a/1 2 result.start=2027-01-02T10:00:00.6Z label.size=large
     touch out/b
     regionstat report out
-    assert_contains "$text" 'regionstat: run a (the newest in out) region calls'
+    assert_contains "$text" 'regionstat: run a (the newest in out) region elapsed'
     assert_equal "$(summed 'run, "label.size", hits' "path = '/'" --by run out)" \
         'a|large|2 b|small|1'
     assert_equal "$(summed hits "path = '/'" out/a out/b/ out/b/1.csv out/../out/a/1.ini)" 3
@@ -246,7 +246,7 @@ teardown() {
         regionstat report out
         assert_equal "$status" 1
         assert_contains "$text" "out/a/2.csv is left out: $1"
-        assert_contains "$text" 'solve 1 1.00 us 1.00 us 50.0% 7 '
+        assert_contains "$text" 'solve 1.00 us 1 1.00 us 50.0% 7 '
     }
     refused 'its cells are separated by semicolons' tr , ';'
     refused 'it is in UTF-16' iconv -t UTF-16
@@ -272,7 +272,7 @@ teardown() {
 
 @test "mistakes in the command are explained" {
     one a/1 1
-    for case in '--by cpu:program, thread, process, rank or run' '--sort hit:no column' \
+    for case in '--by cpu:program, thread, process, rank, host or run' '--sort hit:no column' \
         '--depth -1:a whole number' '--frobnicate:unknown option' '--top:needs a value'; do
         read -ra arguments <<<"${case%%:*}"
         regionstat report out "${arguments[@]}"
@@ -289,7 +289,7 @@ teardown() {
     result a/1 <<<'0 / 1 100 100 1 2
 1 / 1 300 300 3 6'
     regionstat report out
-    assert_contains "$text" 'region summed time hits loads hit_ratio app: 2 threads (thread) 400 ns 4 8'
+    assert_contains "$text" 'region elapsed summed time hits loads hit_ratio app: 2 threads (thread) 300 ns 400 ns 4 8'
     assert_contains "$text" '(thread) 2 100 ns 200 ns 300 ns 1.50 thread 1'
 }
 
@@ -313,7 +313,7 @@ teardown() {
 1 /a 1 50 50 3 9'
     assert_equal "$(summed 'path, hits, notes' 1 out)" '/|15| /a|-4|negative'
     regionstat report out
-    assert_contains "$text" 'a [1] 2 100 ns'
+    assert_contains "$text" 'a [1] 50 ns 2 100 ns'
     assert_contains "$text" '[1] negative: a difference of events is below 0'
 }
 
@@ -332,7 +332,7 @@ teardown() {
     printf '%s\n' '0 / 1 100 100 1 2' '1 / 1 300 300 3 6' | result a/1
     result a/2 <<<'0 / 1 700 700 7 7'
     regionstat report --by thread --columns hits out
-    assert_contains "$text" 'thread time hits app, pid 1 on elsewhere thread 0 (worker) 100 ns 1 thread 1 (worker) 300 ns 3 app, pid 2 on elsewhere thread 0 (worker) 700 ns 7'
+    assert_contains "$text" 'thread elapsed hits app, pid 1 on elsewhere thread 0 (worker) 100 ns 1 thread 1 (worker) 300 ns 3 app, pid 2 on elsewhere thread 0 (worker) 700 ns 7'
 }
 
 @test "in a sweep, only the run that lost something is marked incomplete" {
@@ -353,6 +353,8 @@ teardown() {
     rm out/a/*.ini
     for path in out/a ranks.csv; do
         regionstat report $path
+        assert_contains "$text" '(thread) 2 100 ns 200 ns 300 ns 1.50 rank 1'
+        regionstat report --value time $path
         assert_contains "$text" '(thread) 2 200 ns 300 ns 400 ns 1.33 rank 1'
     done
 }

@@ -73,5 +73,6 @@ host_process() {
     echo "$1,node,${6:-},$((100 + $2)),$2,$3,0,1,$3,1,/,1,1000,1000,1000,1000,900,900,$5,$5,1,1," \
         >>"out/$1/node.csv"
     [[ $4 == - ]] || printf '%s\n' "[process.$2]" 'state = final' "ended = $4" 'rows = 1' \
+        'start = 2027-01-02T10:15:00Z' \
         "program = $3" "pid = $((100 + $2))" "rank = ${6:-}" >>"out/$1/node.ini"
 }

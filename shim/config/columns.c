@@ -12,10 +12,11 @@ enum { MAX_DEFINITIONS = 1024, MAX_LISTED_NAMES = 1024 };
 /* In a result, or in the CSV of a report. */
 static bool is_fixed_column(const char *name)
 {
-    static const char columns[][13] = {"run",          "host",  "rank",    "pid",    "program",
-                                       "thread_index", "tid",   "thread",  "region", "path",
-                                       "depth",        "calls", "time_ns", "min_ns", "max_ns",
-                                       "overhead_ns",  "notes", "threads"};
+    static const char columns[][13] = {
+        "run",        "host",   "rank",      "pid",         "program", "thread_index",
+        "tid",        "thread", "region",    "path",        "depth",   "calls",
+        "time_ns",    "min_ns", "max_ns",    "overhead_ns", "notes",   "threads",
+        "elapsed_ns", "ranks",  "repeat_of", "definitions"};
     static const char endings[][10] = {".self", ".coverage", ".min", ".mean", ".max", ".max_at"};
     for (size_t i = 0; i < COUNT_OF(columns); i++) {
         if (same_word(name, columns[i]))
@@ -144,6 +145,11 @@ static size_t find_column(void *context, const char *text, size_t *variable, con
             longest = strlen(name);
             *variable = candidate;
         }
+    }
+    /* A result's row is one thread's, so its two times are the same. */
+    if (word_after(text, "elapsed_ns") && longest < strlen("elapsed_ns")) {
+        longest = strlen("elapsed_ns");
+        *variable = VARIABLE_TIME_NS;
     }
     return longest;
 }

@@ -89,6 +89,7 @@ static struct spelling nearest_name(struct catalog *catalog, const char *name)
     if (catalog->depth > 0) { /* in a formula */
         spelling_offer(&spelling, "calls");
         spelling_offer(&spelling, "time_ns");
+        spelling_offer(&spelling, "elapsed_ns");
     }
     const char **names = NULL;
     size_t count = kernel_event_names(catalog->arena, &names);

@@ -46,12 +46,13 @@ static size_t longest_name(struct catalog *catalog, const char *text)
 struct operand {
     struct named_event event;
     struct definition *metric;
-    const char *column; /* "calls" or "time_ns" */
+    const char *column; /* "calls", "time_ns" or "elapsed_ns" */
 };
 
 static struct operand look_up(struct catalog *catalog, const char *name, bool in_metric)
 {
-    if (in_metric && (same_word(name, "calls") || same_word(name, "time_ns")))
+    if (in_metric &&
+        (same_word(name, "calls") || same_word(name, "time_ns") || same_word(name, "elapsed_ns")))
         return (struct operand){.column = word_in_lower_case(catalog->arena, name)};
     struct operand operand = {.event = catalog_resolve(catalog, name)};
     if (in_metric && operand.event.verdict == EVENT_MISTAKEN) {

@@ -23,6 +23,9 @@ const char *note_word(enum note note)
         [NOTE_OVERHEAD] = "overhead",
         [NOTE_INCOMPLETE] = "incomplete",
         [NOTE_NEGATIVE] = "negative",
+        [NOTE_ESTIMATED] = "estimated",
+        [NOTE_MIXED] = "mixed",
+        [NOTE_FAILED] = "failed",
     };
     return words[note];
 }

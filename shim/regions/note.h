@@ -27,6 +27,9 @@ enum note {
     NOTE_OVERHEAD,
     NOTE_INCOMPLETE,
     NOTE_NEGATIVE,
+    NOTE_ESTIMATED,
+    NOTE_MIXED,
+    NOTE_FAILED,
     NOTE_COUNT
 };
 

@@ -216,7 +216,7 @@ static int64_t whole_number(const char *text)
     return digits > 0 && digits <= 18 && !text[digits] ? strtoll(text, NULL, 10) : -1;
 }
 
-static const char *unescaped(struct arena *arena, const char *value)
+const char *result_info_unescape(struct arena *arena, const char *value)
 {
     if (!strchr(value, '\\'))
         return value;
@@ -236,7 +236,7 @@ static void parse_value(struct arena *arena, const struct ini_key *key, void *ow
                         const char *value)
 {
     if (key->type == TEXT)
-        VALUE(const char *, owner, key) = unescaped(arena, value);
+        VALUE(const char *, owner, key) = result_info_unescape(arena, value);
     else if (key->type == NUMBER)
         VALUE(int64_t, owner, key) = whole_number(value);
     else if (key->type == SHARE)

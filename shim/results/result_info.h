@@ -108,3 +108,5 @@ void result_info_visit(const struct result_info *info, const struct process_info
 bool result_info_parse(struct arena *arena, const char *text, size_t length,
                        struct result_info *info);
 bool result_info_read(struct arena *arena, const char *path, struct result_info *info);
+/* A value with its \xNN escapes undone. */
+const char *result_info_unescape(struct arena *arena, const char *value);

@@ -154,8 +154,9 @@ static void check_sums(const struct profile *profile)
             threads += truth.counts[thread][i] > 0;
         }
         CHECK(node_value(profile, node, event).number == (amount)sum);
-        CHECK(node->threads == (amount)threads);
-        CHECK_EQUAL(node->notes, truth.counts[1][i] ? NOTE_BIT(NOTE_OPEN) : 0);
+        CHECK(node_counts(profile, node).threads == (double)threads);
+        CHECK_EQUAL(node->notes & ~NOTE_BIT(NOTE_ESTIMATED),
+                    truth.counts[1][i] ? NOTE_BIT(NOTE_OPEN) : 0);
     }
 }
 

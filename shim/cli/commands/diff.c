@@ -24,7 +24,7 @@ static const char help[] =
     "      --fail-below NAME[@PATH]=PERCENT\n"
     "                        fail if it fell by more than PERCENT\n"
     "      --format FORMAT   table (default) or csv\n" SHARED_HELP "\n"
-    "'--sort change' puts the largest changes of time first.\n"
+    "'--sort change' puts the largest changes of elapsed time first.\n"
     "\n"
     "Exits with 1 past a limit, and with 2 if a gated value is missing, partial or from a\n"
     "different source, if a file cannot be read, or for a mistake in the command.\n"
@@ -32,7 +32,7 @@ static const char help[] =
     "Examples:\n"
     "  regionstat diff regionstat.out/before regionstat.out/after\n"
     "  regionstat diff --fail-above instructions=2 baseline.csv regionstat.out\n"
-    "  regionstat diff --fail-above time@/solve=10 --fail-below ipc=5 old.out new.out\n";
+    "  regionstat diff --fail-above elapsed@/solve=10 --fail-below ipc=5 old.out new.out\n";
 
 struct diff {
     struct request request;
@@ -118,20 +118,22 @@ static int compare(struct diff *diff, const char *const paths[SIDES])
     bool by_change = request->view.sort && same_word(request->view.sort, "change");
     if (by_change)
         request->view.sort = NULL;
-    struct comparison comparison;
-    comparison_build(&comparison, profiles[OLD], profiles[NEW], by_change);
+    struct comparison *comparison = arena_alloc(&request->arena, sizeof(*comparison));
+    comparison_build(comparison, profiles[OLD], profiles[NEW], by_change);
+    request->view.weigh = comparison_weigh;
+    request->view.weigh_context = comparison;
     struct view view;
-    if (request_view(request, &view, &comparison.united) != EXIT_SUCCESS)
+    if (request_view(request, &view, &comparison->united) != EXIT_SUCCESS)
         return GATE_UNDECIDED;
 
     struct findings findings = findings_of_sides(&request->arena, profiles);
-    bool written = request_was_written(print(diff, &comparison, &view, &findings));
+    bool written = request_was_written(print(diff, comparison, &view, &findings));
     bool unread = request_say_findings(&findings, diff->as_csv ? FINDING_WARNING : FINDING_ERROR);
     enum gate_outcome worst = written && !unread ? GATE_PASSED : GATE_UNDECIDED;
     struct findings outcomes = {0};
     for (size_t i = 0; i < diff->gate_count; i++) {
         enum gate_outcome outcome =
-            gate_test(&diff->gates[i], &comparison, &request->view, &outcomes);
+            gate_test(&diff->gates[i], comparison, &request->view, &outcomes);
         worst = MAX(worst, outcome);
     }
     request_say_findings(&outcomes, FINDING_REMARK);

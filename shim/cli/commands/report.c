@@ -25,8 +25,8 @@ static const char help[] =
     "Sums results by program and call path. A PATH is a result, a run's directory or an output\n"
     "directory, which means its newest run. The default is $REGIONSTAT_OUTPUT or regionstat.out.\n"
     "\n"
-    "      --by WHAT         keep each thread, process, rank or run apart; with 'run', an\n"
-    "                        output directory means all of its runs\n"
+    "      --by WHAT         keep each thread, process, rank, host or run apart; with 'run',\n"
+    "                        an output directory means all of its runs\n"
     "      --format FORMAT   table (default), csv, json, html or folded\n"
     "      --value EVENT     use it instead of time for min, mean and max, and for folded stacks\n"
     "      --over WHAT       take those over threads or ranks (default: ranks, if any)\n"
@@ -74,6 +74,10 @@ static int report(struct request *request, const char *const paths[], size_t cou
     int status = request_view(request, &view, profile);
     if (status != EXIT_SUCCESS)
         return status;
+    if (format == FORMAT_FOLDED && view.value_measure == MEASURE_ELAPSED) {
+        SAY("elapsed times do not add up to their parent's, so stacks cannot hold them");
+        return EXIT_USAGE;
+    }
     findings_about_results(profile, &view.findings);
     findings_about_values(profile, &view.findings);
     bool written = request_was_written(print_as(format, &view, request, stream));
@@ -102,7 +106,7 @@ static bool take_option(struct request *request, int option, char *const argv[],
     int choice = 0;
     if (option == OPTION_BY) {
         choice = request_choose(request, "--by", optarg,
-                                STRINGS("program", "thread", "process", "rank", "run"));
+                                STRINGS("program", "thread", "process", "rank", "host", "run"));
         request->merge.by = (enum grouping)choice;
     } else if (option == OPTION_FORMAT) {
         choice = request_choose(request, "--format", optarg,

@@ -1,6 +1,6 @@
 #include "cli/commands/report_request.h"
 
-#include <math.h>
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,6 +36,22 @@ static bool take_count(const char *option, size_t least, size_t *count)
     return false;
 }
 
+static bool take_ranks(struct request *request)
+{
+    for (char *next = optarg; isdigit((unsigned char)*next); next++) {
+        struct rank_range range = {.first = strtol(next, &next, 10)};
+        range.last = *next == '-' && isdigit((unsigned char)next[1]) ? strtol(next + 1, &next, 10)
+                                                                     : range.first;
+        *ARENA_PUSH(&request->arena, request->merge.ranks, request->merge.rank_count) = range;
+        if (range.last >= range.first && !*next)
+            return true;
+        if (range.last < range.first || *next != ',')
+            break;
+    }
+    SAY("--rank takes numbers and ranges, such as 3 or 0,8-15, not '", optarg, "'");
+    return false;
+}
+
 bool request_take_option(struct request *request, int option, char *const argv[])
 {
     struct view_options *view = &request->view;
@@ -49,6 +65,11 @@ bool request_take_option(struct request *request, int option, char *const argv[]
         return true;
     case OPTION_PROGRAM:
         *ARENA_PUSH(&request->arena, view->programs, view->program_count) = optarg;
+        return true;
+    case OPTION_RANK:
+        return take_ranks(request);
+    case OPTION_HOST:
+        *ARENA_PUSH(&request->arena, request->merge.hosts, request->merge.host_count) = optarg;
         return true;
     case OPTION_SORT:
         view->sort = optarg;
@@ -105,7 +126,9 @@ struct profile *request_load(struct request *request, const char *const paths[],
     struct findings findings = {0};
     findings_about_results(profile, &findings);
     request_say_findings(&findings, FINDING_REMARK);
-    if (findings.count == 0 && !request->merge.invocation)
+    if (request->merge.rank_count > 0 || request->merge.host_count > 0)
+        SAY(paths[0], ": no row is of the ranks or hosts that were asked for");
+    else if (findings.count == 0 && !request->merge.invocation)
         SAY(paths[0],
             profile->result_count > 0 ? ": no result has any rows" : ": it holds no result");
     return NULL;

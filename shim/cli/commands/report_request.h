@@ -24,6 +24,8 @@ enum {
     OPTION_FLAT = 256,
     OPTION_REGION,
     OPTION_PROGRAM,
+    OPTION_RANK,
+    OPTION_HOST,
     OPTION_DEPTH,
     OPTION_MIN,
     OPTION_TOP,
@@ -41,6 +43,8 @@ enum {
     {"flat", no_argument, NULL, OPTION_FLAT},             \
     {"region", required_argument, NULL, OPTION_REGION},   \
     {"program", required_argument, NULL, OPTION_PROGRAM}, \
+    {"rank", required_argument, NULL, OPTION_RANK},       \
+    {"host", required_argument, NULL, OPTION_HOST},       \
     {"depth", required_argument, NULL, OPTION_DEPTH},     \
     {"min", required_argument, NULL, OPTION_MIN},         \
     {"top", required_argument, NULL, OPTION_TOP},         \
@@ -57,11 +61,13 @@ enum {
     "      --flat            sum by region name, wherever it was entered from\n"            \
     "      --region GLOB     only regions with this name or /path, and those inside\n"      \
     "      --program GLOB    only this program\n"                                           \
+    "      --rank LIST       only these ranks, such as 3 or 0,8-15\n"                       \
+    "      --host GLOB       only these hosts\n"                                            \
     "      --depth N         only regions down to this depth; 0 is the whole thread\n"      \
     "      --min PERCENT     only regions with this share of the sorted column\n"           \
     "      --top N           only the N largest regions of each program\n"                  \
-    "      --sort COLUMN     time (default), self, calls, EVENT, EVENT.self, METRIC,\n"     \
-    "                        name, or order (as first entered)\n"                           \
+    "      --sort COLUMN     elapsed (default), time, self, calls, EVENT, EVENT.self,\n"    \
+    "                        METRIC, name, or order (as first entered)\n"                   \
     "      --columns LIST    only these events and metrics (globs, with commas)\n"          \
     "      --self            counts without those of nested regions\n"                      \
     "      --width N         fit N columns (default: the terminal's, or 100)\n"             \

@@ -17,12 +17,19 @@ static struct estimate estimate(const struct comparison *comparison, const struc
     amount squares = 0;
     bool measured = false;
     for (size_t i = 0; i < pairing->trial_counts[side]; i++) {
-        const struct node *node =
-            call_tree_find(pairing->trials[side][i], united->path, united->path_length);
+        const struct call_tree *trial = pairing->trials[side][i];
+        const struct node *node = united->is_borrowed ? NULL : united;
+        if (trial->root != pairing->united.root)
+            node = call_tree_find(trial, united->path, strlen(united->path));
         /* A trial that never entered the region counted nothing there. */
         struct value value = {.number = is_metric || node ? NAN : 0};
         if (node && column.measure != NO_MEASURE)
             value = node_value(profile, node, column);
+        if (node) {
+            const struct node_counts counts = node_counts(profile, node);
+            estimate.threads = MAX(estimate.threads, counts.threads);
+            estimate.ranks = MAX(estimate.ranks, counts.ranks);
+        }
         estimate.has_region |= node != NULL;
         estimate.notes |= node ? node->notes : 0;
         estimate.mean.scaled |= value.scaled;
@@ -140,7 +147,7 @@ static bool agree_as_written(amount old, amount new)
 {
     bool whole = fabsl(old) < 1e18L && fabsl(new) < 1e18L && old == (amount)(int64_t)old &&
                  new == (amount)(int64_t) new;
-    return !whole && fabsl(new - old) <= 1e-8L * fabsl(old);
+    return !whole && fabsl(new - old) <= 3e-8L * fabsl(old);
 }
 
 struct change comparison_change(const struct comparison *comparison, const struct pairing *pairing,
@@ -161,6 +168,7 @@ struct change comparison_change(const struct comparison *comparison, const struc
 static void unite_measures(struct comparison *comparison)
 {
     struct profile *united = &comparison->united;
+    measures_add_built_in(united);
     for (enum side side = OLD; side < SIDES; side++) {
         for (size_t i = 0; i < comparison->sides[side]->measure_count; i++) {
             const struct measure *measure = &comparison->sides[side]->measures[i];
@@ -185,7 +193,7 @@ static struct pairing *pairing_at(const struct profile *united, size_t index)
     return (struct pairing *)united->trees[index];
 }
 
-static void pair_tree(struct profile *united, enum side side, const struct call_tree *tree)
+static void pair_tree(struct profile *united, enum side side, struct call_tree *tree)
 {
     const char *program = tree->process.program;
     size_t index = 0;
@@ -225,40 +233,35 @@ static void pair_renamed_program(struct profile *united)
     united->trees[lone[OLD]] = united->trees[--united->tree_count];
 }
 
-static amount rank_of(const struct comparison *comparison, const struct pairing *pairing,
-                      const struct node *node, struct column_ref column, bool by_change)
+amount comparison_weigh(const void *context, const struct call_tree *united,
+                        const struct node *node, struct column_ref column)
 {
-    amount old = estimate(comparison, pairing, OLD, node, column).mean.number;
-    amount new = estimate(comparison, pairing, NEW, node, column).mean.number;
+    const struct comparison *comparison = context;
+    amount old = estimate(comparison, pairing_of(united), OLD, node, column).mean.number;
+    amount new = estimate(comparison, pairing_of(united), NEW, node, column).mean.number;
     if (isnan(old) || isnan(new))
         return isnan(old) ? new : old;
-    return by_change ? fabsl(new - old) : MAX(old, new);
+    return comparison->ranks_by_change ? fabsl(new - old) : MAX(old, new);
 }
 
-static void unite_paths(struct comparison *comparison, struct pairing *pairing, bool by_change)
+/* One trial's tree takes in the paths of the others, since a copy of it could be large. */
+static void unite_paths(struct arena *arena, struct pairing *pairing)
 {
-    struct profile *united = &comparison->united;
+    enum side host_side = pairing->trial_counts[OLD] > 0 ? OLD : NEW;
+    struct call_tree *host = pairing->trials[host_side][0];
+    size_t own_count = host->node_count;
     for (enum side side = OLD; side < SIDES; side++) {
-        for (size_t i = 0; i < pairing->trial_counts[side]; i++) {
+        for (size_t i = side == host_side; i < pairing->trial_counts[side]; i++) {
             for (const struct node *node = pairing->trials[side][i]->root; node;
-                 node = node_next(node))
-                call_tree_node(united->arena, &pairing->united, node->path, node->path_length);
+                 node = node_next(node)) {
+                struct node *united = call_tree_node(arena, host, node->path, strlen(node->path));
+                united->is_borrowed = united->order >= own_count;
+            }
         }
     }
-    call_tree_finish(united->arena, &pairing->united,
-                     &(struct row_context){.measure_count = united->measure_count});
-    for (struct node *node = pairing->united.root; node; node = node_next(node)) {
-        node->rows = 1;
-        for (size_t i = 0; i < united->measure_count; i++) {
-            node->sums[i] = (struct sum){
-                .total =
-                    rank_of(comparison, pairing, node, (struct column_ref){i, false}, by_change),
-                .self = rank_of(comparison, pairing, node, (struct column_ref){i, true}, by_change),
-                .rows = 1,
-                .self_rows = 1,
-            };
-        }
-    }
+    const char *program = pairing->united.process.program;
+    pairing->united = *host;
+    pairing->united.process.program = program;
 }
 
 void comparison_build(struct comparison *comparison, const struct profile *old,
@@ -266,6 +269,7 @@ void comparison_build(struct comparison *comparison, const struct profile *old,
 {
     *comparison = (struct comparison){
         .sides = {old, new},
+        .ranks_by_change = rank_by_change,
         .united = {.arena = new->arena, .options.flat = new->options.flat, .repeats = 1},
     };
     struct profile *united = &comparison->united;
@@ -276,5 +280,5 @@ void comparison_build(struct comparison *comparison, const struct profile *old,
     }
     pair_renamed_program(united);
     for (size_t i = 0; i < united->tree_count; i++)
-        unite_paths(comparison, pairing_at(united, i), rank_by_change);
+        unite_paths(united->arena, pairing_at(united, i));
 }

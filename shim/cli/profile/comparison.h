@@ -8,9 +8,9 @@ extern const char *const side_names[SIDES];
 
 /* One program: its tree in each trial of each side. */
 struct pairing {
-    struct call_tree united; /* every path of either side */
+    struct call_tree united; /* every path of either side; its nodes' sums mean nothing */
     const char *programs[SIDES];
-    const struct call_tree **trials[SIDES];
+    struct call_tree **trials[SIDES];
     size_t trial_counts[SIDES];
 };
 
@@ -19,6 +19,7 @@ struct comparison {
     /* Every measure of either side, and each pairing's united tree, so that a view can be made. */
     struct profile united;
     size_t *measures[SIDES]; /* the side's index for each united measure, or NO_MEASURE */
+    bool ranks_by_change;
 };
 
 struct estimate {
@@ -26,6 +27,8 @@ struct estimate {
     struct value mean; /* over the trials */
     double deviation;  /* NaN for a single trial */
     size_t trials;
+    double threads; /* the most in any trial */
+    double ranks;
     note_set notes;
 };
 
@@ -48,12 +51,13 @@ struct change {
     enum change_verdict verdict;
 };
 
-/*
- * The profiles must have been merged BY_TRIAL. A united node holds the larger of the two values,
- * or with `rank_by_change` the size of their difference.
- */
+/* The profiles must have been merged BY_TRIAL. */
 void comparison_build(struct comparison *comparison, const struct profile *old,
                       const struct profile *new, bool rank_by_change);
+
+/* For view_options.weigh: the larger of the two values, or the size of their difference. */
+amount comparison_weigh(const void *context, const struct call_tree *united,
+                        const struct node *node, struct column_ref column);
 
 static inline const struct pairing *pairing_of(const struct call_tree *united)
 {

@@ -65,8 +65,7 @@ enum fate process_fate(const struct result *result, const struct process_status 
 bool completeness_may_grow(const struct profile *profile)
 {
     for (size_t i = 0; i < profile->result_count; i++) {
-        EACH_PROCESS_OF(&profile->results[i], process)
-        {
+        EACH_PROCESS_OF (&profile->results[i], process) {
             enum fate fate = process_fate(&profile->results[i], process);
             if (fate == FATE_RUNNING || fate == FATE_RUNNING_WITHOUT_ROWS ||
                 fate == FATE_ELSEWHERE || fate == FATE_ELSEWHERE_WITHOUT_ROWS)
@@ -109,8 +108,7 @@ struct missing_ranks completeness_missing_ranks(const struct profile *profile, s
             continue;
         whole_directory |= !result->files.named;
         missing.size = MAX(missing.size, result->ranks);
-        EACH_PROCESS_OF(result, process)
-        {
+        EACH_PROCESS_OF (result, process) {
             if (process->has_rows && process->rank >= 0)
                 *ARENA_PUSH(&scratch, present, count) = process->rank;
         }
@@ -122,7 +120,9 @@ struct missing_ranks completeness_missing_ranks(const struct profile *profile, s
                   i < count ? present[i] : missing.size);
     arena_release(&scratch);
     /* Whoever names single files has chosen the ranks. */
-    return whole_directory ? missing : (struct missing_ranks){0};
+    bool are_chosen =
+        !whole_directory || profile->options.rank_count > 0 || profile->options.host_count > 0;
+    return are_chosen ? (struct missing_ranks){0} : missing;
 }
 
 /* Each rank of a launch may have a `regionstat run` of its own, so one rank speaks for all. */
@@ -132,8 +132,7 @@ const char *completeness_shared_run(const struct profile *profile, const char *p
     const char *invocation = NULL;
     for (size_t i = 0; i < profile->result_count; i++) {
         const struct result *result = &profile->results[i];
-        EACH_PROCESS_OF(result, process)
-        {
+        EACH_PROCESS_OF (result, process) {
             if (!process->has_rows || !process->invocation || process->rank > 0 ||
                 (program && !text_equal(program, process->program)))
                 continue;
@@ -171,8 +170,7 @@ const char *completeness_gap(const struct profile *profile, const char *program)
         if (result->unlisted_count > 0)
             return arena_printf(arena, "%s has rows of a process whose end is not recorded",
                                 result_file_name(result));
-        EACH_PROCESS_OF(result, process)
-        {
+        EACH_PROCESS_OF (result, process) {
             if (result->is_report || (process->program && strcmp(process->program, program) != 0))
                 continue;
             const char *gap = gap_of_process(arena, result, process);

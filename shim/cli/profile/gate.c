@@ -35,6 +35,15 @@ static bool rests_on_a_zero(const struct profile *profile, size_t measure)
     return findings_reads_zero(profile, measure);
 }
 
+static bool rests_on_elapsed_time(const struct profile *profile, size_t measure)
+{
+    for (size_t i = 0; measure != NO_MEASURE && i < profile->measures[measure].input_count; i++) {
+        if (profile->measures[measure].inputs[i] == MEASURE_ELAPSED)
+            return true;
+    }
+    return measure == MEASURE_ELAPSED;
+}
+
 static const char *doubt_about_side(const struct comparison *comparison,
                                     const struct pairing *pairing, enum side side,
                                     const struct estimate *estimate, size_t measure)
@@ -49,6 +58,8 @@ static const char *doubt_about_side(const struct comparison *comparison,
         return pairing->programs[side] ? "there is no such region" : "there is no such program";
     if (estimate->notes & (NOTE_BIT(NOTE_CHECKPOINT) | NOTE_BIT(NOTE_INCOMPLETE)))
         return "the sums are of an unfinished or incomplete run";
+    if ((estimate->notes & NOTE_BIT(NOTE_ESTIMATED)) && rests_on_elapsed_time(profile, measure))
+        return "the elapsed time is only an estimate, as the threads' starts are not known";
     if (estimate->mean.partial)
         return "the value is partial, as some threads, processes or repeats lack it";
     if (!isnan(estimate->mean.number))
@@ -75,6 +86,18 @@ static const char *doubt(const struct comparison *comparison, const struct pairi
     if (!old != !new)
         return arena_printf(comparison->united.arena,
                             "run %s is the sum of more than one 'regionstat run'", old ? old : new);
+    const struct estimate *sides = change->sides;
+    struct arena *arena = comparison->united.arena;
+    if (measure == MEASURE_TIME &&
+        (sides[OLD].threads != sides[NEW].threads || sides[OLD].ranks != sides[NEW].ranks)) {
+        bool same_threads = sides[OLD].threads == sides[NEW].threads;
+        return arena_printf(
+            arena,
+            "time is summed over %s in the old results and %s in the new; 'elapsed' compares those",
+            same_threads ? spell_plural(arena, sides[OLD].ranks, "rank", "ranks")
+                         : spell_plural(arena, sides[OLD].threads, "thread", "threads"),
+            spell_count(arena, same_threads ? sides[NEW].ranks : sides[NEW].threads));
+    }
     return change->verdict == VERDICT_OTHER_SOURCE
                ? "the values are from a different source, encoding or formula"
                : NULL;

@@ -26,6 +26,22 @@ size_t measure_add(struct profile *profile, const char *name, enum measure_kind 
     return profile->measure_count - 1;
 }
 
+void measures_add_built_in(struct profile *profile)
+{
+    measure_add(profile, result_columns[COLUMN_CALLS].name, KIND_BUILT_IN);
+    measure_add(profile, "elapsed_ns", KIND_BUILT_IN);
+    measure_add(profile, result_columns[COLUMN_TIME_NS].name, KIND_BUILT_IN);
+    profile->measures[MEASURE_ELAPSED].nanoseconds = true;
+}
+
+/* Version 0.1 defined this rate for one thread, where the two times are the same. */
+static const char *current_formula(const struct metric_info *metric)
+{
+    bool is_old_gflops =
+        text_equal(metric->name, "gflops") && text_equal(metric->formula, "PAPI_FP_OPS / time_ns");
+    return is_old_gflops ? "PAPI_FP_OPS / elapsed_ns" : metric->formula;
+}
+
 /* Keeps the first text that it is given, and returns whether a later one differs. */
 static bool remember(struct arena *arena, const char **kept, const char *text)
 {
@@ -56,7 +72,7 @@ void measures_learn(struct profile *profile, const struct result_info *info)
             continue;
         size_t index = measure_add(profile, metric->name, KIND_METRIC);
         struct measure *measure = &profile->measures[index];
-        measure->conflicting |= remember(arena, &measure->formula_text, metric->formula);
+        measure->conflicting |= remember(arena, &measure->formula_text, current_formula(metric));
         measure->is_ratio |= metric->is_ratio;
     }
 }

@@ -9,8 +9,8 @@ struct profile;
 
 enum measure_kind { KIND_BUILT_IN, KIND_EVENT, KIND_METRIC };
 
-/* The first two measures; events and metrics follow as they are met. */
-enum { MEASURE_CALLS, MEASURE_TIME };
+/* The built-in measures; events and metrics follow as they are met. Time is summed over threads. */
+enum { MEASURE_CALLS, MEASURE_ELAPSED, MEASURE_TIME, BUILT_IN_MEASURES };
 #define NO_MEASURE NO_PLACE
 
 /* Texts are NULL where no .ini gives them. */
@@ -26,15 +26,23 @@ struct measure {
     size_t *inputs;
     size_t input_count;
     bool hardware;
+    bool has_coverage;
     bool nanoseconds;
     bool is_ratio;
     bool conflicting; /* results disagree on its source, encoding or formula */
     bool has_values;
 };
 
+/* Whether results give it with and without nested regions. */
+static inline bool measure_has_self(const struct measure *measures, size_t index)
+{
+    return index == MEASURE_TIME || measures[index].kind == KIND_EVENT;
+}
+
 /* Letter case is ignored. NO_MEASURE if there is none. */
 size_t measure_find(const struct profile *profile, const char *name);
 size_t measure_add(struct profile *profile, const char *name, enum measure_kind kind);
+void measures_add_built_in(struct profile *profile);
 /* Adds an .ini's events and metrics, with what it says of them. */
 void measures_learn(struct profile *profile, const struct result_info *info);
 /* Once every measure is known. */

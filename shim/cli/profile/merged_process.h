@@ -3,6 +3,12 @@
 
 #include "cli/profile/result.h"
 
+/* In nanoseconds since the epoch. */
+struct interval {
+    int64_t start;
+    int64_t end;
+};
+
 struct label {
     const char *column;
     const char *value;
@@ -20,4 +26,23 @@ struct merged_process {
     long rank;
     struct label *labels;
     size_t label_count;
+    const char *repeat_of;
+    /* The first of the processes, which stand together, that are of its rank, run and trial. */
+    uint32_t first_of_rank;
+    uint32_t first_of_run;
+    uint32_t first_of_trial;
+    uint8_t levels;           /* a bit for each level at which its rows count towards a spread */
+    double life_ns;           /* that of its longest-lived thread */
+    struct interval run_life; /* kept in a run's first process */
 };
+
+/* A thread, or a set of folded threads. */
+struct merged_thread {
+    uint32_t process;
+    uint32_t thread_index;
+    struct interval life;
+    float concurrency; /* how many of the folded threads ran at a time; 0 for a single thread */
+    bool is_guessed;   /* its life's length is known, but not its start */
+};
+
+#define NO_THREAD UINT32_MAX

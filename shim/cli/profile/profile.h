@@ -6,7 +6,12 @@
 #include "cli/profile/result.h"
 
 /* What is kept apart, besides programs. A trial is a run with all that it launched. */
-enum grouping { BY_PROGRAM, BY_THREAD, BY_PROCESS, BY_RANK, BY_RUN, BY_TRIAL };
+enum grouping { BY_PROGRAM, BY_THREAD, BY_PROCESS, BY_RANK, BY_HOST, BY_RUN, BY_TRIAL };
+
+struct rank_range {
+    long first;
+    long last;
+};
 
 struct merge_options {
     enum grouping by;
@@ -16,6 +21,11 @@ struct merge_options {
     bool over_is_set;
     bool keep_samples; /* each member's values at that level, for a heat map */
     bool show_progress;
+    /* Only the rows of these ranks, and of hosts that match these patterns, if there are any. */
+    struct rank_range *ranks;
+    size_t rank_count;
+    const char **hosts;
+    size_t host_count;
     const char *invocation; /* only the results of this `regionstat run`, unless NULL */
 };
 
@@ -30,11 +40,22 @@ struct profile {
     struct name_index measure_names;
     struct merged_process *processes;
     size_t process_count;
+    struct merged_thread *threads;
+    size_t thread_count;
     struct call_tree **trees;
     size_t tree_count;
     double unseen_cpu_ns; /* of threads that have no rows */
     size_t repeats;       /* values are means over this many runs of `run --repeat`; otherwise 1 */
 };
+
+/* Whether a tree may hold more than one rank. */
+static inline bool grouping_joins_ranks(enum grouping by)
+{
+    return by == BY_PROGRAM || by >= BY_HOST;
+}
+
+/* Whether --rank and --host let a process in. */
+bool merge_options_select(const struct merge_options *options, long rank, const char *host);
 
 /* Never fails: a file that cannot be read whole is left out, and its result says why. */
 struct profile *profile_merge(struct arena *arena, const struct file_set *set,

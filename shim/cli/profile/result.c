@@ -47,6 +47,7 @@ static struct process_status status_of(struct arena *arena, const struct process
         .invocation = copy(arena, info->invocation),
         .ended = copy(arena, info->ended),
         .pid = info->pid,
+        .parent_pid = info->parent_pid,
         .rank = info->rank,
         .start_ns = info->start_ns,
         .end_ns = info->end_ns,
@@ -69,8 +70,11 @@ static size_t learn_processes(const struct profile *profile, struct result *resu
     for (size_t i = 0; i < info->process_count; i++) {
         struct process_status *process = &result->processes[i];
         *process = status_of(profile->arena, &info->processes[i]);
-        process->is_absent = (result->is_of_host && !process->program) ||
-                             (invocation && !text_equal(invocation, process->invocation));
+        process->is_absent =
+            (result->is_of_host && !process->program) ||
+            (invocation && !text_equal(invocation, process->invocation)) ||
+            (result->has_ini &&
+             !merge_options_select(&profile->options, process->rank, result->host));
         wanted += !process->is_absent;
         if (info->processes[i].rows >= 0)
             result->rows = MIN(MAX(result->rows, 0) + info->processes[i].rows, INT64_MAX / 2);
@@ -120,7 +124,7 @@ void results_add(struct profile *profile, struct arena *scratch, const struct re
     /* An empty .ini cannot say whose it is, and a loss must not go unmentioned. */
     if (did_not_fit)
         result.processes->is_absent = false;
-    else if (wanted == 0 && profile->options.invocation)
+    else if (wanted == 0 && (profile->options.invocation || !result.is_of_host))
         return;
     result.refusal = find_refusal(arena, &result, info.format);
     if (!result.refusal) {

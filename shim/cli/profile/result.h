@@ -18,11 +18,12 @@ struct process_status {
     const char *invocation;
     const char *ended;
     long pid;
+    long parent_pid;
     long rank;
     int64_t start_ns;
     int64_t end_ns;
     enum process_state state;
-    bool is_absent; /* a process_index with no section, or a process of another invocation */
+    bool is_absent; /* a process_index with no section, or a process that the options leave out */
     bool has_rows;  /* in the sums */
 };
 
@@ -43,9 +44,10 @@ struct result {
     const char *omitted;   /* the functions that were asked for and not measured, and why */
     const struct exact_info *exact;
     bool has_ini;
-    bool is_of_host;  /* layout = host */
-    bool is_report;   /* a report's CSV that lies among the results, and is passed over */
-    bool did_not_fit; /* all that it left is an empty .ini */
+    bool says_its_launches; /* by its .ini, or as a report that notes what it mixes */
+    bool is_of_host;        /* layout = host */
+    bool is_report;         /* a report's CSV that lies among the results, and is passed over */
+    bool did_not_fit;       /* all that it left is an empty .ini */
     bool merged;
 };
 

@@ -44,8 +44,7 @@ static void find_fates(const struct profile *profile, struct findings *findings)
     struct process_list lists[FATE_COUNT] = {0};
     for (size_t i = 0; i < profile->result_count; i++) {
         const struct result *result = &profile->results[i];
-        EACH_PROCESS_OF(result, process)
-        {
+        EACH_PROCESS_OF (result, process) {
             enum fate fate = process_fate(result, process);
             struct process_list *list = &lists[fate];
             if (!fates[fate].text || list->count++ >= NAMED_AT_MOST)

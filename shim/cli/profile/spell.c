@@ -77,7 +77,9 @@ const char *spell_value(struct arena *arena, const struct measure *measure, stru
 
 const char *spell_measure(const struct measure *measure)
 {
-    return strcmp(measure->name, "time_ns") == 0 ? "time" : measure->name;
+    if (measure->kind != KIND_BUILT_IN || !measure->nanoseconds)
+        return measure->name;
+    return strcmp(measure->name, "time_ns") == 0 ? "summed time" : "elapsed";
 }
 
 const char *spell_change(struct arena *arena, double percent)

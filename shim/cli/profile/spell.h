@@ -17,5 +17,5 @@ const char *spell_number(struct arena *arena, const struct measure *measure, amo
 const char *spell_value(struct arena *arena, const struct measure *measure, struct value value);
 /* "+2.50%" */
 const char *spell_change(struct arena *arena, double percent);
-/* A measure's name, but "time" for time_ns. */
+/* A measure's name, but "elapsed" and "summed time" for those. */
 const char *spell_measure(const struct measure *measure);

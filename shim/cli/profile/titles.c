@@ -12,6 +12,8 @@ const char *view_owner_title(const struct profile *profile, const struct merged_
     const char *title = process->program;
     if (by == BY_PROGRAM)
         return title;
+    if (by == BY_HOST)
+        return arena_printf(arena, "%s on %s", title, process->host);
     if (by == BY_RUN) {
         title = arena_printf(arena, "%s, run %s", title, process->run);
         for (size_t i = 0; i < process->label_count; i++)
@@ -30,10 +32,10 @@ const char *view_owner_title(const struct profile *profile, const struct merged_
 const char *view_thread_title(const struct profile *profile, const struct call_tree *tree)
 {
     if (tree->root->notes & NOTE_BIT(NOTE_FOLDED))
-        return arena_printf(
-            profile->arena, "%s (%s)",
-            spell_plural(profile->arena, tree->root->threads, "folded thread", "folded threads"),
-            tree->thread);
+        return arena_printf(profile->arena, "%s (%s)",
+                            spell_plural(profile->arena, node_counts(profile, tree->root).threads,
+                                         "folded thread", "folded threads"),
+                            tree->thread);
     if (tree->root->notes & NOTE_BIT(NOTE_UNSEEN))
         return "unseen threads";
     return arena_printf(profile->arena, "thread %ld (%s)", tree->thread_index, tree->thread);
@@ -79,5 +81,8 @@ static const char *runs_title(const struct profile *profile)
 const char *view_title(const struct profile *profile)
 {
     const char *runs = runs_title(profile);
+    if (profile->options.rank_count > 0 || profile->options.host_count > 0)
+        runs = arena_printf(profile->arena, "%s, only the chosen %s", runs,
+                            profile->options.rank_count > 0 ? "ranks" : "hosts");
     return profile->remark ? arena_printf(profile->arena, "%s (%s)", runs, profile->remark) : runs;
 }

@@ -4,12 +4,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/spelling.h"
+#include "cli/profile/node_members.h"
 #include "results/format.h"
 
 static size_t find_measure(const struct profile *profile, const char *name)
 {
     size_t measure = measure_find(profile, name);
-    return measure == NO_MEASURE && strcasecmp(name, "time") == 0 ? MEASURE_TIME : measure;
+    if (measure != NO_MEASURE)
+        return measure;
+    return same_word(name, "time")      ? MEASURE_TIME
+           : same_word(name, "elapsed") ? MEASURE_ELAPSED
+                                        : NO_MEASURE;
 }
 
 bool column_ref_parse(const struct profile *profile, const char *name, struct column_ref *column)
@@ -24,8 +30,7 @@ bool column_ref_parse(const struct profile *profile, const char *name, struct co
     else if (dot && strcasecmp(dot, RESULT_SELF_SUFFIX) == 0)
         column->measure =
             find_measure(profile, arena_strndup(profile->arena, name, (size_t)(dot - name)));
-    return column->measure == MEASURE_TIME ||
-           (column->measure != NO_MEASURE && profile->measures[column->measure].kind == KIND_EVENT);
+    return column->measure != NO_MEASURE && measure_has_self(profile->measures, column->measure);
 }
 
 bool measure_is_known(const struct measure *measure)
@@ -48,13 +53,16 @@ static struct value summed_value(const struct profile *profile, const struct nod
                                  struct column_ref column)
 {
     const struct sum *sum = &node->sums[column.measure];
-    uint32_t rows = column.self ? sum->self_rows : sum->rows;
-    if (rows == 0 && !sum->has_unseen)
+    const struct sum_detail *detail = node_detail(node, column.measure);
+    if (isnan(column.self ? sum->self : sum->total))
         return (struct value){.number = NAN};
+    amount number =
+        column.self ? sum->self + detail->self_excess : sum->total + detail->total_excess;
     return (struct value){
-        .number = (column.self ? sum->self : sum->total) / (amount)profile->repeats,
-        .scaled = sum->scaled,
-        .partial = sum->partial || rows < node->rows,
+        .number = profile->repeats > 1 ? number / (amount)profile->repeats : number,
+        .scaled = column.measure == MEASURE_ELAPSED ? node->notes & NOTE_BIT(NOTE_ESTIMATED)
+                                                    : detail->scaled,
+        .partial = column.self ? detail->self_is_partial : detail->total_is_partial,
     };
 }
 
@@ -64,8 +72,8 @@ static struct value metric_value(const struct profile *profile, const struct nod
     const struct measure *metric = &profile->measures[measure];
     struct value value = {.number = NAN};
     if (!metric->formula) {
-        if (node->rows == 1 && node->sums[measure].rows == 1)
-            value.number = node->sums[measure].total;
+        if (node->rows == 1)
+            value.number = node->sums[measure].total + node_detail(node, measure)->total_excess;
         return value;
     }
     double *variables = calloc(profile->measure_count, sizeof(*variables));
@@ -105,22 +113,62 @@ amount node_call_column(const struct profile *profile, const struct node *node,
                                                           : value;
 }
 
-double node_coverage(const struct node *node, size_t measure)
+struct value node_working_value(const struct profile *profile, const struct node *node,
+                                struct column_ref column)
 {
-    const struct sum *sum = &node->sums[measure];
-    if (!sum->coverage)
-        return NAN;
+    struct value value = node_value(profile, node, column);
+    const struct node_counts counts = node_counts(profile, node);
+    if (profile->options.by != BY_THREAD &&
+        (column.measure == MEASURE_TIME || column.measure == MEASURE_CALLS))
+        value.number -= column.measure == MEASURE_TIME ? counts.idle_ns : counts.idle_threads;
+    return value;
+}
+
+struct node_counts node_counts(const struct profile *profile, const struct node *node)
+{
+    const struct node_extra *extra = node->extra;
+    double repeats = (double)profile->repeats;
+    if (extra && extra->has_members)
+        return (struct node_counts){extra->threads / repeats, extra->ranks / repeats,
+                                    extra->idle_threads / repeats, extra->idle_ns / repeats};
+    if (node->rows == 0)
+        return (struct node_counts){0};
+    bool is_rank = profile->processes[profile->threads[node->first_thread].process].rank >= 0;
+    return (struct node_counts){.threads = 1 / repeats, .ranks = is_rank / repeats};
+}
+
+double node_coverage(const struct profile *profile, const struct node *node, size_t measure)
+{
+    const struct sum_detail *detail = node_detail(node, measure);
+    if (detail->weight == 0)
+        return profile->measures[measure].has_coverage && !isnan(node->sums[measure].total) ? 1
+                                                                                            : NAN;
     /* A sum with a scaled part must not be rounded into one that looks exact. */
-    double coverage = sum->coverage->covered / sum->coverage->weight;
-    return sum->scaled && coverage > 0.999999 ? 0.999999 : coverage;
+    double coverage = detail->covered / detail->weight;
+    return detail->scaled && coverage > 0.999999 ? 0.999999 : coverage;
+}
+
+static struct range range_of_one_thread(const struct profile *profile, const struct node *node,
+                                        enum level level, size_t measure)
+{
+    double total = (double)(node->sums[measure].total + node_detail(node, measure)->total_excess);
+    if (isnan(total) ||
+        !(profile->processes[profile->threads[node->first_thread].process].levels & 1U << level))
+        return (struct range){.min = NAN, .mean = NAN, .max = NAN};
+    return (struct range){total, total, total, member_of_thread(profile, node->first_thread, level),
+                          1};
 }
 
 struct range node_range(const struct profile *profile, const struct node *node, enum level level,
                         size_t measure)
 {
-    const struct spread *spread = node->spreads[level];
-    if (!spread || spread->measures[measure].count == 0 ||
-        profile->measures[measure].kind == KIND_METRIC)
+    if (level == OVER_THREADS && measure == MEASURE_ELAPSED)
+        measure = MEASURE_TIME;
+    bool is_summed = profile->measures[measure].kind != KIND_METRIC;
+    if (is_summed && !(node->extra && node->extra->has_members))
+        return range_of_one_thread(profile, node, level, measure);
+    const struct spread *spread = node_spread(node, level);
+    if (!is_summed || !spread || spread->measures[measure].count == 0)
         return (struct range){.min = NAN, .mean = NAN, .max = NAN};
     const struct extremes *extremes = &spread->measures[measure];
     return (struct range){extremes->min, extremes->sum / extremes->count, extremes->max,

@@ -21,6 +21,7 @@ struct survey {
     size_t nonzero;
     size_t negative;
     size_t out_of_range;
+    bool sums_threads;
     double lowest_coverage;
     double furthest; /* from 0.5, among ratios */
     const char *furthest_path;
@@ -43,7 +44,7 @@ static void survey_node(const struct profile *profile, const struct node *node, 
     struct value value = node_value(profile, node, (struct column_ref){.measure = index});
     double number = (double)value.number;
     survey->partial += value.partial;
-    survey->never_ran += node->sums[index].never_ran;
+    survey->never_ran += node_detail(node, index)->never_ran;
     if (isnan(number)) {
         survey->absent++;
         survey->undefined +=
@@ -53,9 +54,11 @@ static void survey_node(const struct profile *profile, const struct node *node, 
     survey->present++;
     survey->nonzero += number != 0;
     survey->negative += number < 0;
-    survey->scaled += value.scaled;
-    if (value.scaled && node_coverage(node, index) < survey->lowest_coverage)
-        survey->lowest_coverage = node_coverage(node, index);
+    survey->scaled +=
+        value.scaled && (measure->kind != KIND_METRIC || !(node->notes & NOTE_BIT(NOTE_ESTIMATED)));
+    survey->sums_threads |= node_counts(profile, node).threads > 1;
+    if (value.scaled && node_coverage(profile, node, index) < survey->lowest_coverage)
+        survey->lowest_coverage = node_coverage(profile, node, index);
     if (measure->is_ratio && fabs(number - 0.5) > 0.5 + RATIO_SLACK) {
         if (survey->out_of_range++ == 0 || fabs(number - 0.5) > fabs(survey->furthest - 0.5)) {
             survey->furthest = number;
@@ -83,7 +86,7 @@ static double running_time(const struct profile *profile)
         clock = MEASURE_TIME;
     amount total = 0;
     for (size_t i = 0; i < profile->tree_count; i++)
-        total += profile->trees[i]->root->sums[clock].total;
+        total += fmax(profile->trees[i]->root->sums[clock].total, 0);
     return (double)total;
 }
 
@@ -179,6 +182,16 @@ static void explain_metric(struct remarks *remarks, const struct measure *metric
                             metric->formula_text ? metric->formula_text : ""));
 }
 
+static bool is_rate_of_one_thread(const struct profile *profile, const struct measure *metric)
+{
+    const char *slash = metric->formula ? strchr(metric->formula_text, '/') : NULL;
+    for (size_t i = 0; slash && i < metric->input_count; i++) {
+        if (metric->inputs[i] != MEASURE_TIME && profile->measures[metric->inputs[i]].nanoseconds)
+            return false;
+    }
+    return slash && strcasestr(slash, profile->measures[MEASURE_TIME].name);
+}
+
 void findings_about_values(const struct profile *profile, struct findings *findings)
 {
     if (profile->tree_count == 0)
@@ -189,7 +202,7 @@ void findings_about_values(const struct profile *profile, struct findings *findi
     double lowest_coverage = 1;
     for (size_t i = 0; i < profile->measure_count; i++) {
         const struct measure *measure = &profile->measures[i];
-        if (!measure_is_known(measure))
+        if (!measure_is_known(measure) || i == MEASURE_ELAPSED)
             continue;
         struct survey survey = survey_measure(profile, i);
         if (measure->kind == KIND_METRIC)
@@ -197,6 +210,10 @@ void findings_about_values(const struct profile *profile, struct findings *findi
         else
             explain_event(&remarks, measure, &survey,
                           survey.nonzero == 0 && findings_reads_zero(profile, i));
+        if (survey.sums_threads && survey.present > 0 && is_rate_of_one_thread(profile, measure))
+            remark(&remarks, FINDING_REMARK, measure,
+                   "taken over summed time, so it is that of a mean thread; with elapsed_ns in "
+                   "place of time_ns, a formula gives the rate of all threads together");
         if (survey.scaled > 0)
             remark(&scaled, FINDING_REMARK, measure, "");
         lowest_coverage = MIN(lowest_coverage, survey.lowest_coverage);

@@ -13,22 +13,25 @@ struct order {
     struct column_ref column;
 };
 
-struct ranked_node {
-    amount value;
-    struct node *node;
-    bool wanted;
+/* What is known of one tree's nodes, each by its order. */
+struct ranking {
+    const struct order *order;
+    double *values; /* in the sorted column */
+    bool *wanted;
+    struct node **sorted; /* room for sorting */
 };
 
-static int compare_entries(const void *left_item, const void *right_item, void *context)
+static int compare_nodes(const void *left_item, const void *right_item, void *context)
 {
-    const struct ranked_node *left = left_item;
-    const struct ranked_node *right = right_item;
-    const struct order *order = context;
-    if (order->kind == BY_NAME)
-        return strverscmp(left->node->region, right->node->region);
-    if (order->kind == BY_VALUE && left->value != right->value)
-        return left->value < right->value ? 1 : -1;
-    return (left->node->order > right->node->order) - (left->node->order < right->node->order);
+    const struct node *left = *(const struct node *const *)left_item;
+    const struct node *right = *(const struct node *const *)right_item;
+    const struct ranking *ranking = context;
+    const double *values = ranking->values;
+    if (ranking->order->kind == BY_NAME)
+        return strverscmp(left->region, right->region);
+    if (ranking->order->kind == BY_VALUE && values[left->order] != values[right->order])
+        return values[left->order] < values[right->order] ? 1 : -1;
+    return (left->order > right->order) - (left->order < right->order);
 }
 
 static bool matches(const char *pattern, const char *text)
@@ -49,8 +52,7 @@ const char *view_lost_program(const struct profile *profile, const struct view_o
 {
     const char *gap = NULL;
     for (size_t i = 0; !gap && i < profile->result_count; i++) {
-        EACH_PROCESS_OF(&profile->results[i], process)
-        {
+        EACH_PROCESS_OF (&profile->results[i], process) {
             if (!gap && !process->has_rows && process->program &&
                 view_selects_program(options, process->program))
                 gap = completeness_gap(profile, process->program);
@@ -69,94 +71,105 @@ static bool selects_region(const struct view_options *options, const struct node
     return options->region_count == 0;
 }
 
-/* Relinks each node's children. `entries` has one for each node, by its order. */
-static void sort_tree(const struct call_tree *tree, const struct ranked_node entries[],
-                      struct ranked_node children[], struct order *order)
+/* Relinks each node's children. */
+static void sort_tree(const struct call_tree *tree, struct ranking *ranking)
 {
+    struct node **children = ranking->sorted;
     for (struct node *node = tree->root; node; node = node_next(node)) {
         size_t count = 0;
-        for (const struct node *child = node->first_child; child; child = child->next_sibling)
-            children[count++] = entries[child->order];
-        qsort_r(children, count, sizeof(*children), compare_entries, order);
+        for (struct node *child = node->first_child; child; child = child->next_sibling)
+            children[count++] = child;
+        qsort_r(children, count, sizeof(struct node *), compare_nodes, ranking);
         for (node->first_child = NULL; count > 0; count--) {
-            children[count - 1].node->next_sibling = node->first_child;
-            node->first_child = children[count - 1].node;
+            children[count - 1]->next_sibling = node->first_child;
+            node->first_child = children[count - 1];
         }
     }
 }
 
 /* Keeps the `top` largest of the wanted regions. */
-static void keep_top(const struct call_tree *tree, struct ranked_node entries[],
-                     struct ranked_node ranked[], size_t top)
+static void keep_top(const struct call_tree *tree, struct ranking ranking, size_t top)
 {
     size_t count = 0;
-    for (size_t i = 1; i < tree->node_count; i++) {
-        if (entries[i].wanted)
-            ranked[count++] = entries[i];
-    }
-    qsort_r(ranked, count, sizeof(*ranked), compare_entries, &(struct order){.kind = BY_VALUE});
-    for (size_t i = top; i < count; i++)
-        entries[ranked[i].node->order].wanted = false;
-}
-
-/* Adds the regions around the wanted ones, and counts them all. A parent precedes its children. */
-static size_t want_parents(struct ranked_node entries[], size_t count)
-{
-    size_t wanted = 0;
-    for (size_t i = count; i-- > 0;) {
-        if (entries[i].wanted && entries[i].node->parent)
-            entries[entries[i].node->parent->order].wanted = true;
-        wanted += entries[i].wanted;
-    }
-    return wanted;
-}
-
-/* `entries` has room for twice the nodes: the second half is for sorting. */
-static struct view_tree view_tree(struct ranked_node entries[], const struct view *view,
-                                  const struct call_tree *tree, struct order *order)
-{
-    const struct profile *profile = view->profile;
-    const struct view_options *options = view->options;
-    struct ranked_node *spare = entries + tree->node_count;
     for (struct node *node = tree->root; node; node = node_next(node)) {
-        amount value = node_value(profile, node, order->column).number;
-        bool inside_match = node->parent && entries[node->parent->order].wanted;
-        entries[node->order] = (struct ranked_node){isnan(value) ? -INFINITY : value, node,
-                                                    inside_match || selects_region(options, node)};
+        if (node->parent && ranking.wanted[node->order])
+            ranking.sorted[count++] = node;
     }
-    amount least =
-        node_total(profile, tree->root, order->column.measure) * options->min_percent / 100;
-    size_t wanted = 0;
-    for (size_t i = 0; i < tree->node_count; i++) {
-        if ((options->depths && entries[i].node->depth >= options->depths) ||
-            (options->min_percent > 0 && entries[i].value < least))
-            entries[i].wanted = false;
-        wanted += entries[i].wanted || i == 0;
+    ranking.order = &(struct order){.kind = BY_VALUE};
+    qsort_r(ranking.sorted, count, sizeof(struct node *), compare_nodes, &ranking);
+    for (size_t i = top; i < count; i++)
+        ranking.wanted[ranking.sorted[i]->order] = false;
+}
+
+/* Adds the regions around the wanted ones, and counts them all. */
+static size_t want_parents(const struct call_tree *tree, bool wanted[])
+{
+    size_t count = 0;
+    for (const struct node *node = tree->root; node; node = node_next(node)) {
+        if (!wanted[node->order])
+            continue;
+        count++;
+        for (const struct node *up = node->parent; up && !wanted[up->order];
+             up = up->parent, count++)
+            wanted[up->order] = true;
+    }
+    return count;
+}
+
+static double weigh(const struct view *view, const struct call_tree *tree, const struct node *node,
+                    struct column_ref column)
+{
+    const struct view_options *options = view->options;
+    return (double)(options->weigh ? options->weigh(options->weigh_context, tree, node, column)
+                                   : node_working_value(view->profile, node, column).number);
+}
+
+static struct view_tree view_tree(const struct view *view, const struct call_tree *tree,
+                                  struct ranking *ranking)
+{
+    const struct view_options *options = view->options;
+    const struct column_ref column = ranking->order->column;
+    bool *wanted = ranking->wanted;
+    for (const struct node *node = tree->root; node; node = node_next(node)) {
+        double value = weigh(view, tree, node, column);
+        ranking->values[node->order] = isnan(value) ? -INFINITY : value;
+        wanted[node->order] =
+            (node->parent && wanted[node->parent->order]) || selects_region(options, node);
+    }
+    double least = weigh(view, tree, tree->root, (struct column_ref){column.measure, false}) *
+                   options->min_percent / 100;
+    size_t passed = 0;
+    for (const struct node *node = tree->root; node; node = node_next(node)) {
+        if ((options->depths && node->depth >= options->depths) ||
+            (options->min_percent > 0 && ranking->values[node->order] < least))
+            wanted[node->order] = false;
+        passed += wanted[node->order] || !node->parent;
     }
     if (options->top)
-        keep_top(tree, entries, spare, options->top);
-    size_t count = want_parents(entries, tree->node_count);
-    sort_tree(tree, entries, spare, order);
+        keep_top(tree, *ranking, options->top);
+    size_t count = want_parents(tree, wanted);
+    sort_tree(tree, ranking);
 
     struct view_tree shown = {
         .tree = tree,
-        .nodes = arena_alloc(profile->arena, count * sizeof(const struct node *)),
-        .past_top = options->top && wanted > count ? wanted - count : 0,
+        .nodes = arena_alloc(view->profile->arena, count * sizeof(const struct node *)),
+        .past_top = options->top && passed > count ? passed - count : 0,
     };
     for (const struct node *node = tree->root; node; node = node_next(node)) {
-        if (entries[node->order].wanted)
+        if (wanted[node->order])
             shown.nodes[shown.count++] = node;
     }
     return shown;
 }
 
 /* Programs with regions come first, and then the busiest. */
-static int compare_programs(const void *left_item, const void *right_item)
+static int compare_programs(const void *left_item, const void *right_item, void *view)
 {
     const struct call_tree *left = ((const struct view_tree *)left_item)->tree;
     const struct call_tree *right = ((const struct view_tree *)right_item)->tree;
-    amount left_time = left->root->sums[MEASURE_TIME].total;
-    amount right_time = right->root->sums[MEASURE_TIME].total;
+    const struct column_ref time = {.measure = MEASURE_TIME};
+    double left_time = fmax(weigh(view, left, left->root, time), 0);
+    double right_time = fmax(weigh(view, right, right->root, time), 0);
     if ((left->node_count > 1) != (right->node_count > 1))
         return left->node_count > 1 ? -1 : 1;
     if (left_time != right_time)
@@ -174,7 +187,10 @@ static int compare_units(const void *left_item, const void *right_item, void *co
     const struct call_tree *left = ((const struct view_tree *)left_item)->tree;
     const struct call_tree *right = ((const struct view_tree *)right_item)->tree;
     int order = strverscmp(left->process.program, right->process.program);
-    if (order == 0 && *(const enum grouping *)context != BY_RANK)
+    enum grouping by = *(const enum grouping *)context;
+    if (order == 0 && by == BY_HOST)
+        order = strverscmp(left->process.host, right->process.host);
+    if (order == 0 && by != BY_RANK)
         order = strverscmp(left->process.run, right->process.run);
     if (order == 0)
         order = compare_numbers(left->process.rank, right->process.rank);
@@ -239,7 +255,7 @@ static const char *choose_measures(struct view *view)
     if (view->options->value && !column_ref_parse(profile, view->options->value, &value))
         return column_ref_error(profile, view->options->value);
     if (value.self || profile->measures[value.measure].kind == KIND_METRIC)
-        return "--value takes time, calls or an event";
+        return "--value takes elapsed, time, calls or an event";
     view->value_measure = value.measure;
     return error;
 }
@@ -247,7 +263,8 @@ static const char *choose_measures(struct view *view)
 static const char *choose_order(const struct view *view, struct order *order)
 {
     const char *sort = view->options->sort;
-    const struct column_ref time = {MEASURE_TIME, view->profile->options.flat};
+    bool flat = view->profile->options.flat;
+    const struct column_ref time = {flat ? MEASURE_TIME : MEASURE_ELAPSED, flat};
     *order = (struct order){BY_VALUE, time};
     if (!sort || column_ref_parse(view->profile, sort, &order->column))
         return NULL;
@@ -271,17 +288,19 @@ const char *view_build(struct view *view, struct profile *profile,
     for (size_t i = 0; i < profile->tree_count; i++)
         most_nodes = MAX(most_nodes, profile->trees[i]->node_count);
     struct arena scratch = {0};
-    struct ranked_node *entries = arena_alloc(&scratch, 2 * most_nodes * sizeof(*entries));
+    struct ranking ranking = {&order, arena_alloc(&scratch, most_nodes * sizeof(double)),
+                              arena_alloc(&scratch, most_nodes * sizeof(bool)),
+                              arena_alloc(&scratch, most_nodes * sizeof(struct node *))};
     for (size_t i = 0; i < profile->tree_count; i++) {
         if (!view_selects_program(options, profile->trees[i]->process.program))
             continue;
-        struct view_tree shown = view_tree(entries, view, profile->trees[i], &order);
+        struct view_tree shown = view_tree(view, profile->trees[i], &ranking);
         if (shown.count > 0)
             *ARENA_PUSH(profile->arena, view->trees, view->tree_count) = shown;
     }
     arena_release(&scratch);
     if (view->tree_count > 0 && profile->options.by == BY_PROGRAM)
-        qsort(view->trees, view->tree_count, sizeof(*view->trees), compare_programs);
+        qsort_r(view->trees, view->tree_count, sizeof(*view->trees), compare_programs, view);
     else if (view->tree_count > 0)
         qsort_r(view->trees, view->tree_count, sizeof(*view->trees), compare_units,
                 &profile->options.by);

@@ -5,7 +5,7 @@
 #include "cli/profile/titles.h"
 #include "cli/profile/value.h"
 
-/* A zeroed struct shows everything, longest time first. */
+/* A zeroed struct shows everything, longest elapsed time first. */
 struct view_options {
     const char *sort;     /* a column, "name" or "order" */
     const char *value;    /* the column for spreads and folded stacks */
@@ -18,6 +18,10 @@ struct view_options {
     size_t top;         /* regions in each tree */
     double min_percent; /* of the tree's total, in the column that is sorted by */
     bool self;
+    /* If set, it gives what nodes are sorted and filtered by, in place of their own values. */
+    amount (*weigh)(const void *context, const struct call_tree *tree, const struct node *node,
+                    struct column_ref column);
+    const void *weigh_context;
 };
 
 struct view_tree {
@@ -32,7 +36,7 @@ struct view {
     const struct view_options *options;
     struct view_tree *trees;
     size_t tree_count;
-    size_t *measures; /* calls, time_ns, the events, the metrics */
+    size_t *measures; /* calls, elapsed_ns, time_ns, the events, the metrics */
     size_t measure_count;
     size_t value_measure;
     struct findings findings; /* for the caller to add */

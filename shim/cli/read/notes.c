@@ -35,7 +35,12 @@ const char *const note_meanings[NOTE_COUNT] = {
                      "comparing one event with another",
     [NOTE_OVERHEAD] = "most of its time is the markers' own cost; mark a larger "
                       "piece of work",
-    [NOTE_INCOMPLETE] = "summed from a run that had results missing or unfinished",
+    [NOTE_INCOMPLETE] = "summed from a run that had results missing or unfinished, or that failed",
+    [NOTE_ESTIMATED] =
+        "its elapsed time (~) rests on a guess at which threads ran side by side, as "
+        "the results do not say when each began",
+    [NOTE_MIXED] = "summed from more than one launch",
+    [NOTE_FAILED] = "a process of this program ended with a failure status",
     [NOTE_NEGATIVE] = "a difference of events is below 0: its parts were scaled apart, or "
                       "one does not hold the other",
 };

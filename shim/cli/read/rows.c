@@ -18,7 +18,7 @@
 
 enum { BLOCK_SIZE = 64 << 10, MAX_COLUMNS = 4096, LONGEST_CELL = 64 << 20, SAFE_DIGITS = 18 };
 
-static const struct csv_column absent = {.number = NAN, .text = ""};
+const struct csv_column absent_column = {.number = NAN, .text = ""};
 
 struct reader {
     struct arena *arena;
@@ -103,7 +103,7 @@ static void take_title(struct reader *reader, const char *text, size_t length)
         return;
     struct csv_column *column = ARENA_PUSH(reader->arena, reader->columns, reader->column_count);
     const char *name = word_trimmed(reader->arena, text, length);
-    *column = absent;
+    *column = absent_column;
     column->name = name + is_guarded(name);
 }
 
@@ -145,7 +145,7 @@ static const struct csv_column *claim_number(struct reader *reader, const char *
     struct csv_column *column =
         find_column(reader, arena_join(reader->arena, STRINGS(name, suffix)));
     if (!column)
-        return &absent;
+        return &absent_column;
     column->type = CELLS_NUMBER;
     return column;
 }
@@ -167,10 +167,16 @@ static void claim_fields(struct reader *reader)
 {
     for (enum result_column field = 0; field < RESULT_COLUMN_COUNT; field++) {
         struct csv_column *column = find_column(reader, result_columns[field].name);
-        reader->row.fields[field] = column ? column : &absent;
+        reader->row.fields[field] = column ? column : &absent_column;
         bool is_quantity = field >= COLUMN_CALLS && field <= COLUMN_SELF_NS;
         if (column && !is_quantity)
             column->type = result_columns[field].unit == UNIT_TEXT ? CELLS_TEXT : CELLS_NUMBER;
+    }
+    for (enum extra_column extra = 0; extra < EXTRA_COLUMN_COUNT; extra++) {
+        struct csv_column *column = find_column(reader, extra_columns[extra]);
+        reader->row.extras[extra] = column ? column : &absent_column;
+        if (column)
+            column->type = extra >= FIRST_EXTRA_TEXT ? CELLS_TEXT : CELLS_NUMBER;
     }
 }
 

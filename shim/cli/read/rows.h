@@ -6,6 +6,7 @@
 
 #include "base/arena.h"
 #include "cli/read/amount.h"
+#include "cli/read/extra_columns.h"
 #include "results/columns.h"
 
 /* A column, holding its cell of the current row. One that the file lacks is always empty. */
@@ -19,6 +20,8 @@ struct csv_column {
     bool changed; /* the text is not that of the row before */
 };
 
+extern const struct csv_column absent_column;
+
 /* calls, time_ns, an event or a metric. Only time_ns and the events have `self`. */
 struct quantity {
     const struct csv_column *total;
@@ -28,6 +31,7 @@ struct quantity {
 
 struct record {
     const struct csv_column *fields[RESULT_COLUMN_COUNT];
+    const struct csv_column *extras[EXTRA_COLUMN_COUNT];
     struct quantity *quantities;
     size_t quantity_count;
     const struct csv_column **labels;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/profile/completeness.h"
+#include "cli/profile/definitions.h"
 #include "cli/render/formats.h"
 #include "results/cell.h"
 #include "results/format.h"
@@ -15,6 +16,7 @@ struct sheet {
     bool is_header;
     const char **labels;
     size_t label_count;
+    const char *definitions;
 };
 
 static void put_text(struct sheet *sheet, const char *column, const char *text)
@@ -66,10 +68,12 @@ static void put_owner(struct sheet *sheet, const struct call_tree *tree)
     bool one_process = by == BY_THREAD || by == BY_PROCESS;
     if (one_process || by == BY_RUN) {
         put_text(sheet, result_columns[COLUMN_RUN].name, process->run);
+        put_text(sheet, extra_columns[EXTRA_REPEAT_OF],
+                 process->repeat_of ? process->repeat_of : "");
         for (size_t i = 0; i < sheet->label_count; i++)
             put_text(sheet, sheet->labels[i], label_value(process, sheet->labels[i]));
     }
-    if (one_process)
+    if (one_process || by == BY_HOST)
         put_text(sheet, result_columns[COLUMN_HOST].name, process->host);
     if (one_process || by == BY_RANK)
         put_field(sheet, COLUMN_RANK, process->rank);
@@ -88,11 +92,12 @@ static void put_measure(struct sheet *sheet, const struct node *node, size_t ind
     const struct profile *profile = sheet->view->profile;
     const struct measure *measure = &profile->measures[index];
     put_number(sheet, measure->name, "", node_total(profile, node, index));
-    if (index == MEASURE_TIME || measure->kind == KIND_EVENT)
+    if (measure_has_self(profile->measures, index))
         put_number(sheet, measure->name, RESULT_SELF_SUFFIX,
                    node_value(profile, node, (struct column_ref){index, true}).number);
     if (measure->hardware)
-        put_number(sheet, measure->name, RESULT_COVERAGE_SUFFIX, node_coverage(node, index));
+        put_number(sheet, measure->name, RESULT_COVERAGE_SUFFIX,
+                   node_coverage(profile, node, index));
     for (int column = FIRST_CALL_COLUMN; index == MEASURE_TIME && column <= LAST_CALL_COLUMN;
          column++)
         put_field(sheet, column, node_call_column(profile, node, column));
@@ -136,11 +141,16 @@ static void put_line(struct sheet *sheet, const struct call_tree *tree, const st
         put_text(sheet, result_columns[COLUMN_PATH].name, node->path);
         put_field(sheet, COLUMN_DEPTH, node->depth);
     }
-    put_field(sheet, COLUMN_THREADS, node->threads / (amount)profile->repeats);
+    const struct node_counts counts = node_counts(profile, node);
+    put_field(sheet, COLUMN_THREADS, counts.threads);
     for (size_t i = 0; i < view->measure_count; i++)
         put_measure(sheet, node, view->measures[i]);
     if (profile->options.by != BY_THREAD)
         put_spread(sheet, tree, node);
+    put_number(sheet, extra_columns[EXTRA_RANKS], "", counts.ranks);
+    put_number(sheet, extra_columns[EXTRA_IDLE_THREADS], "", counts.idle_threads);
+    put_number(sheet, extra_columns[EXTRA_IDLE_NS], "", counts.idle_ns);
+    put_text(sheet, extra_columns[EXTRA_DEFINITIONS], node->parent ? "" : sheet->definitions);
     cell_add_text(sheet->out, sheet->is_header ? result_columns[COLUMN_NOTES].name
                                                : notes_of(sheet, node, more));
     text_add_char(sheet->out, '\n');
@@ -183,6 +193,7 @@ void print_csv(const struct view *view, struct text *out)
     struct sheet sheet = {view, view->profile->arena, out, .is_header = true};
     for (size_t i = 0; i < view->tree_count; i++)
         collect_labels(&sheet, &view->trees[i].tree->process);
+    sheet.definitions = definitions_spell(view->profile, view->measures, view->measure_count);
     put_line(&sheet, view->trees[0].tree, view->trees[0].nodes[0], 0);
     sheet.is_header = false;
     struct gaps gaps = {0};

@@ -26,8 +26,8 @@ static const struct {
 
 static struct column_ref column_for(const struct view *view, size_t measure)
 {
-    bool nests = measure == MEASURE_TIME || view->profile->measures[measure].kind == KIND_EVENT;
-    return (struct column_ref){measure, nests && view->options->self};
+    return (struct column_ref){measure, view->options->self &&
+                                            measure_has_self(view->profile->measures, measure)};
 }
 
 static size_t most_trials(const struct comparison *comparison, enum side side)
@@ -38,6 +38,19 @@ static size_t most_trials(const struct comparison *comparison, enum side side)
         most = trials > most ? trials : most;
     }
     return most;
+}
+
+/* Otherwise summed time is elapsed time. */
+static bool sums_threads(const struct comparison *comparison)
+{
+    for (enum side side = OLD; side < SIDES; side++) {
+        const struct profile *profile = comparison->sides[side];
+        for (size_t i = 0; i < profile->tree_count; i++) {
+            if (node_counts(profile, profile->trees[i]->root).threads != 1)
+                return true;
+        }
+    }
+    return false;
 }
 
 static const char *pairing_title(struct arena *arena, const struct pairing *pairing)
@@ -111,7 +124,11 @@ void comparison_print_table(const struct comparison *comparison, const struct vi
                            view_title(comparison->sides[side]));
     const char *unchanged = NULL;
     for (size_t i = 0; i < view->measure_count; i++) {
-        struct column_ref column = column_for(view, view->measures[i]);
+        static const size_t leading[] = {MEASURE_ELAPSED, MEASURE_TIME, MEASURE_CALLS};
+        struct column_ref column =
+            column_for(view, i < COUNT_OF(leading) ? leading[i] : view->measures[i]);
+        if (column.measure == MEASURE_TIME && !column.self && !sums_threads(comparison))
+            continue;
         struct arena scratch = {0};
         struct grid grid = {
             .arena = &scratch,
@@ -120,7 +137,7 @@ void comparison_print_table(const struct comparison *comparison, const struct vi
                              column.self ? RESULT_SELF_SUFFIX : ""),
         };
         unsigned seen = fill_grid(&grid, comparison, view, column);
-        if (seen == 1U << VERDICT_SAME && column.measure != MEASURE_TIME)
+        if (seen == 1U << VERDICT_SAME && column.measure != MEASURE_ELAPSED)
             unchanged =
                 unchanged ? arena_printf(arena, "%s, %s", unchanged, grid.title) : grid.title;
         else if (seen)

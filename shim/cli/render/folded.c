@@ -15,7 +15,7 @@ static amount own_value(const struct view *view, const struct node *node, const 
     const struct profile *profile = view->profile;
     bool nests = view->value_measure != MEASURE_CALLS;
     amount value =
-        node_value(profile, node, (struct column_ref){view->value_measure, nests}).number;
+        node_working_value(profile, node, (struct column_ref){view->value_measure, nests}).number;
     for (const struct node *child = node->first_child; child; child = child->next_sibling) {
         struct column_ref whole = {view->value_measure, nests && profile->options.flat};
         amount hidden =

@@ -137,7 +137,7 @@ static struct roster add_roster(struct json *json, const struct profile *profile
                                 const struct call_tree *tree)
 {
     struct roster roster = {0};
-    const struct spread *spread = tree->root->spreads[profile->options.over];
+    const struct spread *spread = node_spread(tree->root, profile->options.over);
     if (!spread || spread->sample_count == 0 || spread->members < 2)
         return roster;
     for (size_t i = 0; i < spread->sample_count; i++) {
@@ -209,11 +209,11 @@ static void add_value(struct json *json, const struct profile *profile,
 {
     struct value total = node_value(profile, node, (struct column_ref){.measure = measure});
     json_number(json, "total", total.number);
-    if (measure == MEASURE_TIME || profile->measures[measure].kind == KIND_EVENT)
+    if (measure_has_self(profile->measures, measure))
         json_number(json, "self",
                     node_value(profile, node, (struct column_ref){measure, true}).number);
     if (profile->measures[measure].hardware)
-        json_number(json, "coverage", node_coverage(node, measure));
+        json_number(json, "coverage", node_coverage(profile, node, measure));
     json_flag(json, "scaled", total.scaled);
     json_flag(json, "partial", total.partial);
     for (enum level level = 0; level < LEVEL_COUNT; level++) {
@@ -234,12 +234,12 @@ static void add_region(struct json *json, const struct view *view, const struct 
                        const struct node *node, const struct roster *roster)
 {
     const struct profile *profile = view->profile;
-    const struct spread *spread = node->spreads[profile->options.over];
+    const struct spread *spread = node_spread(node, profile->options.over);
     json_open(json, NULL, '{');
     json_string(json, "region", node->region);
     json_optional(json, "path", profile->options.flat ? NULL : node->path);
     json_number(json, "depth", node->depth);
-    json_number(json, "threads", node->threads / (amount)profile->repeats);
+    json_number(json, "threads", node_counts(profile, node).threads);
     for (int column = FIRST_CALL_COLUMN; column <= LAST_CALL_COLUMN; column++)
         json_number(json, result_columns[column].name, node_call_column(profile, node, column));
     json_open(json, "notes", '[');
@@ -275,15 +275,18 @@ static void add_tree(struct json *json, const struct view *view, const struct vi
     }
     if (one_process || by == BY_RANK)
         json_number(json, "rank", unless_negative(process->rank));
-    if (one_process) {
+    if (one_process || by == BY_HOST)
         json_string(json, "host", process->host);
+    if (one_process)
         json_number(json, "pid", unless_negative(process->pid));
-    }
     if (by == BY_THREAD) {
         json_number(json, "thread_index", unless_negative(tree->thread_index));
         json_number(json, "tid", unless_negative(tree->tid));
         json_string(json, "thread", tree->thread);
     }
+    const struct node_counts counts = node_counts(view->profile, tree->root);
+    json_number(json, "idle_threads", counts.idle_threads);
+    json_number(json, "idle_ns", counts.idle_ns);
     struct roster roster = add_roster(json, view->profile, tree);
     json_open(json, "regions", '[');
     for (size_t i = 0; i < shown->count; i++)

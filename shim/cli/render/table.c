@@ -43,10 +43,10 @@ static void survey_rows(struct table *table)
             const struct node *node = view->trees[i].nodes[j];
             table->on_some_rows |= node->notes;
             table->on_every_row &= node->notes;
-            table->sums_threads |= node->threads > (amount)table->profile->repeats;
+            table->sums_threads |= node_counts(table->profile, node).threads > 1;
         }
     }
-    for (size_t i = MEASURE_TIME + 1; i < view->measure_count; i++) {
+    for (size_t i = BUILT_IN_MEASURES; i < view->measure_count; i++) {
         if (has_a_value(view, view->measures[i]))
             *ARENA_PUSH(table->arena, table->measures, table->measure_count) = view->measures[i];
     }
@@ -73,23 +73,29 @@ static const char *tree_heading(const struct table *table, const struct call_tre
 {
     struct arena *arena = table->arena;
     const char *title = view_tree_title(table->profile, tree);
-    amount repeats = (amount)table->profile->repeats;
-    const struct spread *ranks = tree->root->spreads[OVER_RANKS];
-    if (table->profile->options.by == BY_THREAD || tree->root->threads == 0)
+    const struct node_counts counts = node_counts(table->profile, tree->root);
+    if (table->profile->options.by == BY_THREAD || counts.threads == 0)
         return title;
     const char *owners = NULL;
-    if (ranks)
-        owners = spell_plural(arena, ranks->members / repeats, "rank", "ranks");
+    if (counts.ranks > 0 && grouping_joins_ranks(table->profile->options.by))
+        owners = spell_plural(arena, counts.ranks, "rank", "ranks");
     else if (tree->process_count > table->profile->repeats)
-        owners = spell_plural(arena, tree->process_count / repeats, "process", "processes");
-    return arena_printf(arena, "%s: %s%s%s", title, owners ? owners : "", owners ? ", " : "",
-                        spell_plural(arena, tree->root->threads / repeats, "thread", "threads"));
+        owners = spell_plural(arena, (amount)tree->process_count / (amount)table->profile->repeats,
+                              "process", "processes");
+    const char *idle = "";
+    if (counts.idle_threads > 0)
+        idle = arena_printf(arena, "; not in the summed times: %s for %s in all",
+                            spell_plural(arena, counts.idle_threads, "idle thread", "idle threads"),
+                            spell_time(arena, counts.idle_ns));
+    return arena_printf(
+        arena, "%s: %s%s%s%s", title, owners ? owners : "", owners ? ", " : "",
+        spell_plural(arena, counts.threads - counts.idle_threads, "thread", "threads"), idle);
 }
 
 static void add_value(struct grid *grid, const struct profile *profile, const struct node *node,
                       struct column_ref column)
 {
-    struct value value = node_value(profile, node, column);
+    struct value value = node_working_value(profile, node, column);
     enum style style = isnan(value.number) ? STYLE_DIM : value.partial ? STYLE_YELLOW : STYLE_PLAIN;
     grid_add_cell(grid, style,
                   spell_value(&grid->scratch, &profile->measures[column.measure], value));
@@ -105,8 +111,10 @@ static void add_self_time(struct grid *grid, const struct profile *profile,
 {
     const struct column_ref self_time = {MEASURE_TIME, true};
     add_value(grid, profile, node, self_time);
-    double share = (double)(100 * node_value(profile, node, self_time).number /
-                            node_total(profile, tree->root, MEASURE_TIME));
+    double share = (double)(100 * node_working_value(profile, node, self_time).number /
+                            node_working_value(profile, tree->root,
+                                               (struct column_ref){.measure = MEASURE_TIME})
+                                .number);
     if (isfinite(share))
         grid_add_cell(grid, share >= HOT_PERCENT ? STYLE_BOLD : STYLE_PLAIN,
                       arena_printf(&grid->scratch, "%.1f%%", share));
@@ -127,9 +135,11 @@ static void add_totals(const struct table *table, struct grid *grid, const struc
     grid_add_row(grid, profile->options.flat ? 0 : node->depth,
                  lists_threads(table) ? view_thread_title(profile, tree) : node->region,
                  footnote_marks(table, node));
+    add_value(grid, profile, node, (struct column_ref){.measure = MEASURE_ELAPSED});
     if (table->has_regions)
         add_value(grid, profile, node, (struct column_ref){.measure = MEASURE_CALLS});
-    add_value(grid, profile, node, (struct column_ref){.measure = MEASURE_TIME});
+    if (table->sums_threads)
+        add_value(grid, profile, node, (struct column_ref){.measure = MEASURE_TIME});
     if (table->has_regions)
         add_self_time(grid, profile, tree, node);
     for (size_t i = 0; i < table->measure_count; i++)
@@ -140,9 +150,11 @@ static void add_totals(const struct table *table, struct grid *grid, const struc
 static void print_totals(const struct table *table, const struct terminal *terminal)
 {
     struct grid grid = {.arena = table->arena, .title = lists_threads(table) ? "thread" : "region"};
+    grid_add_column(&grid, "elapsed");
     if (table->has_regions)
         grid_add_column(&grid, "calls");
-    grid_add_column(&grid, table->sums_threads ? "summed time" : "time");
+    if (table->sums_threads)
+        grid_add_column(&grid, "summed time");
     if (table->has_regions) {
         grid_add_column(&grid, "self");
         grid_add_column(&grid, "self%");
@@ -171,13 +183,20 @@ static void print_totals(const struct table *table, const struct terminal *termi
     grid_print(&grid, terminal);
 }
 
+/* A rank or a repeat takes as long as its slowest thread, not as all of them together. */
+static size_t spread_measure(const struct table *table, enum level level)
+{
+    return table->view->options->value || level == OVER_THREADS ? table->view->value_measure
+                                                                : MEASURE_ELAPSED;
+}
+
 static void add_range(const struct table *table, struct grid *grid, const struct call_tree *tree,
                       const struct node *node, enum level level)
 {
     const struct profile *profile = table->profile;
     struct arena *arena = &grid->scratch;
-    const struct measure *measure = &profile->measures[table->view->value_measure];
-    struct range range = node_range(profile, node, level, table->view->value_measure);
+    const struct measure *measure = &profile->measures[spread_measure(table, level)];
+    struct range range = node_range(profile, node, level, spread_measure(table, level));
     grid_add_cell(grid, STYLE_PLAIN,
                   spell_count(arena, (amount)range.count /
                                          (amount)(level == OVER_REPEATS ? 1 : profile->repeats)));
@@ -195,7 +214,7 @@ static void add_range(const struct table *table, struct grid *grid, const struct
 static bool has_spread(const struct table *table, const struct node *node, enum level level)
 {
     size_t alone = level == OVER_REPEATS ? 1 : table->profile->repeats;
-    return node_range(table->profile, node, level, table->view->value_measure).count > alone;
+    return node_range(table->profile, node, level, spread_measure(table, level)).count > alone;
 }
 
 /* A region of one member has no row, unless its name is needed for those inside it. */
@@ -224,7 +243,11 @@ static void print_spread(const struct table *table, const struct terminal *termi
                          enum level level)
 {
     const struct view *view = table->view;
-    const char *measure = spell_measure(&table->profile->measures[view->value_measure]);
+    const struct measure *shown = &table->profile->measures[spread_measure(table, level)];
+    const char *measure =
+        level == OVER_THREADS && shown->kind == KIND_BUILT_IN && shown->nanoseconds
+            ? "time"
+            : spell_measure(shown);
     struct grid grid = {.arena = table->arena,
                         .title =
                             arena_printf(table->arena, "%s per %.*s", measure,

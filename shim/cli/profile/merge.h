@@ -1,0 +1,36 @@
+/* From a result's rows to the profile's processes, threads and nodes. */
+#pragma once
+
+#include "cli/profile/node_members.h"
+
+/* Set the profile, and leave the rest zeroed. */
+struct merge {
+    struct profile *profile;
+    struct member_context members;
+    struct arena lasting; /* as long as the merge */
+    struct arena scratch; /* as long as a file */
+    size_t files_read;
+    struct hash_table trees;
+
+    struct result *result;
+    struct row_layout layout;
+    struct csv_column elapsed; /* the current row's */
+    const struct csv_column *saved_elapsed;
+    double *totals;
+    size_t rows_added;
+    bool is_in_process;
+
+    struct call_tree *tree;
+    uint32_t first_thread; /* of the current process */
+    uint32_t thread;
+    uint32_t folded_sets;
+    long thread_index;
+    struct root_row *root_rows; /* of the current process; they are judged together */
+    size_t root_row_count;
+};
+
+/* Forgets every row, and must come before the first. */
+void merge_start_over(struct merge *merge);
+/* A faulty file gets its refusal. False if some of its rows had been added by then. */
+bool merge_result(struct merge *merge, struct result *result);
+void merge_release(struct merge *merge);

@@ -1,0 +1,21 @@
+/* What a process's (thread) rows say together: when each thread lived, and which were idle. */
+#pragma once
+
+#include "cli/profile/merged_process.h"
+
+/* Times are NaN where the row has none. */
+struct thread_life {
+    struct merged_thread *thread;
+    double start_ns; /* after the process's */
+    double time_ns;
+    double self_ns;
+    double cpu_ns;
+    uint32_t size; /* more than 1 for folded threads */
+    bool was_open; /* it lived to the process's end */
+    bool is_idle;
+};
+
+/* Sets each thread's place in time, and returns the process's life. `start_ns` is 0 if unknown. */
+double thread_lives_place(const struct thread_life lives[], size_t count, int64_t start_ns);
+/* Marks the threads that slept outside any region while others worked. */
+void thread_lives_find_idle(struct thread_life lives[], size_t count);

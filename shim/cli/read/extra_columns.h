@@ -1,0 +1,16 @@
+/* Columns that are no measures and that a result may lack. All but the first are a report's. */
+#pragma once
+
+enum extra_column {
+    EXTRA_THREAD_START_NS, /* after its process's start */
+    EXTRA_RANKS,
+    EXTRA_IDLE_THREADS,
+    EXTRA_IDLE_NS,
+    EXTRA_REPEAT_OF,
+    EXTRA_DEFINITIONS,
+    EXTRA_COLUMN_COUNT,
+    FIRST_EXTRA_TEXT = EXTRA_REPEAT_OF
+};
+
+static const char *const extra_columns[EXTRA_COLUMN_COUNT] = {
+    "thread_start_ns", "ranks", "threads.idle", "time_ns.idle", "repeat_of", "definitions"};

@@ -1,0 +1,138 @@
+# Elapsed time, and the shares and rates that rest on it.
+# shellcheck disable=SC2154
+
+load helpers
+load reports
+
+MS=1000000
+
+# lives STEM [SETTING...] <ROWS, each: THREAD START LIFE CPU [WORK], in ms. WORK is the time in /work,
+# which moves 1,000 bytes a nanosecond. A START of - is unknown.
+lives() {
+    result "$1" 'metric.0.name=rate' 'metric.0.formula=bytes / elapsed_ns' metric.0.ratio= \
+        event.0.name=bytes event.0.source=software event.1.name=task-clock event.1.source=clock "${@:2}" </dev/null
+    awk -v run="${1%/*}" -v pid="${1##*/}" -v ms=$MS -v rank="$(sed -n 's/^rank = //p' "out/$1.ini")" '
+    BEGIN { print "run,rank,pid,program,thread_index,thread_start_ns,path,calls,time_ns," \
+        "time_ns.self,task-clock,task-clock.self,bytes,bytes.self" }
+    function row(path, time, self, cpu) {
+        printf "%s,%s,%s,app,%d,%s,%s,1,%.0f,%.0f,%.0f,0,%.0f,0\n", run, rank, pid, $1,
+            $2 == "-" ? "" : sprintf("%.0f", $2 * ms), path, time * ms, self * ms, cpu * ms, 1000 * ms * $5
+    }
+    { row("/", $3, $3 - $5, $4) }
+    $5 { row("/work", $5, $5, $5) }' >"out/$1.csv"
+}
+
+elapsed() {
+    summed "elapsed_ns / $MS, notes" "path = '/work'" "$@"
+}
+
+@test "real threads count once side by side, and add up one after another" {
+    for case in '1 4' '4 1' '2 3'; do
+        read -r waves threads <<<"$case"
+        REGIONSTAT_RUN=$waves shimmed "$PROGRAMS/scheduled" "$waves" "$threads"
+        life=$(summed elapsed_ns "path = '/'" "regionstat.out/$waves")
+        assert_between "$(summed elapsed_ns "path = '/work'" "regionstat.out/$waves")" \
+            $((waves * 100 * MS)) "$life"
+    done
+}
+
+@test "a real program's sleeping threads dilute no share, and a rate is that of all threads" {
+    printf '%s\n' '[metrics]' 'faults_per_s = 1e9 * page-faults / elapsed_ns' >rate.ini
+    regionstat run -c rate.ini -- "$PROGRAMS/scheduled" 1 2 6
+    assert_contains "$text" 'scheduled: 2 threads; not in the summed times: 7 idle threads'
+    [[ $text =~ \ work\ [^%]*\ (9[0-9]|100)\.[0-9]% ]] || fail "work has not nearly all: $text"
+    assert_between "$(summed 'CAST(faults_per_s * elapsed_ns / 1e9 + 0.5 AS INT)' "path = '/work'")" 2000 2004
+    assert_between "$(query "SELECT CAST(max(faults_per_s * time_ns / 1e9) + 0.5 AS INT) FROM rows
+        WHERE path = '/work'")" 1000 1002
+}
+
+@test "the starts of threads decide what adds up" {
+    lives together/1 <<<$'0 0 1000 0\n1 10 100 90 90\n2 11 100 80 80\n3 12 100 70 70'
+    lives in-turn/1 <<<$'0 0 1000 1000\n1 10 100 90 90\n2 109 100 80 80\n3 300 100 70 70'
+    lives waves/1 <<<$'0 0 1000 0\n3 200 100 5 5\n1 0 100 90 90\n2 0 50 40 40\n4 200 100 60 60'
+    assert_equal "$(elapsed out/together) $(elapsed out/in-turn) $(elapsed out/waves)" '90| 240| 150|'
+    assert_equal "$(summed "elapsed_ns / $MS" "path = '/'" out/in-turn)" 1000
+}
+
+@test "without their starts, short threads give an estimate that is marked and passes no gate" {
+    lives joined/1 <<<$'0 - 1000 900\n1 - 100 90 90\n2 - 100 80 80\n3 - 100 70 70'
+    lives in-turn/1 <<<$'0 - 1000 700\n1 - 100 90 90\n2 - 100 80 80\n3 - 100 70 70'
+    lives long/1 <<<$'0 - 1000 0\n1 - 600 90 90\n2 - 600 80 80'
+    assert_equal "$(elapsed out/joined) $(elapsed out/in-turn) $(elapsed out/long)" \
+        '90|estimated 240|estimated 90|'
+    regionstat report out/joined
+    assert_contains "$text" 'work [1] ~90.0 ms'
+    refute_contains "$text" 'took turns'
+    regionstat diff --fail-above elapsed@/work=5 out/joined out/joined
+    assert_equal "$status" 2
+}
+
+@test "ranks count by the slowest, whatever their clocks say, and idle threads count for nothing" {
+    lives a/1 job.rank=0 <<<$'0 0 750 700 300\n1 0 750 0\n2 0 750 1'
+    lives a/2 job.rank=1 result.start=2027-01-02T11:00:00Z <<<$'0 0 750 700 100\n1 0 750 0\n2 0 750 1'
+    "$REGIONSTAT" report --format csv --by rank out/a >ranks.csv
+    for path in out/a ranks.csv; do
+        regionstat report $path
+        assert_contains "$text" 'app: 2 ranks, 2 threads; not in the summed times: 4 idle threads for 3.00 s'
+        assert_contains "$text" '(thread) 750 ms 2 1.50 s 1.10 s 73.3%'
+        assert_contains "$text" 'work 300 ms 2 400 ms 400 ms 26.7%'
+        assert_contains "$text" 'elapsed per rank ranks min mean max max/mean max in (thread) 2 750 ms'
+        assert_contains "$text" 'work 2 100 ms 200 ms 300 ms 1.50 rank 0'
+    done
+    assert_equal "$(summed 'threads, time_ns, "threads.idle", "time_ns.idle"' "path = '/'" out/a)" \
+        '6|4500000000|4|3000000000'
+    assert_equal "$("$REGIONSTAT" report --format folded out/a)" $'app 1100000000\napp;work 400000000'
+}
+
+@test "a program that only sleeps has no idle thread" {
+    lives a/1 <<<$'0 0 750 0\n1 0 750 0'
+    assert_equal "$(summed '"threads.idle"' 1 out/a)" 0
+}
+
+@test "processes and launches add up if they ran in turn, and repeats give their mean" {
+    lives a/1 <<<'0 0 900 900 500'
+    lives a/2 result.start=2027-01-02T10:15:00.1Z <<<'0 0 900 900 400'
+    lives a/3 result.start=2027-01-02T10:15:01Z <<<'0 0 900 900 70'
+    lives step/4 result.start=2027-01-02T10:15:02Z result.parent_run=a job.rank=0 <<<'0 0 900 900 3'
+    assert_equal "$(elapsed out/a)" '573|'
+    for k in 1 2; do
+        lives "r.$k/1" result.repeat_of=r <<<"0 0 900 900 $((100 * k))"$'\n1 0 900 900 50'
+    done
+    assert_equal "$(elapsed out/r)" '150|'
+}
+
+@test "a rate over elapsed time is right for a thread, a process and a job" {
+    for rank in 0 1; do lives "a/$rank" "job.rank=$rank" <<<$'0 0 100 100 80\n1 0 100 100 80'; done
+    assert_equal "$(summed 'DISTINCT rate' "path = '/work'" --by thread out)" 1000
+    assert_equal "$(summed 'DISTINCT rate' "path = '/work'" --by process out)" 2000
+    assert_equal "$(summed rate "path = '/work'" out)" 4000
+    sed -i 's/elapsed_ns/time_ns/' out/a/*.ini
+    regionstat report out
+    assert_contains "$text" 'rate: taken over summed time, so it is that of a mean thread'
+}
+
+@test "diff leads with elapsed time, and no gate compares the summed time of unlike runs" {
+    lives old/1 job.rank=0 <<<'0 0 400 400 337'
+    for rank in 0 1 2 3; do lives "new/$rank" "job.rank=$rank" <<<'0 0 120 120 95'; done
+    regionstat diff --fail-above elapsed@/work=0 out/old out/new
+    assert_equal "$status" 0
+    assert_contains "$text" 'new elapsed old new change (thread) 400 ms 120 ms -70.00% work 337 ms 95.0 ms -71.81% summed time old'
+    regionstat diff --fail-above time@/work=50 out/old out/new
+    assert_equal "$status" 2
+    assert_contains "$text" 'summed over 1 thread in the old results and 4 in the new'
+}
+
+@test "--by host, --rank and --host" {
+    for rank in 0 1 2 3; do
+        one "a/$rank" $((10 ** rank)) "job.rank=$rank" job.ranks=4 "process.host=node$((rank % 2))"
+    done
+    assert_equal "$(summed 'host, ranks, hits' "path = '/'" --by host out)" 'node0|2|101 node1|2|1010'
+    assert_equal "$(summed 'hits, notes' "path = '/'" --rank 0,2-3 out)" '1101|'
+    assert_equal "$(summed 'hits, notes' "path = '/'" --host '*1' --rank 1-2 out)" '10|'
+    "$REGIONSTAT" report --format csv --by process out/a >saved.csv
+    assert_equal "$(summed hits "path = '/'" --host node1 saved.csv)" 1010
+    regionstat report --rank 9 out
+    assert_equal "$status $output" '1 regionstat: out: no row is of the ranks or hosts that were asked for'
+    regionstat report --rank 3-1 out
+    assert_equal "$status" 2
+}
