@@ -1,5 +1,5 @@
 # regionstat diff: changes, noise and gates.
-# shellcheck disable=SC2030,SC2031,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
 load helpers
 load reports
@@ -121,7 +121,7 @@ undecided() {
     one new/1 150 result.invocation=c
     gate 2 "run old is the sum of more than one 'regionstat run'" --fail-above hits=2
     one new/2 150 result.invocation=d
-    gate 1 'from 200 to 300' --fail-above hits=2
+    gate 2 'more than one' --fail-above hits=60
 }
 
 @test "a gate does not pass on a hardware event that reads 0 for a whole busy run" {
@@ -132,4 +132,89 @@ undecided() {
     gate 0 passed --fail-above loads=2
     result new/1 <<<'0 / 1 500000000 500000000 5 7'
     gate 1 'from 0' --fail-above hits=2
+}
+
+# touching NAME PAGES [OPTION...]: a real run.
+touching() {
+    "$REGIONSTAT" run -q -o out --name "$1" "${@:3}" -- "$PROGRAMS/steps" "touch=$2" </dev/null
+}
+
+# on_faults STATUS PART OLD NEW
+on_faults() {
+    regionstat diff --fail-above page-faults=10 "$3" "$4"
+    assert_contains "$text" "$2"
+    assert_equal "$status" "$1"
+}
+
+@test "runs v1 and v1.1, each with repeats, are told apart" {
+    touching v1 2000 --repeat 2
+    touching v1.1 3000 --repeat 2
+    on_faults 1 'new: the repeats of run v1.1' out/v1 out/v1.1/
+    on_faults 0 'new: run v1.1 ' out/v1 out/v1.1/.
+}
+
+@test "of a single run and repeats under one name, the newer is meant" {
+    one old/1 100
+    one new/1 100 result.start=2027-01-02T09:00:00Z
+    repeats new 150 150
+    gate 1 'not the single run in out/new' --fail-above hits=10
+    one new/1 100 result.start=2027-01-02T11:00:00Z
+    gate 0 'not the older repeats of out/new' --fail-above hits=10
+}
+
+@test "a baseline that sums two launches passes no gate, bare or saved" {
+    for _ in 1 2; do
+        REGIONSTAT_OUTPUT=out REGIONSTAT_RUN=old shimmed sh -c '"$0" touch=2000; true' "$PROGRAMS/steps"
+    done
+    REGIONSTAT_OUTPUT=out REGIONSTAT_RUN=new shimmed sh -c '"$0" touch=3000; true' "$PROGRAMS/steps"
+    on_faults 2 'run old is the sum of more than one launch' out/old out/new
+    for by in program run process thread rank host; do
+        "$REGIONSTAT" report --format csv --by $by out/old >saved.csv
+        on_faults 2 'the report sums more than one launch' saved.csv out/new
+    done
+    on_faults 0 passed out/new out/new
+    cat out/old/steps.*.csv >joined.csv
+    regionstat diff --program steps --fail-above page-faults=10 joined.csv out/new
+    assert_contains "$status $text" 'at least twice as many threads'
+}
+
+@test "runs that are not the repeats of one pass no gate" {
+    one v1.1/1 100 && one v1.2/1 200 && one new/1 150
+    "$REGIONSTAT" report --format csv out/v1.? >summed.csv
+    "$REGIONSTAT" report --format csv --by run out/v1.? >sweep.csv
+    for case in 'summed:sums more than one launch' 'sweep:v1.1 and v1.2 are not repeats of one run'; do
+        regionstat diff --fail-above hits=10 "${case%%:*}.csv" out/new
+        assert_contains "$text" "${case#*:}"
+        assert_equal "$status" 2
+    done
+    one old.1/1 100 result.repeat_of=old result.invocation=a
+    one old.2/1 200 result.repeat_of=old result.invocation=b
+    gate 2 "run old is the sum of more than one 'regionstat run'" --fail-above hits=10
+}
+
+@test "a run that failed early passes no gate, but a helper may fail on both sides" {
+    one old/1 100
+    one new/1 10 'result.ended=exit 1'
+    undecided 'app (pid 1 on elsewhere, exit 1) failed'
+    one new/1 10 process.parent_pid=2 && one new/2 1 process.program=sh 'result.ended=exit 3'
+    gate 2 'sh (pid 2 on elsewhere, exit 3) failed' --program app --fail-above hits=1
+    one new/1 10 process.parent_pid=2 'result.ended=exit 1' && one new/2 1 process.program=sh
+    gate 2 'a process ended with a failure status' --program app --fail-above hits=1
+    "$REGIONSTAT" report --format csv out/new >new.csv
+    regionstat diff --program app --fail-above hits=1 out/old new.csv
+    assert_equal "$status" 2
+    regionstat diff --fail-above hits=1 out/new new.csv
+    assert_equal "$status" 0
+}
+
+@test "a saved baseline knows its encodings and formulas" {
+    one old/1 100 'event.0.encoding=a|b\x3b 1'
+    "$REGIONSTAT" report --format csv out/old >saved.csv
+    for case in '0 hit_ratio' '2 hits event.0.encoding=2' '2 hit_ratio event.0.encoding=2' \
+        '2 hit_ratio metric.0.formula=hits/loads/2' '0 hits metric.0.formula=hits' '2 hits event.0.source=software'; do
+        read -r expected column setting <<<"$case"
+        one new/1 100 'event.0.encoding=a|b\x3b 1' ${setting:+"$setting"}
+        regionstat diff --fail-above "$column=1" saved.csv out/new
+        assert_equal "$case: $status" "$case: $expected"
+    done
 }

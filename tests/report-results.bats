@@ -68,7 +68,7 @@ ROWS
     assert_contains "$text" 'cc: 3,000 processes, 3,000 threads'
     assert_contains "$text" 'signal 9 (SIGKILL)) and 992 more.'
     assert_contains "$text" 'exit 1) and 992 more.'
-    assert_equal "$(summed 'program, "page-faults", notes' 1 out)" 'cc|6000|incomplete make|5|'
+    assert_equal "$(summed 'program, "page-faults", notes' 1 out)" 'cc|6000|incomplete failed make|5|'
     assert_equal "$(summed 'count(*)' 1 out --by process)" 3001
 }
 

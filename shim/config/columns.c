@@ -6,6 +6,7 @@
 #include "events/kernel_events.h"
 #include "events/name_list.h"
 #include "events/presets.h"
+#include "results/format.h"
 
 enum { MAX_DEFINITIONS = 1024, MAX_LISTED_NAMES = 1024 };
 
@@ -146,9 +147,8 @@ static size_t find_column(void *context, const char *text, size_t *variable, con
             *variable = candidate;
         }
     }
-    /* A result's row is one thread's, so its two times are the same. */
-    if (word_after(text, "elapsed_ns") && longest < strlen("elapsed_ns")) {
-        longest = strlen("elapsed_ns");
+    if (word_after(text, RESULT_ELAPSED) && longest < strlen(RESULT_ELAPSED)) {
+        longest = strlen(RESULT_ELAPSED);
         *variable = VARIABLE_TIME_NS;
     }
     return longest;

@@ -105,6 +105,10 @@ static size_t find_variable(void *context, const char *text, size_t *variable, c
             *variable = i;
         }
     }
+    if (word_after(text, RESULT_ELAPSED) && longest < strlen(RESULT_ELAPSED)) {
+        longest = strlen(RESULT_ELAPSED);
+        *variable = VARIABLE_TIME_NS;
+    }
     return longest;
 }
 

@@ -125,26 +125,6 @@ struct missing_ranks completeness_missing_ranks(const struct profile *profile, s
     return are_chosen ? (struct missing_ranks){0} : missing;
 }
 
-/* Each rank of a launch may have a `regionstat run` of its own, so one rank speaks for all. */
-const char *completeness_shared_run(const struct profile *profile, const char *program)
-{
-    const char *run = NULL;
-    const char *invocation = NULL;
-    for (size_t i = 0; i < profile->result_count; i++) {
-        const struct result *result = &profile->results[i];
-        EACH_PROCESS_OF (result, process) {
-            if (!process->has_rows || !process->invocation || process->rank > 0 ||
-                (program && !text_equal(program, process->program)))
-                continue;
-            if (run && text_equal(run, result->run) && !text_equal(invocation, process->invocation))
-                return run;
-            run = result->run;
-            invocation = process->invocation;
-        }
-    }
-    return NULL;
-}
-
 static const char *gap_of_process(struct arena *arena, const struct result *result,
                                   const struct process_status *process)
 {
@@ -156,6 +136,8 @@ static const char *gap_of_process(struct arena *arena, const struct result *resu
         what = process->has_rows ? "left only a checkpoint" : "left no rows";
     else if (fate == FATE_SIGNALLED)
         what = "did not run to its end";
+    else if (fate == FATE_FAILED && process == process->top)
+        what = "failed";
     else if (fate == FATE_ENDED_UNSEEN)
         what = "is not known to have ended well";
     return what ? arena_printf(arena, "%s %s", result_process_name(arena, result, process), what)
@@ -174,6 +156,8 @@ const char *completeness_gap(const struct profile *profile, const char *program)
             if (result->is_report || (process->program && strcmp(process->program, program) != 0))
                 continue;
             const char *gap = gap_of_process(arena, result, process);
+            if (!gap && process->top != process)
+                gap = gap_of_process(arena, process->top_result, process->top);
             if (gap)
                 return gap;
         }

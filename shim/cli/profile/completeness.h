@@ -33,7 +33,5 @@ struct missing_ranks {
 
 /* For the run whose results begin at *next, which is moved past them. */
 struct missing_ranks completeness_missing_ranks(const struct profile *profile, size_t *next);
-/* Why a program's sums are not those of a whole run, or NULL if they are. */
+/* Why a program's sums are not those of a whole run that ended well, or NULL if they are. */
 const char *completeness_gap(const struct profile *profile, const char *program);
-/* A run in which more than one `regionstat run` measured `program`, or any if that is NULL. */
-const char *completeness_shared_run(const struct profile *profile, const char *program);

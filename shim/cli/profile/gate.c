@@ -6,6 +6,7 @@
 
 #include "base/spelling.h"
 #include "cli/profile/completeness.h"
+#include "cli/profile/likeness.h"
 #include "cli/profile/spell.h"
 
 bool gate_parse(struct arena *arena, struct gate *gate, const char *argument, bool above)
@@ -57,7 +58,7 @@ static const char *doubt_about_side(const struct comparison *comparison,
     if (!estimate->has_region)
         return pairing->programs[side] ? "there is no such region" : "there is no such program";
     if (estimate->notes & (NOTE_BIT(NOTE_CHECKPOINT) | NOTE_BIT(NOTE_INCOMPLETE)))
-        return "the sums are of an unfinished or incomplete run";
+        return "the sums are of an unfinished, incomplete or failed run";
     if ((estimate->notes & NOTE_BIT(NOTE_ESTIMATED)) && rests_on_elapsed_time(profile, measure))
         return "the elapsed time is only an estimate, as the threads' starts are not known";
     if (estimate->mean.partial)
@@ -81,11 +82,9 @@ static const char *doubt(const struct comparison *comparison, const struct pairi
             return arena_printf(comparison->united.arena, "in the %s results, %s", side_names[side],
                                 cause);
     }
-    const char *old = completeness_shared_run(comparison->sides[OLD], pairing->programs[OLD]);
-    const char *new = completeness_shared_run(comparison->sides[NEW], pairing->programs[NEW]);
-    if (!old != !new)
-        return arena_printf(comparison->united.arena,
-                            "run %s is the sum of more than one 'regionstat run'", old ? old : new);
+    const char *unlike = likeness_doubt(comparison, pairing);
+    if (unlike)
+        return unlike;
     const struct estimate *sides = change->sides;
     struct arena *arena = comparison->united.arena;
     if (measure == MEASURE_TIME &&

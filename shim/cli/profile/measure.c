@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/profile/profile.h"
+#include "results/format.h"
 
 size_t measure_find(const struct profile *profile, const char *name)
 {
@@ -29,7 +30,7 @@ size_t measure_add(struct profile *profile, const char *name, enum measure_kind 
 void measures_add_built_in(struct profile *profile)
 {
     measure_add(profile, result_columns[COLUMN_CALLS].name, KIND_BUILT_IN);
-    measure_add(profile, "elapsed_ns", KIND_BUILT_IN);
+    measure_add(profile, RESULT_ELAPSED, KIND_BUILT_IN);
     measure_add(profile, result_columns[COLUMN_TIME_NS].name, KIND_BUILT_IN);
     profile->measures[MEASURE_ELAPSED].nanoseconds = true;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "cli/profile/launches.h"
 #include "cli/profile/merge.h"
 #include "cli/profile/progress_bar.h"
 
@@ -167,6 +168,7 @@ struct profile *profile_merge(struct arena *arena, const struct file_set *set,
             finish_node(&merge, node);
     }
     merge_release(&merge);
+    launches_trace(profile);
     measures_parse_formulas(profile);
     return profile;
 }

@@ -7,7 +7,7 @@
 #include "cli/read/stand_in.h"
 #include "results/format.h"
 
-enum { NEWEST_FORMAT = 2, OMISSIONS_NAMED = 5 };
+enum { OMISSIONS_NAMED = 5 };
 
 static const char *copy(struct arena *arena, const char *text)
 {
@@ -86,7 +86,7 @@ static size_t learn_processes(const struct profile *profile, struct result *resu
 
 static const char *find_refusal(struct arena *arena, const struct result *result, int64_t format)
 {
-    if (format > NEWEST_FORMAT)
+    if (format > RESULT_FORMAT_VERSION)
         return arena_printf(arena, "it is in format %ld, which needs a newer regionstat", format);
     if (result->files.csv || result->did_not_fit)
         return NULL;

@@ -2,6 +2,7 @@
 
 #include "cli/profile/completeness.h"
 #include "cli/profile/findings.h"
+#include "cli/profile/launches.h"
 #include "cli/read/file_names.h"
 
 enum { NAMED_AT_MOST = 8, REFUSALS_AT_MOST = 24 };
@@ -178,11 +179,15 @@ void findings_about_results(const struct profile *profile, struct findings *find
     find_fates(profile, findings);
     find_unusual_sources(profile, findings);
     find_omissions(profile, findings);
-    const char *shared = completeness_shared_run(profile, NULL);
-    if (shared)
+    const struct mixed_launch mixed = launches_find_mixed(profile, NULL);
+    if (mixed.result && mixed.process->invocation)
         findings_add(arena, findings, FINDING_WARNING,
                      "Run %s holds the results of more than one 'regionstat run', and they are all "
-                     "summed; --name keeps them apart.",
-                     shared);
+                     "summed; a name for each keeps them apart.",
+                     mixed.result->repeat_of ? mixed.result->repeat_of : mixed.result->run);
+    else if (mixed.result)
+        findings_add(arena, findings, FINDING_REMARK,
+                     "Run %s holds more than one launch of %s, and they are all summed.",
+                     mixed.result->run, mixed.process->program);
     find_exact_agreement(profile, findings);
 }

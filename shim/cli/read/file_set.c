@@ -144,9 +144,33 @@ static const struct run_listing *siblings_of(struct arena *arena, struct file_se
     return set->siblings;
 }
 
+void file_set_add_directory(struct arena *arena, struct file_set *set, const char *directory)
+{
+    add_directory(arena, set, directory, NULL);
+}
+
 void file_set_add_repeats(struct arena *arena, struct file_set *set, const char *path)
 {
     add_repeats(arena, set, siblings_of(arena, set, path), basename(path));
+}
+
+/* DIR/v1.1 may be the first repeat of v1, while v1.1 has repeats of its own; or a name was reused.
+ */
+static bool means_repeats(struct arena *arena, struct file_set *set, const char *path,
+                          const struct run_directory *run)
+{
+    const struct run_listing *siblings = siblings_of(arena, set, path);
+    for (size_t i = 0; i < siblings->count; i++) {
+        const struct run_directory *other = &siblings->items[i];
+        if (!other->repeat_of || strcmp(other->repeat_of, basename(path)) != 0)
+            continue;
+        bool repeats = run->repeat_of || other->start_ns >= run->start_ns;
+        set->remark = arena_printf(
+            arena, repeats ? "not the single run in %s" : "not the older repeats of %s", path);
+        if (repeats)
+            return true;
+    }
+    return false;
 }
 
 static void add_from_directory(struct arena *arena, struct file_set *set, const char *path,
@@ -163,6 +187,9 @@ static void add_from_directory(struct arena *arena, struct file_set *set, const 
             add_directory(arena, set, inside.items[i].directory, NULL);
     } else if (inside.count > 0) {
         add_newest(arena, set, &inside, path);
+    } else if (has_results && means_repeats(arena, set, path, &run)) {
+        file_set_add_repeats(arena, set, path);
+        return;
     } else if (has_results) {
         add_directory(arena, set, path, NULL);
     }

@@ -34,3 +34,5 @@ const char *file_set_add(struct arena *arena, struct file_set *set, const char *
                          bool every_run);
 /* Adds the repeats of DIR/RUN, whether or not that is a run as well. */
 void file_set_add_repeats(struct arena *arena, struct file_set *set, const char *path);
+/* Adds the results in one run's directory, and no others. */
+void file_set_add_directory(struct arena *arena, struct file_set *set, const char *directory);

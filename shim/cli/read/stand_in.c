@@ -9,12 +9,12 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "cli/read/file_names.h"
+#include "results/directory.h"
 
 const char *stand_in_root(struct arena *arena)
 {
-    const char *temporary = getenv("TMPDIR");
-    const char *root = arena_printf(arena, "%s/regionstat-%u",
-                                    temporary && *temporary == '/' ? temporary : "/tmp", geteuid());
+    const char *root =
+        file_name_parent(arena, directory_stand_in(arena, getenv("TMPDIR"), geteuid(), "any"));
     struct stat status;
     bool is_ours =
         lstat(root, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid();

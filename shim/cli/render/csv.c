@@ -4,6 +4,7 @@
 
 #include "cli/profile/completeness.h"
 #include "cli/profile/definitions.h"
+#include "cli/profile/launches.h"
 #include "cli/render/formats.h"
 #include "results/cell.h"
 #include "results/format.h"
@@ -61,12 +62,17 @@ static const char *label_value(const struct merged_process *process, const char 
     return "";
 }
 
+static bool names_runs(enum grouping by)
+{
+    return by == BY_THREAD || by == BY_PROCESS || by == BY_RUN;
+}
+
 static void put_owner(struct sheet *sheet, const struct call_tree *tree)
 {
     const struct merged_process *process = &tree->process;
     enum grouping by = sheet->view->profile->options.by;
     bool one_process = by == BY_THREAD || by == BY_PROCESS;
-    if (one_process || by == BY_RUN) {
+    if (names_runs(by)) {
         put_text(sheet, result_columns[COLUMN_RUN].name, process->run);
         put_text(sheet, extra_columns[EXTRA_REPEAT_OF],
                  process->repeat_of ? process->repeat_of : "");
@@ -169,23 +175,48 @@ static struct profile trial_alone(const struct profile *profile, const struct re
     return trial;
 }
 
+/* What a gate on this CSV has to know, and could not see in its rows. */
 struct gaps {
     const struct merged_process *process; /* for which these were found */
-    bool in_program;
-    bool lost_program;
+    note_set on_every_row;
+    note_set on_root;
 };
+
+/* Whether the one tree of a program sums runs that are not averaged as repeats. */
+static bool sums_several_trials(const struct profile *profile, const char *program)
+{
+    const struct merged_process *first = NULL;
+    for (size_t i = 0; profile->repeats == 1 && i < profile->process_count; i++) {
+        const struct merged_process *process = &profile->processes[i];
+        if (!text_equal(process->program, program))
+            continue;
+        first = first ? first : process;
+        if (process->first_of_trial != first->first_of_trial)
+            return true;
+    }
+    return false;
+}
 
 /* Under --by run, one run's losses say nothing of the others, unless a loss names no run. */
 static void update_gaps(struct gaps *gaps, const struct view *view,
                         const struct merged_process *process)
 {
     const struct profile *profile = view->profile;
-    bool apart = profile->options.by == BY_RUN && profile->results[0].trial;
+    enum grouping by = profile->options.by;
+    bool apart = by == BY_RUN && profile->results[0].trial;
     if (!apart && gaps->process && text_equal(gaps->process->program, process->program))
         return;
     const struct profile scope = apart ? trial_alone(profile, process->result) : *profile;
-    *gaps = (struct gaps){process, completeness_gap(&scope, process->program),
-                          view_lost_program(&scope, view->options)};
+    *gaps = (struct gaps){.process = process};
+    if (completeness_gap(&scope, process->program))
+        gaps->on_every_row = NOTE_BIT(NOTE_INCOMPLETE);
+    if (view_lost_program(&scope, view->options))
+        gaps->on_root |= NOTE_BIT(NOTE_INCOMPLETE);
+    if (launches_find_mixed(&scope, process->program).result ||
+        (!names_runs(by) && sums_several_trials(profile, process->program)))
+        gaps->on_root |= NOTE_BIT(NOTE_MIXED);
+    if (launches_have_failure(&scope, process->program))
+        gaps->on_root |= NOTE_BIT(NOTE_FAILED);
 }
 
 void print_csv(const struct view *view, struct text *out)
@@ -202,9 +233,9 @@ void print_csv(const struct view *view, struct text *out)
         update_gaps(&gaps, view, &shown->tree->process);
         for (size_t i = 0; i < shown->count; i++) {
             const struct node *node = shown->nodes[i];
-            bool incomplete = gaps.in_program || (gaps.lost_program && !node->parent);
             if (node->rows > 0 || node->notes)
-                put_line(&sheet, shown->tree, node, incomplete ? NOTE_BIT(NOTE_INCOMPLETE) : 0);
+                put_line(&sheet, shown->tree, node,
+                         gaps.on_every_row | (node->parent ? 0 : gaps.on_root));
         }
     }
 }
