@@ -135,6 +135,60 @@ C
         "regionstat: left alone in libc.so.6: dlopen (it acts on behalf of its caller's address)"
 }
 
+@test "a child patches libc from its parent's findings, without opening it, and counts the same" {
+    need_command strace
+    assert_equal "$(regions 'jumper,longjmp' env control jumps)" 'jumper=1000; longjmp=1000'
+    assert_equal "$(query "SELECT path FROM rows WHERE notes LIKE '%unclosed%'")" ''
+    assert_equal "$(regions library_plain env loads)" library_plain=10
+    REGIONSTAT_FUNCTIONS=malloc strace -o calls -e openat -E LD_PRELOAD="$SHIM" env env control libc_calls
+    assert_equal "$(grep -c 'libc\.so\.6.*O_NONBLOCK' calls)" 1
+}
+
+@test "an ifunc is counted in a library whose findings were handed down" {
+    echo 'int chosen(int); int relayed(int n) { return chosen(n) + 1; }' >relay.c
+    cat >chooser.c <<'C'
+static int twice(int n) { return 2 * n; }
+static void *choose(void) { return twice; }
+int chosen(int) __attribute__((ifunc("choose")));
+C
+    cat >again.c <<'C'
+#include <unistd.h>
+int relayed(int);
+int main(int n, char **v) { return relayed(1) != 3 || (n > 1 && execv(v[1], v + 1)); }
+C
+    cc -O2 -shared -fPIC -o libchooser.so chooser.c
+    cc -O2 -shared -fPIC -o librelay.so relay.c -L. -lchooser -Wl,-z,now,-rpath,"$PWD"
+    cc -O2 -o again again.c -L. -lrelay -Wl,-rpath,"$PWD"
+    assert_equal "$(regions chosen ./again ./again ./again)" chosen=3
+}
+
+@test "findings are not used for other patterns, a library that has changed, or when damaged" {
+    cat >again.c <<'C'
+#include <stdio.h>
+#include <unistd.h>
+void work(void);
+int main(int n, char **v) { work(); return n > 1 && (rename(v[1], "libchanging.so") || execl(*v, *v, NULL)); }
+C
+    # Alike in their headers and their first bytes; only the names have changed places.
+    echo 'volatile int n; void A(void) { n++; } void B(void) { n++; }' >changing.c
+    cc -O0 -shared -fPIC -DA=work -DB=rest -o libchanging.so changing.c
+    cc -O0 -shared -fPIC -DA=rest -DB=work -o next.so changing.c
+    cc -o again again.c -L. -lchanging -Wl,-rpath,"$PWD"
+    assert_equal "$(regions work ./again next.so)" work=2
+
+    assert_equal "$(regions getpid env REGIONSTAT_FUNCTIONS=prctl confined unreadable | grep -o 'prctl=.*')" prctl=2
+
+    local findings round at
+    findings=$(REGIONSTAT_FUNCTIONS=longjmp shimmed printenv REGIONSTAT_FINDINGS)
+    assert_contains "$findings" longjmp
+    RANDOM=1
+    for ((round = 0; round < 40; round++)); do
+        at=$((RANDOM % ${#findings}))
+        assert_equal "$(REGIONSTAT_FINDINGS=${findings:0:at}$((RANDOM % 10))${findings:at+RANDOM%3*RANDOM%50} \
+            regions longjmp control jumps)" longjmp=1000
+    done
+}
+
 @test "strict: stops before main where a miss is certain, and otherwise fails at the end" {
     run -125 --separate-stderr "$REGIONSTAT" run -q --strict -f absent linked
     assert_equal "$output" ''

@@ -10,6 +10,7 @@
 #include "base/say.h"
 #include "base/signal_shield.h"
 #include "functions/calls.h"
+#include "functions/findings.h"
 #include "functions/loaded.h"
 #include "functions/object.h"
 #include "functions/omissions.h"
@@ -34,6 +35,7 @@ static struct {
     struct arena scratch;
     const struct plan *plan; /* NULL unless something is to be patched */
     struct selection_request request;
+    struct selection_request linker_request; /* for its hook alone */
     bool *marked; /* for each pattern: the tree knows that it has matched */
     const struct r_debug *linker;
     struct known *known;
@@ -62,18 +64,6 @@ static const void *find_linker_hook(const struct binary *binary, const char *sym
     return hook_among(&linker_hook, 1, symbol);
 }
 
-/* No pattern applies to the dynamic linker, and it usually exports its hook. */
-static struct function_list select_linker_hook(struct arena *scratch, struct binary *linker)
-{
-    struct selection_request request = {.find_hook = find_linker_hook};
-    hooks_expect(&request, &linker_hook, 1);
-    struct function_list selection = selection_make(scratch, linker, &request);
-    if (selection.count > 0)
-        return selection;
-    binary_add_debug_file(scratch, linker);
-    return selection_make(scratch, linker, &request);
-}
-
 static bool imports_a_way_to_more_code(const struct binary *binary)
 {
     const char *const ways[] = {"dlopen", "dlmopen", "execl",   "execv",      "fexecve",
@@ -100,24 +90,46 @@ static void note_linker_hook(const struct function_list *hooks)
                          hooks->functions->refusal);
 }
 
-/* Returns whether the object's file is open. */
-static bool take_on(struct arena *scratch, const struct dl_phdr_info *info, struct object *object)
+static bool open_file(struct arena *scratch, struct object *object)
 {
-    if (loaded_is_foreign(info))
-        return false;
-    object->bias = info->dlpi_addr;
-    const char *refusal = loaded_open_alone(scratch, info, &object->binary);
+    const char *refusal = loaded_open_alone(scratch, object->loaded, &object->binary);
     if (refusal) {
         omissions_add(&state.lasting,
                       arena_printf(scratch, "the functions of %s", object->binary.path), refusal);
         state.has_omissions = true;
-        return false;
     }
-    bool is_linker = state.linker && loaded_contains(info, state.linker->r_brk);
-    if (!is_linker)
+    return !refusal;
+}
+
+/* Selects the object's functions. Returns false if its file cannot be read. */
+static bool examine(struct arena *scratch, struct object *object, bool is_linker)
+{
+    const struct selection_request *request = is_linker ? &state.linker_request : &state.request;
+    struct inquiry inquiry;
+    findings_inquire(&inquiry, object, request);
+    if (findings_recall(scratch, &inquiry, object))
+        return true;
+    if (!open_file(scratch, object))
+        return false;
+    if (is_linker) /* it usually exports its hook */
+        object->selection = selection_make(scratch, &object->binary, request);
+    if (object->selection.count == 0) {
         binary_add_debug_file(scratch, &object->binary);
-    object->selection = is_linker ? select_linker_hook(scratch, &object->binary)
-                                  : selection_make(scratch, &object->binary, &state.request);
+        object->selection = selection_make(scratch, &object->binary, request);
+    }
+    object->may_find_more = imports_a_way_to_more_code(&object->binary);
+    if (patch_check_entries(object))
+        findings_note(&inquiry, object);
+    return true;
+}
+
+/* Returns whether the object could be examined. */
+static bool take_on(struct arena *scratch, const struct dl_phdr_info *info, struct object *object)
+{
+    *object = (struct object){.loaded = info, .bias = info->dlpi_addr};
+    bool is_linker = state.linker && loaded_contains(info, state.linker->r_brk);
+    if (loaded_is_foreign(info) || !examine(scratch, object, is_linker))
+        return false;
     if (strcmp(object->binary.file_name, LIBC_SO) == 0)
         note_libc(object);
     patch_object(scratch, &state.lasting, object);
@@ -127,7 +139,7 @@ static bool take_on(struct arena *scratch, const struct dl_phdr_info *info, stru
         state.has_omissions |= !openmp_adopt(&state.lasting, object);
     state.has_omissions |=
         omissions_add_refusals(&state.lasting, &object->binary, &object->selection);
-    state.may_find_more = state.may_find_more || imports_a_way_to_more_code(&object->binary);
+    state.may_find_more |= object->may_find_more;
     return true;
 }
 
@@ -154,31 +166,41 @@ static size_t forget_unloaded(struct dl_phdr_info loaded[], size_t count)
     return count;
 }
 
+static void rebind_ifuncs(struct arena *scratch, struct object objects[], size_t count)
+{
+    for (struct object *user = objects; user < objects + count; user++) {
+        for (const struct object *definer = objects; definer < objects + count; definer++) {
+            if (!definer->indirects)
+                continue;
+            if (!user->binary.file.bytes && !open_file(scratch, user))
+                break;
+            indirect_rebind(definer, user);
+        }
+    }
+}
+
 static void update_objects(struct arena *scratch)
 {
     struct dl_phdr_info *loaded;
     size_t count = loaded_list(scratch, &loaded);
     count = forget_unloaded(loaded, count);
     struct object *objects = arena_alloc(scratch, count * sizeof(*objects));
-    size_t opened = 0;
+    size_t examined = 0;
     for (size_t i = 0; i < count; i++) {
         struct known *known =
             state.spare ? state.spare : arena_alloc(&state.lasting, sizeof(*known));
         state.spare = known->next;
         *known = (struct known){.next = state.known, .headers = loaded[i].dlpi_phdr};
         state.known = known;
-        struct object *object = &objects[opened];
+        struct object *object = &objects[examined];
         if (take_on(scratch, &loaded[i], object)) {
             known->stubs = object->stubs;
             known->stubs_size = object->stubs_size;
-            opened++;
+            examined++;
         }
     }
-    for (size_t definer = 0; definer < opened; definer++) {
-        for (size_t user = 0; user < opened; user++)
-            indirect_rebind(&objects[definer], &objects[user]);
-    }
-    for (size_t i = 0; i < opened; i++)
+    rebind_ifuncs(scratch, objects, examined);
+    for (size_t i = 0; i < examined; i++)
         binary_close(&objects[i].binary);
     for (size_t i = 0; i < state.request.pattern_count; i++) {
         if (state.request.patterns[i].matches > 0 && !state.marked[i])
@@ -207,6 +229,7 @@ static void run_step(void *step)
     if (setjmp(escape) == 0) {
         ((step_function *)step)(&state.scratch);
     } else {
+        findings_abandon();
         SAY("out of memory; some functions are not measured");
         state.has_omissions = true;
     }
@@ -262,6 +285,8 @@ static void start(struct arena *scratch)
                                                .find_hook = find_hook};
     state.marked = arena_alloc(&state.lasting, plan->function_count);
     state.linker = dlsym(RTLD_DEFAULT, "_r_debug");
+    state.linker_request.find_hook = find_linker_hook;
+    hooks_expect(&state.linker_request, &linker_hook, 1);
     services_prepare(&state.request);
     if (plan->openmp)
         openmp_prepare(&state.request);
@@ -272,7 +297,10 @@ static void start(struct arena *scratch)
     calibration_probe = stub_for_site(&probe);
 
     state.blind_to_loads = "the dynamic linker has no hook for debuggers";
+    if (!plan->openmp) /* which reads more of a library than is handed down */
+        findings_inherit(scratch, &state.request);
     update_objects(scratch);
+    findings_hand_down(&state.lasting);
     if (state.blind_to_loads && state.may_find_more) {
         omissions_add(&state.lasting, "libraries that are loaded later", state.blind_to_loads);
         state.has_omissions = true;

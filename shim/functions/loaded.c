@@ -75,7 +75,7 @@ const char *loaded_open_alone(struct arena *arena, const struct dl_phdr_info *in
     bool is_program = !*info->dlpi_name;
     const char *path = is_program ? description_program_path() : info->dlpi_name;
     if (sandbox_is_entered()) {
-        *binary = (struct binary){.path = path, .file_name = basename(path)};
+        *binary = binary_named(path);
         return "the program has put itself under a seccomp filter";
     }
     /* The kernel knows a script's interpreter; it does not know a program that ld.so was given. */

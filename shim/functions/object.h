@@ -1,6 +1,8 @@
 /* A program or a library in memory, while its functions are being patched. */
 #pragma once
 
+#include <link.h>
+
 #include "functions/inspect/selection.h"
 #include "functions/site.h"
 
@@ -15,15 +17,20 @@ struct indirect {
 };
 
 struct object {
-    struct binary binary;
+    const struct dl_phdr_info *loaded;
+    struct binary binary; /* not open, if the findings were handed down */
     uintptr_t bias;
     struct function_list selection;
+    bool may_find_more; /* it can load a library or start a program */
     uint8_t *stubs;
     size_t stubs_size;
     struct indirect *indirects;
 };
 
-/* patch.c. Sets the refusal of each function that it could not patch. Sites come from `lasting`. */
+/* patch.c */
+/* Refuses the functions whose first bytes in memory are not their file's. False if any are not. */
+bool patch_check_entries(struct object *object);
+/* Sets the refusal of each function that it could not patch. Sites come from `lasting`. */
 void patch_object(struct arena *scratch, struct arena *lasting, struct object *object);
 
 /* indirect.c */

@@ -27,6 +27,22 @@ static bool is_wanted(const struct function *function)
            ((function->hook && !function->is_indirect) || (function->name && !function->refusal));
 }
 
+bool patch_check_entries(struct object *object)
+{
+    bool is_intact = true;
+    for (size_t i = 0; i < object->selection.count; i++) {
+        struct function *function = &object->selection.functions[i];
+        size_t available;
+        const uint8_t *in_file = binary_bytes(&object->binary, function->address, PF_X, &available);
+        if (is_wanted(function) && memcmp((void *)(object->bias + function->address), in_file,
+                                          MAX(function->moved, MACHINE_JUMP_SIZE)) != 0) {
+            function_refuse(function, "a debugger or another tool has changed its first bytes");
+            is_intact = false;
+        }
+    }
+    return is_intact;
+}
+
 /* Twice, as a branch may lead to a copy that is yet to be written. */
 static bool move_instructions(struct patcher *patcher, const uint8_t *code, size_t length)
 {
@@ -88,13 +104,7 @@ static struct indirect *write_indirect(struct patcher *patcher, const struct fun
 static uint8_t *write_stub(struct patcher *patcher, struct function *function)
 {
     struct object *object = patcher->object;
-    size_t available;
     const uint8_t *code = (const uint8_t *)(object->bias + function->address);
-    if (memcmp(code, binary_bytes(&object->binary, function->address, PF_X, &available),
-               MAX(function->moved, MACHINE_JUMP_SIZE)) != 0) {
-        function_refuse(function, "a debugger or another tool has changed its first bytes");
-        return NULL;
-    }
     if (function->old_export) {
         object->indirects = write_indirect(patcher, function);
         object->indirects->site.original = (any_function *)code;

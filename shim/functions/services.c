@@ -96,7 +96,7 @@ const struct hook *services_find_hook(const struct binary *binary, const char *s
     const struct hook *hook = hook_among(libc_hooks, COUNT_OF(libc_hooks), symbol);
     if (hook && binary->is_libc)
         return hook;
-    static const struct hook unskewed = {"", SERVICE_THROW_UNSKEWED, NULL};
+    static const struct hook unskewed = {"_Unwind_RaiseException", SERVICE_THROW_UNSKEWED, NULL};
     hook = hook_among(hooks, COUNT_OF(hooks), symbol);
     bool is_unskewed =
         hook && hook->service == SERVICE_THROW && word_after(binary->file_name, "libunwind.so.8");

@@ -32,7 +32,7 @@ static uint32_t find_vector_kind(void)
 int stubs_seal(uint8_t *code, size_t size)
 {
     __builtin___clear_cache((char *)code, (char *)code + size);
-    return mprotect(code, size, PROT_READ | PROT_EXEC) == 0 ? 0 : errno;
+    return system_call(SYS_mprotect, code, size, PROT_READ | PROT_EXEC) == 0 ? 0 : errno;
 }
 
 static uint8_t *map(uintptr_t address, size_t size)

@@ -3,8 +3,6 @@
 #include <limits.h>
 #include <string.h>
 
-#define DEBUG_DIRECTORY "/usr/lib/debug"
-
 static struct symbol_table read_symbols(struct arena *arena, const struct elf_file *file,
                                         const Elf64_Shdr *section)
 {
@@ -96,7 +94,7 @@ static const char *path_by_build_id(struct arena *arena, const struct identity *
         if (i == 0)
             id[length++] = '/';
     }
-    return arena_join(arena, (const char *[]){DEBUG_DIRECTORY "/.build-id/", id, ".debug", NULL});
+    return arena_join(arena, (const char *[]){DEBUG_FILES_BY_BUILD_ID, id, ".debug", NULL});
 }
 
 /* Where gdb looks. */
@@ -146,10 +144,18 @@ static bool is_library(const char *file_name, const char *stem)
            strstr(file_name + length, ".so");
 }
 
+struct binary binary_named(const char *path)
+{
+    const char *name = basename(path);
+    return (struct binary){.path = path,
+                           .file_name = name,
+                           .is_libc = is_library(name, "libc") || is_library(name, "libpthread")};
+}
+
 const char *binary_open_alone(struct arena *arena, const char *path, const char *contents,
                               struct binary *binary)
 {
-    *binary = (struct binary){.path = path, .file_name = basename(path)};
+    *binary = binary_named(path);
     const char *refusal = elf_file_open(arena, contents ? contents : path, &binary->file);
     if (refusal)
         return refusal;
@@ -157,8 +163,6 @@ const char *binary_open_alone(struct arena *arena, const char *path, const char 
         binary_close(binary);
         return "its program headers are damaged";
     }
-    binary->is_libc =
-        is_library(binary->file_name, "libc") || is_library(binary->file_name, "libpthread");
     read_sections(arena, binary);
     if (strcmp(binary->file_name, "libjvm.so") == 0)
         binary->obstacle = READS_RETURNS;

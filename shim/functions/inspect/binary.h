@@ -3,6 +3,8 @@
 
 #include "functions/inspect/elf_file.h"
 
+#define DEBUG_DIRECTORY "/usr/lib/debug"
+#define DEBUG_FILES_BY_BUILD_ID DEBUG_DIRECTORY "/.build-id/"
 #define READS_RETURNS "its language's runtime reads return addresses"
 
 struct symbol_table {
@@ -44,6 +46,8 @@ struct binary {
     const char *obstacle; /* why none of its functions can be patched, or NULL */
 };
 
+/* One that is not open. */
+struct binary binary_named(const char *path);
 /* Returns NULL, or why the file is of no use. `contents` is where to read it, if not at `path`. */
 const char *binary_open(struct arena *arena, const char *path, const char *contents,
                         struct binary *binary);

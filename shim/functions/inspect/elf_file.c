@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/memory.h"
@@ -34,7 +33,7 @@ static const char *map_file(const char *path, struct elf_file *file)
         return text_of_errno(-fd);
     const char *refusal = NOT_FOR_THIS_MACHINE;
     struct stat status;
-    if (syscall(SYS_fstat, fd, &status) == 0 && S_ISREG(status.st_mode) &&
+    if (file_status(fd, &status) == 0 && S_ISREG(status.st_mode) &&
         (size_t)status.st_size >= sizeof(Elf64_Ehdr)) {
         file->size = (size_t)status.st_size;
         file->bytes = memory_map(file->size, PROT_READ, MAP_PRIVATE, fd);

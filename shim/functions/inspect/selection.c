@@ -169,6 +169,8 @@ void selection_expect_hook(struct selection_request *request, const char *symbol
 /* Of thousands of symbols a few are wanted, so the rest must fail one test that is predictable. */
 static void select_from(struct selector *selector, const struct symbol_table *table)
 {
+    if (table->count == 0)
+        return;
     struct name_search search = name_search_start(selector->arena, table);
     for (size_t i = 0; i < selector->pattern_count; i++)
         name_search_add(&search, selector->patterns[i]->needle);
