@@ -59,7 +59,7 @@ $(BUILD)/regionstat: $(CLI_OBJECTS) $(CORE)
 		-Wl,--gc-sections,--export-dynamic,--exclude-libs,ALL
 
 # What .incbin embeds, which -MMD does not see.
-$(BUILD)/obj/shim/cli/render/html.o: $(wildcard shim/cli/render/page.*)
+$(BUILD)/obj/shim/cli/render/html.o: $(wildcard shim/cli/render/page/*)
 
 # Against the libraries of the emulated machine, which `scripts/pmu-vm setup` fetches.
 ARM64 = BUILD=$(BUILD)/arm64 AR=aarch64-linux-gnu-ar \

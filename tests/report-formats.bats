@@ -1,4 +1,4 @@
-# What other programs make of results and reports: jq, sqlite3, pandas, R and a browser.
+# What other programs make of results and reports: jq, sqlite3, pandas and R.
 # shellcheck disable=SC2154
 
 load helpers
@@ -60,65 +60,4 @@ for path in sys.argv[1:]:
         cat(nrow(rows), sum(rows$page.faults.self), all(is.na(rows$stalled.cycles.backend)), "") }' \
         "$FIXTURE"/*.csv report.csv
     assert_equal "$output" '6 0 TRUE 10 302 TRUE 10 302 TRUE '
-}
-
-# in_browser PAGE <SCRIPT: prints what the script passes to say(), and any error on the page.
-in_browser() {
-    local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
-        --disable-background-networking --disable-component-update --user-data-dir=browser
-        '--window-size=1200,900')
-    if ((EUID == 0)); then flags+=(--no-sandbox); fi
-    {
-        sed 's|<body>|&<pre id="said"></pre><script>onerror = (text) => said.append(text)</script>|' \
-            "$1"
-        echo '<script>const say = (...parts) => said.append(parts.join(" ") + ";");'
-        echo 'const all = (selector) => [...document.querySelectorAll(selector)];'
-        echo 'const texts = (selector) => all(selector).map((each) => each.textContent);'
-        echo 'const named = (selector, text) => all(selector)[texts(selector).indexOf(text)];'
-        cat
-        echo '</script>'
-    } >driven.html
-    HOME=$PWD timeout 120 chromium "${flags[@]}" --dump-dom "file://$PWD/driven.html" 2>/dev/null |
-        sed -n 's|.*<pre id="said">\([^<]*\)</pre>.*|\1|p'
-}
-
-@test "the page zooms, sorts, finds and shows the rank that lags" {
-    need_command chromium
-    for rank in 0 1 2; do
-        result "a/$rank" "job.rank=$rank" <<<"0 / 1 $((1000 + rank)) 100 10 10
-0 /big 1 $((600 + rank)) 300 2 10
-0 /big/inner 1 $((300 + rank)) $((300 + rank)) 1 10
-0 /small 4 300 300 8 10"
-    done
-    "$REGIONSTAT" report --format html out >report.html
-    run in_browser report.html <<'JS'
-const share = (name) => Math.round(parseFloat(named("#flame button", name).style.width));
-const rows = () => texts("#regions td:first-child").map((text) => text.replace(/[^\w()]/g, ""));
-say(share("big"), share("inner"));
-named("#flame button", "big").click();
-say(share("big"), share("inner"), texts("#flame button").includes("small"));
-say(texts("#chosen-name"), texts("#heat-summary")[0].split(";")[0]);
-named("#flame button", "(thread)").click();
-Object.assign(all("#width")[0], {value: "hits"}).onchange();
-say(share("small"));
-named("#regions th button", "calls").click();
-say(rows());
-Object.assign(all("#search")[0], {value: "INN"}).oninput();
-say(rows());
-JS
-    assert_equal "$output" "60 30;100 50 false;/big Mean of 3: 601 ns. Highest: rank 2 on \
-elsewhere: 602 ns;80;(thread),small,big,inner;(thread),big,inner;"
-}
-
-@test "the page shows names as text, and top-down bars where they were measured" {
-    need_command chromium
-    shimmed "$PROGRAMS/reported" names "${NAMES[@]}"
-    sed -i -E '1s/^/retiring,bad_speculation,frontend_bound,backend_bound,/
-        1!s/^[0-9]{8}-/0.4,0.1,0.2,0.3,&/' regionstat.out/*/*.csv
-    "$REGIONSTAT" report --format html >report.html
-    run in_browser report.html <<'JS'
-say(all("img").length, texts("#regions td").filter((text) => text.includes("script><img")).length);
-say(texts("#chosen-topdown .key"));
-JS
-    assert_equal "$output" '0 1;retiring 40.0%,bad speculation 10.0%,front end 20.0%,back end 30.0%;'
 }

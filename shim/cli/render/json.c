@@ -1,12 +1,13 @@
+#include "cli/render/json.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/render/formats.h"
-#include "cli/render/json_writer.h"
 #include "results/format.h"
 
-enum { JSON_FORMAT_VERSION = 1, SAMPLE_BASE = 36 };
+enum { JSON_FORMAT_VERSION = 1 };
 
 static amount unless_negative(long number)
 {
@@ -118,100 +119,14 @@ static void add_findings(struct json *json, const struct view *view)
     json_close(json, '}');
 }
 
-/* A tree's threads or ranks, in order, for the heat map. */
-struct roster {
-    struct member *members;
-    size_t count;
-};
-
-static int compare_members(const void *left_item, const void *right_item)
+void json_describe_value(struct json *json, const struct profile *profile,
+                         const struct call_tree *tree, const struct node *node, size_t measure,
+                         value_reader *read)
 {
-    const struct member *left = left_item;
-    const struct member *right = right_item;
-    if (left->process != right->process)
-        return left->process < right->process ? -1 : 1;
-    return (left->thread_index > right->thread_index) - (left->thread_index < right->thread_index);
-}
-
-static struct roster add_roster(struct json *json, const struct profile *profile,
-                                const struct call_tree *tree)
-{
-    struct roster roster = {0};
-    const struct spread *spread = node_spread(tree->root, profile->options.over);
-    if (!spread || spread->sample_count == 0 || spread->members < 2)
-        return roster;
-    for (size_t i = 0; i < spread->sample_count; i++) {
-        if (spread->samples[i].measure == MEASURE_TIME)
-            *ARENA_PUSH(profile->arena, roster.members, roster.count) = spread->samples[i].member;
-    }
-    if (roster.count > 0)
-        qsort(roster.members, roster.count, sizeof(struct member), compare_members);
-    json_open(json, "members", '[');
-    for (size_t i = 0; i < roster.count; i++) {
-        const char *name = member_name(profile, tree, profile->options.over, roster.members[i]);
-        const struct merged_process *process = &profile->processes[roster.members[i].process];
-        if (process->rank >= 0)
-            name = arena_printf(profile->arena, "%s on %s", name, process->host);
-        if (strcmp(profile->processes[roster.members[0].process].run, process->run) != 0)
-            name = arena_printf(profile->arena, "%s in %s", name, process->run);
-        json_string(json, NULL, name);
-    }
-    json_close(json, ']');
-    return roster;
-}
-
-static void add_compactly(struct text *out, double value)
-{
-    char digits[16];
-    size_t start = sizeof(digits);
-    uint64_t rest = fabs(value) < 1e19 ? (uint64_t)(fabs(value) + 0.5) : UINT64_MAX;
-    do
-        digits[--start] = "0123456789abcdefghijklmnopqrstuvwxyz"[rest % SAMPLE_BASE];
-    while (rest /= SAMPLE_BASE);
-    if (value < 0)
-        digits[--start] = '-';
-    text_add_bytes(out, digits + start, sizeof(digits) - start);
-}
-
-/* One string, which the page reads only when it is shown: "VALUE,VALUE,MEMBER:VALUE" in base 36. */
-static void add_samples(struct json *json, const struct spread *spread, size_t measure,
-                        const struct roster *roster)
-{
-    bool begun = false;
-    size_t next = 0;
-    for (size_t i = 0; i < spread->sample_count; i++) {
-        const struct member_value *sample = &spread->samples[i];
-        if (sample->measure != measure)
-            continue;
-        const struct member *member = &roster->members[next];
-        if (next == roster->count || compare_members(member, &sample->member) != 0)
-            member = bsearch(&sample->member, roster->members, roster->count, sizeof(*member),
-                             compare_members);
-        if (!member)
-            continue;
-        if (!begun)
-            json_key(json, "samples");
-        text_add_char(json->out, begun ? ',' : '"');
-        begun = true;
-        if (member != &roster->members[next]) {
-            add_compactly(json->out, (double)(member - roster->members));
-            text_add_char(json->out, ':');
-        }
-        add_compactly(json->out, sample->value);
-        next = (size_t)(member - roster->members) + 1;
-    }
-    if (begun)
-        text_add_char(json->out, '"');
-}
-
-static void add_value(struct json *json, const struct profile *profile,
-                      const struct call_tree *tree, const struct node *node, size_t measure)
-{
-    struct value total = node_value(profile, node, (struct column_ref){.measure = measure});
+    struct value total = read(profile, node, (struct column_ref){.measure = measure});
     json_number(json, "total", total.number);
     if (measure_has_self(profile->measures, measure))
-        json_number(json, "self",
-                    node_value(profile, node, (struct column_ref){measure, true}).number);
+        json_number(json, "self", read(profile, node, (struct column_ref){measure, true}).number);
     if (profile->measures[measure].hardware)
         json_number(json, "coverage", node_coverage(profile, node, measure));
     json_flag(json, "scaled", total.scaled);
@@ -230,14 +145,9 @@ static void add_value(struct json *json, const struct profile *profile,
     }
 }
 
-static void add_region(struct json *json, const struct view *view, const struct call_tree *tree,
-                       const struct node *node, const struct roster *roster)
+void json_describe_region(struct json *json, const struct profile *profile, const struct node *node)
 {
-    const struct profile *profile = view->profile;
-    const struct spread *spread = node_spread(node, profile->options.over);
-    json_open(json, NULL, '{');
     json_string(json, "region", node->region);
-    json_optional(json, "path", profile->options.flat ? NULL : node->path);
     json_number(json, "depth", node->depth);
     json_number(json, "threads", node_counts(profile, node).threads);
     for (int column = FIRST_CALL_COLUMN; column <= LAST_CALL_COLUMN; column++)
@@ -248,25 +158,30 @@ static void add_region(struct json *json, const struct view *view, const struct 
             json_string(json, NULL, note_word(note));
     }
     json_close(json, ']');
+}
+
+static void add_region(struct json *json, const struct view *view, const struct call_tree *tree,
+                       const struct node *node)
+{
+    const struct profile *profile = view->profile;
+    json_open(json, NULL, '{');
+    json_optional(json, "path", profile->options.flat ? NULL : node->path);
+    json_describe_region(json, profile, node);
     json_open(json, "values", '{');
     for (size_t i = 0; i < view->measure_count; i++) {
         json_open(json, profile->measures[view->measures[i]].name, '{');
-        add_value(json, profile, tree, node, view->measures[i]);
-        if (spread && roster->count > 0)
-            add_samples(json, spread, view->measures[i], roster);
+        json_describe_value(json, profile, tree, node, view->measures[i], node_value);
         json_close(json, '}');
     }
     json_close(json, '}');
     json_close(json, '}');
 }
 
-static void add_tree(struct json *json, const struct view *view, const struct view_tree *shown)
+void json_describe_tree(struct json *json, const struct view *view, const struct call_tree *tree)
 {
-    const struct call_tree *tree = shown->tree;
     const struct merged_process *process = &tree->process;
     enum grouping by = view->profile->options.by;
     bool one_process = by == BY_THREAD || by == BY_PROCESS;
-    json_open(json, NULL, '{');
     json_string(json, "title", view_tree_title(view->profile, tree));
     json_string(json, "program", process->program);
     if (one_process || by == BY_RUN) {
@@ -287,32 +202,42 @@ static void add_tree(struct json *json, const struct view *view, const struct vi
     const struct node_counts counts = node_counts(view->profile, tree->root);
     json_number(json, "idle_threads", counts.idle_threads);
     json_number(json, "idle_ns", counts.idle_ns);
-    struct roster roster = add_roster(json, view->profile, tree);
+}
+
+static void add_tree(struct json *json, const struct view *view, const struct view_tree *shown)
+{
+    json_open(json, NULL, '{');
+    json_describe_tree(json, view, shown->tree);
     json_open(json, "regions", '[');
     for (size_t i = 0; i < shown->count; i++)
-        add_region(json, view, tree, shown->nodes[i], &roster);
+        add_region(json, view, shown->tree, shown->nodes[i]);
     json_close(json, ']');
     json_close(json, '}');
 }
 
-void print_json(const struct view *view, struct text *out)
+void json_describe_report(struct json *json, const struct view *view)
 {
     const struct profile *profile = view->profile;
+    json_number(json, "format", JSON_FORMAT_VERSION);
+    json_string(json, "version", REGIONSTAT_VERSION);
+    json_string(json, "title", view_title(profile));
+    json_number(json, "repeats", profile->repeats);
+    json_string(json, "over", level_names[profile->options.over]);
+    json_flag(json, "flat", profile->options.flat);
+    add_provenance(json, profile);
+    add_measures(json, view);
+    add_findings(json, view);
+}
+
+void print_json(const struct view *view, struct text *out)
+{
     struct json json = {.out = out};
     json_open(&json, NULL, '{');
-    json_number(&json, "format", JSON_FORMAT_VERSION);
-    json_string(&json, "version", REGIONSTAT_VERSION);
-    json_string(&json, "title", view_title(profile));
-    json_number(&json, "repeats", profile->repeats);
-    json_string(&json, "over", level_names[profile->options.over]);
-    json_flag(&json, "flat", profile->options.flat);
-    add_provenance(&json, profile);
-    add_measures(&json, view);
+    json_describe_report(&json, view);
     json_open(&json, "groups", '[');
     for (size_t i = 0; i < view->tree_count; i++)
         add_tree(&json, view, &view->trees[i]);
     json_close(&json, ']');
-    add_findings(&json, view);
     json_close(&json, '}');
     text_add_char(out, '\n');
 }

@@ -1,0 +1,14 @@
+// Every part of the page is drawn from the address, and changes nothing but the address.
+import {followAddress} from "./address.js";
+import {drawDetail} from "./detail.js";
+import {drawFlame} from "./flame.js";
+import {drawNotices} from "./notices.js";
+import {drawProvenance} from "./provenance.js";
+import {drawTable} from "./table.js";
+import {resolveView} from "./view.js";
+
+drawProvenance();
+followAddress((settings) => {
+  const view = resolveView(settings);
+  for (const draw of [drawNotices, drawFlame, drawTable, drawDetail]) draw(view);
+});
