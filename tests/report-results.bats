@@ -137,3 +137,15 @@ set_aside() {
     [[ $(stat -c %W out/a) != 0 ]] || skip 'this file system keeps no birth times'
     assert_equal "$(summed hits "path = '/'" out/a)" 1
 }
+
+@test "a rank's processes count as one rank, wherever they stand in the host's file" {
+    host_result a 2
+    host_process a 0 app 'exit 0' 1 1
+    host_process a 1 app 'exit 0' 20 0
+    host_process a 2 '"a,pp"' 'exit 0' 5 0
+    host_process a 3 app 'exit 0' 300 1
+    host_process a 4 app 'exit 0' 4000 0
+    printf 'a,node,1,105,5,ap' >>out/a/node.csv
+    assert_equal "$(summed 'ranks, "page-faults.min", "page-faults.max"' "program = 'app'" \
+        --value page-faults out)" '2|301|4020'
+}

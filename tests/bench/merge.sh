@@ -65,9 +65,10 @@ write_sql() {
         FROM rows GROUP BY program, path;'
 }
 
-# measure NAME COMMAND...: adds the seconds and the peak memory in kB to NAME.times.
+# measure NAME COMMAND...: adds the CPU seconds and the peak memory in kB to NAME.times.
 measure() {
-    command time -f '%e %M' -a -o "$1.times" "${@:2}" >"$1"
+    command time -f '%U %S %M' -o usage "${@:2}" >"$1"
+    awk '{ print $1 + $2, $3 }' usage >>"$1.times"
 }
 
 write_results out/job "$files"
@@ -91,5 +92,5 @@ awk -v files="$files" -v rows="$rows" -v ours="$our_time" -v theirs="$their_time
     printf "  %-30s %6.2f s %6.0f MB\n", "regionstat report", ours, our_memory / 1024
     printf "  %-30s %6.2f s %6.0f MB\n", "sqlite3 import and GROUP BY", theirs, their_memory / 1024
     if (ours > 0)
-        printf "  %.1fx as fast (target: 3x)\n", theirs / ours
+        printf "  %.1fx as fast (target: 8x)\n", theirs / ours
 }'

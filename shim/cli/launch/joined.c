@@ -30,7 +30,8 @@ static void find_columns(struct reading *reading, const struct record *record)
 
 static int64_t number_in(const struct csv_column *column)
 {
-    return fabsl(column->number) < 0x1p63L ? (int64_t)column->number : NO_NUMBER;
+    amount number = column_exact_number(column);
+    return fabsl(number) < 0x1p63L ? (int64_t)number : NO_NUMBER;
 }
 
 static struct count count_in(const struct csv_column *column, const struct csv_column *coverage)

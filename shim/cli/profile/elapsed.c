@@ -92,6 +92,11 @@ void elapsed_add_thread(struct elapsed_pool *pool, struct elapsed *elapsed, uint
 double elapsed_end_rank(struct elapsed_pool *pool, const struct profile *profile,
                         struct elapsed *elapsed)
 {
+    const struct time_spent *only = elapsed->threads;
+    if (only && !only->next && profile->threads[only->owner].concurrency == 0) {
+        elapsed->slowest_rank = MAX(elapsed->slowest_rank, only->time);
+        return pop(pool, &elapsed->threads).time;
+    }
     size_t count = 0;
     double slowest = 0;
     double guessed = 0; /* the time in threads that may, or may not, have run in turn */

@@ -8,8 +8,6 @@
 #include "cli/profile/thread_lives.h"
 #include "cli/read/path.h"
 
-enum { FILES_PER_SCRATCH = 64 };
-
 struct root_row {
     struct node *node;
     struct contribution part;
@@ -38,9 +36,8 @@ static void begin_file(struct merge *merge, const struct record *row)
         layout->quantities[measures[i]] = row->quantities[i];
     merge->saved_elapsed =
         layout->is_report ? layout->quantities[MEASURE_ELAPSED].total : &absent_column;
-    merge->elapsed.name = profile->measures[MEASURE_ELAPSED].name;
     layout->quantities[MEASURE_ELAPSED] =
-        (struct quantity){&merge->elapsed, &absent_column, &absent_column};
+        (struct quantity){&absent_column, &absent_column, &absent_column};
     size_t task_clock = measure_find(profile, "task-clock");
     bool has_cpu_time = task_clock != NO_MEASURE && layout->quantities[task_clock].total->name;
     layout->running_time = has_cpu_time ? task_clock : MEASURE_TIME;
@@ -88,12 +85,12 @@ static void end_process(struct merge *merge)
 
 static double number_or_zero(const struct csv_column *column)
 {
-    return column->number > 0 ? (double)column->number : 0;
+    return column->number > 0 ? column->number : 0;
 }
 
 static double threads_in_row(const struct merge *merge, const struct record *row)
 {
-    double threads = (double)row->fields[COLUMN_THREADS]->number;
+    double threads = row->fields[COLUMN_THREADS]->number;
     if (merge->layout.is_report)
         return threads >= 0 ? threads : 1;
     return threads > 1 && threads < UINT32_MAX ? floor(threads) : 1;
@@ -110,7 +107,7 @@ static struct contribution contribution_of(const struct merge *merge, const stru
         .measure_count = merge->layout.measure_count,
     };
     for (size_t i = 0; i < part.measure_count; i++)
-        totals[i] = (double)merge->layout.quantities[i].total->number;
+        totals[i] = merge->layout.quantities[i].total->number;
     if (merge->layout.is_report) {
         part.ranks =
             last_process(merge->profile)->rank < 0 ? number_or_zero(row->extras[EXTRA_RANKS]) : 0;
@@ -119,8 +116,8 @@ static struct contribution contribution_of(const struct merge *merge, const stru
     } else if (part.threads > 1 && totals[MEASURE_CALLS] == part.threads &&
                !merge->profile->options.flat) {
         /* Each folded thread made one call, so the shortest and the longest call are threads'. */
-        part.shortest_ns = (double)row->fields[COLUMN_MIN_NS]->number;
-        part.longest_ns = (double)row->fields[COLUMN_MAX_NS]->number;
+        part.shortest_ns = row->fields[COLUMN_MIN_NS]->number;
+        part.longest_ns = row->fields[COLUMN_MAX_NS]->number;
     }
     return part;
 }
@@ -141,9 +138,9 @@ static void keep_root_row(struct merge *merge, struct node *node, const struct r
         node,
         part,
         {
-            .start_ns = (double)row->extras[EXTRA_THREAD_START_NS]->number,
+            .start_ns = row->extras[EXTRA_THREAD_START_NS]->number,
             .time_ns = totals[MEASURE_ELAPSED],
-            .self_ns = (double)layout->quantities[MEASURE_TIME].self->number,
+            .self_ns = layout->quantities[MEASURE_TIME].self->number,
             .cpu_ns = part.threads > 0 ? cpu_ns : NAN,
             .size = layout->is_report ? 1 : (uint32_t)fmax(part.threads, 1),
             .was_open = notes & NOTE_BIT(NOTE_OPEN),
@@ -162,9 +159,11 @@ static void add_to_node(struct merge *merge, struct node *node, const struct rec
     struct profile *profile = merge->profile;
     const struct row_layout *layout = &merge->layout;
     bool is_single = threads_in_row(merge, row) <= 1;
-    merge->elapsed.number = merge->saved_elapsed->name        ? merge->saved_elapsed->number
-                            : is_single || !layout->is_report ? row->fields[COLUMN_TIME_NS]->number
-                                                              : NAN;
+    const struct csv_column *elapsed = merge->saved_elapsed->name ? merge->saved_elapsed
+                                       : is_single || !layout->is_report
+                                           ? row->fields[COLUMN_TIME_NS]
+                                           : &absent_column;
+    layout->quantities[MEASURE_ELAPSED].total = elapsed;
     if (node->sum_count < layout->measure_count)
         node_widen(profile->arena, node, layout->measure_count);
     if (node->rows == 0)
@@ -220,7 +219,8 @@ bool merge_result(struct merge *merge, struct result *result)
 {
     merge->result = result;
     merge->rows_added = result->unlisted_count = 0;
-    const struct rows_promise promise = {result->rows, result->is_of_host};
+    const struct rows_promise promise = {result->rows, result->is_of_host,
+                                         result->has_scattered_ranks};
     const char *error = rows_read(&merge->scratch, result->files.csv, promise, add_row, merge);
     end_process(merge);
     result->merged = !error;
@@ -229,8 +229,7 @@ bool merge_result(struct merge *merge, struct result *result)
             !error && (result->processes[i].has_rows || !result->is_of_host);
     if (error && !result->is_report)
         result->refusal = arena_strdup(merge->profile->arena, error);
-    if (++merge->files_read % FILES_PER_SCRATCH == 0)
-        arena_release(&merge->scratch);
+    arena_rewind(&merge->scratch, (struct arena_mark){0});
     return !error || merge->rows_added == 0;
 }
 

@@ -9,12 +9,10 @@ struct merge {
     struct member_context members;
     struct arena lasting; /* as long as the merge */
     struct arena scratch; /* as long as a file */
-    size_t files_read;
     struct hash_table trees;
 
     struct result *result;
     struct row_layout layout;
-    struct csv_column elapsed; /* the current row's */
     const struct csv_column *saved_elapsed;
     double *totals;
     size_t rows_added;

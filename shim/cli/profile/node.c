@@ -5,9 +5,6 @@
 
 #include "cli/profile/measure.h"
 
-/* Up to here, a double holds every whole number. */
-#define EXACT_LIMIT 0x1p53
-
 struct node_extra *node_make_extra(struct arena *arena, struct node *node)
 {
     if (!node->extra)
@@ -52,11 +49,11 @@ static void add_unusual(struct arena *arena, struct node *node, size_t measure, 
     if (isnan(column->number))
         return;
     *sum = isnan(*sum) ? 0 : *sum;
-    if (fabs(*sum) + fabs((double)column->number) < EXACT_LIMIT) {
-        *sum += (double)column->number;
+    if (fabs(*sum) + fabs(column->number) < EXACT_DOUBLE_LIMIT) {
+        *sum += column->number;
     } else {
         struct sum_detail *detail = make_detail(arena, node, measure);
-        *(self ? &detail->self_excess : &detail->total_excess) += column->number;
+        *(self ? &detail->self_excess : &detail->total_excess) += column_exact_number(column);
     }
 }
 
@@ -64,8 +61,8 @@ ALWAYS_INLINE void add_cell(struct arena *arena, struct node *node, size_t measu
                             const struct csv_column *column)
 {
     double *sum = self ? &node->sums[measure].self : &node->sums[measure].total;
-    double number = (double)column->number;
-    if (likely(fabs(*sum) + fabs(number) < EXACT_LIMIT))
+    double number = column->number;
+    if (likely(fabs(*sum) + fabs(number) < EXACT_DOUBLE_LIMIT))
         *sum += number;
     else if (column->name || !isnan(*sum))
         add_unusual(arena, node, measure, self, column);
@@ -75,13 +72,13 @@ ALWAYS_INLINE void add_cell(struct arena *arena, struct node *node, size_t measu
 static void add_coverage(struct arena *arena, struct node *node, size_t measure,
                          const struct row_layout *layout)
 {
-    double coverage = (double)layout->quantities[measure].coverage->number;
+    double coverage = layout->quantities[measure].coverage->number;
     if (isnan(coverage) || (coverage == 1 && node_detail(node, measure)->weight == 0))
         return;
     struct sum_detail *detail = make_detail(arena, node, measure);
     if (detail->weight == 0 && !isnan(node->sums[measure].total))
         detail->covered = detail->weight = fmax(node->sums[layout->running_time].total, node->rows);
-    double weight = fmax((double)layout->quantities[layout->running_time].total->number, 1);
+    double weight = fmax(layout->quantities[layout->running_time].total->number, 1);
     detail->covered += coverage * weight;
     detail->weight += weight;
     detail->scaled |= coverage > 0 && coverage < 1;
@@ -92,7 +89,7 @@ static void add_call_columns(struct node *node, const struct record *row)
 {
     for (int column = FIRST_CALL_COLUMN; column <= LAST_CALL_COLUMN; column++) {
         double *kept = &NODE_CALL_COLUMN(node, column);
-        double value = (double)row->fields[column]->number;
+        double value = row->fields[column]->number;
         enum merge_rule rule = result_columns[column].merge_rule;
         if (rule == MERGE_SUM)
             *kept = node->rows > 0 ? *kept + value : value;

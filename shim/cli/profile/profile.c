@@ -10,7 +10,7 @@
 #include "cli/profile/progress_bar.h"
 
 /* A heat map has time_ns, and as many events as fit into this number of values. */
-enum { SAMPLE_BUDGET = 3000000, FILES_PER_SCRATCH = 64 };
+enum { SAMPLE_BUDGET = 3000000 };
 
 bool merge_options_select(const struct merge_options *options, long rank, const char *host)
 {
@@ -136,8 +136,7 @@ static void add_results(struct profile *profile, const struct file_set *set,
     for (size_t i = 0; i < set->count; i++) {
         progress_bar_update(progress, "listing", i, set->count);
         results_add(profile, &scratch, &set->files[i]);
-        if (i % FILES_PER_SCRATCH == 0)
-            arena_release(&scratch);
+        arena_rewind(&scratch, (struct arena_mark){0});
     }
     arena_release(&scratch);
     results_sort(profile);

@@ -84,6 +84,17 @@ static size_t learn_processes(const struct profile *profile, struct result *resu
     return wanted;
 }
 
+static bool has_a_rank_twice(struct arena *scratch, const struct result_info *info)
+{
+    struct hash_table seen = {0};
+    for (size_t i = 0; info->process_count > 1 && i < info->process_count; i++) {
+        int64_t rank = info->processes[i].rank;
+        if (rank >= 0 && !hash_table_add_once(&seen, scratch, (uint64_t)rank))
+            return true;
+    }
+    return false;
+}
+
 static const char *find_refusal(struct arena *arena, const struct result *result, int64_t format)
 {
     if (format > RESULT_FORMAT_VERSION)
@@ -117,6 +128,7 @@ void results_add(struct profile *profile, struct arena *scratch, const struct re
         .rows = -1,
         .has_ini = has_ini,
         .is_of_host = text_equal(info.layout, RESULT_LAYOUT_HOST),
+        .has_scattered_ranks = has_a_rank_twice(scratch, &info),
         .did_not_fit = did_not_fit,
     };
     result.trial = files->first_run ? files->first_run : result.run;

@@ -47,10 +47,11 @@ struct result {
     const char *omitted;   /* the functions that were asked for and not measured, and why */
     const struct exact_info *exact;
     bool has_ini;
-    bool says_its_launches; /* by its .ini, or as a report that notes what it mixes */
-    bool is_of_host;        /* layout = host */
-    bool is_report;         /* a report's CSV that lies among the results, and is passed over */
-    bool did_not_fit;       /* all that it left is an empty .ini */
+    bool says_its_launches;   /* by its .ini, or as a report that notes what it mixes */
+    bool is_of_host;          /* layout = host */
+    bool has_scattered_ranks; /* a rank has several of its processes, which others may separate */
+    bool is_report;           /* a report's CSV that lies among the results, and is passed over */
+    bool did_not_fit;         /* all that it left is an empty .ini */
     bool merged;
 };
 

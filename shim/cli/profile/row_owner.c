@@ -5,7 +5,7 @@
 
 static long whole_number(const struct csv_column *column)
 {
-    double number = (double)column->number;
+    double number = column->number;
     return number >= 0 && number < 0x1p62 ? (long)number : -1;
 }
 

@@ -37,6 +37,21 @@ const char *spell_count(struct arena *arena, amount count)
     return arena_strndup(arena, start, (size_t)(buffer + sizeof(buffer) - start));
 }
 
+const char *spell_fixed(struct arena *arena, double number, unsigned decimals, const char *suffix)
+{
+    if (!(fabs(number) < 1e9))
+        return arena_printf(arena, "%.*f%s", (int)decimals, number, suffix);
+    uint64_t scale = decimals == 1 ? 10 : 100;
+    uint64_t scaled = (uint64_t)llrint(fabs(number) * (double)scale);
+    char buffer[32];
+    struct text digits = TEXT_IN(buffer);
+    text_add(&digits, number < 0 ? "-" : "");
+    text_add_unsigned(&digits, scaled / scale);
+    text_add_char(&digits, '.');
+    text_add_padded(&digits, scaled % scale, decimals);
+    return arena_join(arena, STRINGS(text_string(&digits), suffix));
+}
+
 const char *spell_time(struct arena *arena, amount nanoseconds)
 {
     static const char *const units[] = {"ns", "us", "ms", "s"};
@@ -47,8 +62,9 @@ const char *spell_time(struct arena *arena, amount nanoseconds)
     for (; fabs(time) >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
         time /= 1000;
     if (unit == 0 || fabs(time) >= 99.95)
-        return arena_printf(arena, "%s %s", spell_count(arena, round(time)), units[unit]);
-    return arena_printf(arena, "%.*f %s", fabs(time) < 9.995 ? 2 : 1, time, units[unit]);
+        return arena_join(arena, STRINGS(spell_count(arena, round(time)), " ", units[unit]));
+    return spell_fixed(arena, time, fabs(time) < 9.995 ? 2 : 1,
+                       arena_join(arena, STRINGS(" ", units[unit])));
 }
 
 const char *spell_plural(struct arena *arena, amount count, const char *one, const char *many)

@@ -7,6 +7,8 @@
 const char *spell_printable(struct arena *arena, const char *text);
 /* "1,234,567"; a small mean keeps its fraction. */
 const char *spell_count(struct arena *arena, amount count);
+/* With one or two decimals. A table may have millions, for which printf() is slow. */
+const char *spell_fixed(struct arena *arena, double number, unsigned decimals, const char *suffix);
 /* "12.3 ms" */
 const char *spell_time(struct arena *arena, amount nanoseconds);
 /* "1 thread", "12 threads" */

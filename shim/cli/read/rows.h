@@ -1,6 +1,7 @@
 /* A result's CSV, or a report's, row by row and with its columns found by name. */
 #pragma once
 
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -13,14 +14,23 @@
 struct csv_column {
     const char *name; /* NULL if the file lacks it */
     enum { CELLS_UNUSED, CELLS_TEXT, CELLS_NUMBER, CELLS_MAYBE_NUMBER } type;
-    amount number;
-    char *text; /* without the ' that keeps a spreadsheet from running it */
+    double number;       /* NaN for an empty cell */
+    amount large_number; /* see column_exact_number() */
+    char *text;          /* without the ' that keeps a spreadsheet from running it */
     size_t length;
     size_t capacity;
     bool changed; /* the text is not that of the row before */
 };
 
 extern const struct csv_column absent_column;
+
+/* Up to here, a double holds every whole number. */
+#define EXACT_DOUBLE_LIMIT 0x1p53
+
+static inline amount column_exact_number(const struct csv_column *column)
+{
+    return fabs(column->number) >= EXACT_DOUBLE_LIMIT ? column->large_number : column->number;
+}
 
 /* calls, time_ns, an event or a metric. Only time_ns and the events have `self`. */
 struct quantity {
@@ -41,8 +51,9 @@ struct record {
 
 /* What the .ini says of the CSV. */
 struct rows_promise {
-    long count;    /* it has at least so many rows; negative if unknown */
-    bool may_grow; /* rows are appended to it, so its last line may be half written */
+    long count;               /* it has at least so many rows; negative if unknown */
+    bool may_grow;            /* rows are appended to it, so its last line may be half written */
+    bool has_scattered_ranks; /* its rows are then visited rank by rank, not in the file's order */
 };
 
 /* Returns NULL to go on, or the cause for which the file is refused. */

@@ -14,7 +14,7 @@
 #include "cli/read/stand_in.h"
 
 /* A run is known by its first few .ini files, as a directory may hold many runs of many ranks. */
-enum { SAMPLED_INIS = 8, RUNS_PER_SCRATCH = 64, LONGEST_ANCESTRY = 64 };
+enum { SAMPLED_INIS = 8, LONGEST_ANCESTRY = 64 };
 
 static void learn_from_ini(struct arena *arena, struct run_directory *run,
                            const struct result_info *info)
@@ -89,8 +89,7 @@ static void add_runs(struct arena *arena, struct run_listing *runs, const char *
     ssize_t count = source ? file_list_directory(arena, source, &names) : 0;
     struct arena scratch = {0};
     for (ssize_t i = 0; i < count; i++) {
-        if (i % RUNS_PER_SCRATCH == 0)
-            arena_release(&scratch);
+        arena_rewind(&scratch, (struct arena_mark){0});
         struct run_directory run;
         const char *path = file_name_in(arena, runs->directory, names[i]);
         bool is_listed = source != runs->directory && access(path, F_OK) == 0;

@@ -18,6 +18,7 @@ struct sheet {
     const char **labels;
     size_t label_count;
     const char *definitions;
+    struct arena scratch; /* for the texts of a line */
 };
 
 static void put_text(struct sheet *sheet, const char *column, const char *text)
@@ -122,15 +123,15 @@ static void put_spread(struct sheet *sheet, const struct call_tree *tree, const 
              range.count > 1 ? member_name(profile, tree, level, range.max_at) : "");
 }
 
-static const char *notes_of(const struct sheet *sheet, const struct node *node, note_set more)
+static const char *notes_of(struct sheet *sheet, const struct node *node, note_set more)
 {
     const struct view *view = sheet->view;
-    const char *notes = notes_spell(sheet->arena, node->notes | more);
+    const char *notes = notes_spell(&sheet->scratch, node->notes | more);
     for (size_t i = 0; i < view->measure_count; i++) {
         if (node_value(view->profile, node, (struct column_ref){.measure = view->measures[i]})
                 .partial)
             notes =
-                arena_printf(sheet->arena, "%s%s" NOTE_PARTIAL_PREFIX "%s", notes,
+                arena_printf(&sheet->scratch, "%s%s" NOTE_PARTIAL_PREFIX "%s", notes,
                              *notes ? " " : "", view->profile->measures[view->measures[i]].name);
     }
     return notes;
@@ -160,6 +161,7 @@ static void put_line(struct sheet *sheet, const struct call_tree *tree, const st
     cell_add_text(sheet->out, sheet->is_header ? result_columns[COLUMN_NOTES].name
                                                : notes_of(sheet, node, more));
     text_add_char(sheet->out, '\n');
+    arena_rewind(&sheet->scratch, (struct arena_mark){0});
 }
 
 /* The results of one trial, which stand together, as if there were no others. */
@@ -238,4 +240,5 @@ void print_csv(const struct view *view, struct text *out)
                          gaps.on_every_row | (node->parent ? 0 : gaps.on_root));
         }
     }
+    arena_release(&sheet.scratch);
 }

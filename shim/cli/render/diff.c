@@ -82,21 +82,32 @@ static void add_change(struct grid *grid, const struct measure *measure,
         grid_add_cell(grid, style, verdicts[change->verdict].word);
 }
 
-/* Returns the verdicts that it holds, one bit each. */
-static unsigned fill_grid(struct grid *grid, const struct comparison *comparison,
-                          const struct view *view, struct column_ref column)
-{
-    const struct measure *measure = &view->profile->measures[column.measure];
+/* The table of one column. */
+struct changes {
+    const struct comparison *comparison;
+    const struct view *view;
+    struct column_ref column;
     bool repeated[SIDES];
+    unsigned verdicts; /* that it holds, one bit each */
+};
+
+static void add_columns(struct grid *grid, struct changes *changes)
+{
     for (enum side side = OLD; side < SIDES; side++) {
-        repeated[side] = most_trials(comparison, side) > 1;
+        changes->repeated[side] = most_trials(changes->comparison, side) > 1;
         grid_add_column(grid, side_names[side]);
-        if (repeated[side])
+        if (changes->repeated[side])
             grid_add_column(grid, "+-");
     }
     grid_add_column(grid, "change");
     grid_add_column(grid, "")->left_aligned = true;
-    unsigned seen = 0;
+}
+
+static void add_rows(struct grid *grid, void *context)
+{
+    struct changes *changes = context;
+    const struct view *view = changes->view;
+    const struct measure *measure = &view->profile->measures[changes->column.measure];
     for (const struct view_tree *shown = view->trees; shown < view->trees + view->tree_count;
          shown++) {
         const struct pairing *pairing = pairing_of(shown->tree);
@@ -105,14 +116,14 @@ static unsigned fill_grid(struct grid *grid, const struct comparison *comparison
             grid_add_heading(grid, title);
         for (size_t i = 0; i < shown->count; i++) {
             const struct node *node = shown->nodes[i];
-            struct change change = comparison_change(comparison, pairing, node, column);
+            struct change change =
+                comparison_change(changes->comparison, pairing, node, changes->column);
             grid_add_row(grid, view->profile->options.flat ? 0 : node->depth, node->region, "");
-            add_change(grid, measure, &change, repeated);
+            add_change(grid, measure, &change, changes->repeated);
             if (!isnan(change.sides[OLD].mean.number) || !isnan(change.sides[NEW].mean.number))
-                seen |= 1U << change.verdict;
+                changes->verdicts |= 1U << change.verdict;
         }
     }
-    return seen;
 }
 
 void comparison_print_table(const struct comparison *comparison, const struct view *view,
@@ -136,12 +147,14 @@ void comparison_print_table(const struct comparison *comparison, const struct vi
                 arena_printf(arena, "%s%s", spell_measure(&view->profile->measures[column.measure]),
                              column.self ? RESULT_SELF_SUFFIX : ""),
         };
-        unsigned seen = fill_grid(&grid, comparison, view, column);
-        if (seen == 1U << VERDICT_SAME && column.measure != MEASURE_ELAPSED)
+        struct changes changes = {.comparison = comparison, .view = view, .column = column};
+        add_columns(&grid, &changes);
+        grid_measure(&grid, add_rows, &changes);
+        if (changes.verdicts == 1U << VERDICT_SAME && column.measure != MEASURE_ELAPSED)
             unchanged =
                 unchanged ? arena_printf(arena, "%s, %s", unchanged, grid.title) : grid.title;
-        else if (seen)
-            grid_print(&grid, terminal);
+        else if (changes.verdicts)
+            grid_print_measured(&grid, terminal, add_rows, &changes);
         arena_release(&grid.scratch);
         arena_release(&scratch);
     }
@@ -163,12 +176,8 @@ void comparison_print_table(const struct comparison *comparison, const struct vi
 }
 
 static void add_csv_row(struct text *out, const struct view *view, const struct pairing *pairing,
-                        const struct node *node, struct column_ref column,
-                        const struct change *change)
+                        const struct node *node, const char *name, const struct change *change)
 {
-    const char *name = view->profile->measures[column.measure].name;
-    if (column.self)
-        name = arena_printf(view->profile->arena, "%s" RESULT_SELF_SUFFIX, name);
     const char *const texts[] = {pairing->united.process.program, node->region,
                                  view->profile->options.flat ? "" : node->path, name};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
@@ -190,6 +199,11 @@ void comparison_print_csv(const struct comparison *comparison, const struct view
                           struct text *out)
 {
     text_add(out, "program,region,path,column,old,new,old_stddev,new_stddev,percent,verdict\n");
+    struct arena *arena = view->profile->arena;
+    const char **names = arena_alloc(arena, view->measure_count * sizeof(*names));
+    for (size_t i = 0; i < view->measure_count; i++)
+        names[i] = arena_printf(arena, "%s%s", view->profile->measures[view->measures[i]].name,
+                                column_for(view, view->measures[i]).self ? RESULT_SELF_SUFFIX : "");
     for (const struct view_tree *shown = view->trees; shown < view->trees + view->tree_count;
          shown++) {
         const struct pairing *pairing = pairing_of(shown->tree);
@@ -198,7 +212,7 @@ void comparison_print_csv(const struct comparison *comparison, const struct view
                 struct column_ref column = column_for(view, view->measures[j]);
                 struct change change =
                     comparison_change(comparison, pairing, shown->nodes[i], column);
-                add_csv_row(out, view, pairing, shown->nodes[i], column, &change);
+                add_csv_row(out, view, pairing, shown->nodes[i], names[j], &change);
             }
         }
     }

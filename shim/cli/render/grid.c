@@ -20,7 +20,7 @@ enum {
     LEAST_NAME = 16,   /* columns that indentation leaves to a name */
     WIDEST_TITLE = 32, /* a longer one takes several lines */
     WIDEST_CELL = 32,
-    ROWS_PER_SCRATCH = 256,
+    MOST_KEPT_ROWS = 30000, /* no power of two, at which the next row would move them all */
 };
 
 static const char *const escapes[] = {"", "\033[1m", "\033[2m", "\033[33m", "\033[31m", "\033[32m"};
@@ -71,6 +71,8 @@ struct span {
 static struct span fit(const char *text, size_t room)
 {
     struct span span = {0};
+    while (span.width < room && text[span.bytes] && !(text[span.bytes] & 0x80))
+        span.width = ++span.bytes;
     while (text[span.bytes]) {
         size_t length = text_character_length(text + span.bytes);
         size_t width = character_width(text + span.bytes, length);
@@ -128,9 +130,12 @@ static void put(struct line *line, enum style style, const char *text, size_t ro
     line->spaces += left ? 0 : padding;
     if (*text) {
         bool styled = line->terminal->colour && style != STYLE_PLAIN;
-        fprintf(stream, "%*s%s%s%s", (int)line->spaces, "", styled ? escapes[style] : "", text,
-                styled ? "\033[0m" : "");
-        line->spaces = 0;
+        for (; line->spaces > 0; line->spaces--)
+            putc_unlocked(' ', stream);
+        if (styled)
+            fprintf(stream, "%s%s\033[0m", escapes[style], text);
+        else
+            fputs_unlocked(text, stream);
     }
     line->spaces += left ? padding : 0;
 }
@@ -171,16 +176,41 @@ struct grid_column *grid_add_column(struct grid *grid, const char *title)
     return column;
 }
 
-/* A row's cells are kept as one string, as a table may have millions. */
+/* The columns from `first` to `end`, beside the names. */
+struct grid_block {
+    size_t first;
+    size_t end;
+    size_t name_width;
+    struct line line;
+};
+
+static void print_row(struct grid *grid, struct grid_block *block, struct grid_row *row);
+
+static bool keeps_rows(const struct grid *grid)
+{
+    return !grid->printing && (grid->most_kept == 0 || grid->rows_added <= grid->most_kept);
+}
+
+/* A row's cells are kept as one string, to save memory. */
 static void end_row(struct grid *grid)
 {
-    if (grid->pending_count > 0) {
-        grid->pending[grid->pending_count] = NULL;
-        grid->rows[grid->row_count - 1].cells = arena_join(grid->arena, grid->pending);
+    if (!grid->is_in_row)
+        return;
+    struct grid_row *row = &grid->rows[grid->row_count - 1];
+    grid->pending[grid->pending_count] = NULL;
+    if (keeps_rows(grid)) {
+        row->cells = arena_join(grid->arena, grid->pending);
+    } else {
+        grid->row_count--;
+        if (grid->printing) {
+            size_t skipped = MIN(2 * grid->printing->first, grid->pending_count);
+            row->cells = arena_join(&grid->scratch, grid->pending + skipped);
+            print_row(grid, grid->printing, row);
+        }
     }
     grid->pending_count = 0;
-    if (grid->row_count % ROWS_PER_SCRATCH == 0)
-        arena_release(&grid->scratch);
+    grid->is_in_row = false;
+    arena_rewind(&grid->scratch, (struct arena_mark){0});
 }
 
 void grid_add_heading(struct grid *grid, const char *text)
@@ -193,8 +223,14 @@ void grid_add_row(struct grid *grid, size_t depth, const char *name, const char 
     if (!grid->pending)
         grid->pending = arena_alloc(grid->arena, (2 * grid->column_count + 1) * sizeof(char *));
     end_row(grid);
+    grid->rows_added++;
+    grid->is_in_row = true;
+    name = spell_printable(keeps_rows(grid) ? grid->arena : &grid->scratch, name);
     *ARENA_PUSH(grid->arena, grid->rows, grid->row_count) =
-        (struct grid_row){spell_printable(grid->arena, name), suffix, depth, ""};
+        (struct grid_row){name, suffix, depth, ""};
+    if (suffix)
+        grid->widest_name =
+            MAX(grid->widest_name, INDENT * depth + width_of(name) + strlen(suffix));
 }
 
 void grid_add_cell(struct grid *grid, enum style style, const char *text)
@@ -206,14 +242,7 @@ void grid_add_cell(struct grid *grid, enum style style, const char *text)
     column->width = MAX(column->width, width_of(text));
 }
 
-/* The columns from `first` to `end`, beside the names. */
-struct block {
-    size_t first;
-    size_t end;
-    size_t name_width;
-};
-
-static void print_titles(const struct grid *grid, struct line *line, const struct block *block)
+static void print_titles(const struct grid *grid, struct line *line, const struct grid_block *block)
 {
     const char **rest = arena_alloc(grid->arena, block->end * sizeof(*rest));
     for (size_t i = block->first; i < block->end; i++)
@@ -257,30 +286,24 @@ static void print_name(struct arena *arena, struct line *line, const struct grid
     put(line, STYLE_YELLOW, suffix, room - MIN(room, width_of(name)), true);
 }
 
-static void print_block(struct grid *grid, const struct terminal *terminal,
-                        const struct block *block)
+/* Uses up the block's cells. */
+static void print_row(struct grid *grid, struct grid_block *block, struct grid_row *row)
 {
-    struct line line = {.terminal = terminal};
-    end_line(&line);
-    print_titles(grid, &line, block);
-    for (struct grid_row *row = grid->rows; row < grid->rows + grid->row_count; row++) {
-        if ((row - grid->rows) % ROWS_PER_SCRATCH == 0)
-            arena_release(&grid->scratch);
-        if (!row->suffix) {
-            put_paragraph(&grid->scratch, terminal, STYLE_BOLD, "", row->name);
-            continue;
-        }
-        print_name(&grid->scratch, &line, row, block->name_width);
-        for (size_t i = block->first; i < block->end && *row->cells; i++) {
-            enum style style = (enum style)(*row->cells++ - marks[0][0]);
-            size_t length = strcspn(row->cells, MARKS);
-            line.spaces += GAP;
-            put(&line, style, arena_strndup(&grid->scratch, row->cells, length),
-                grid->columns[i].width, grid->columns[i].left_aligned);
-            row->cells += length;
-        }
-        end_line(&line);
+    struct line *line = &block->line;
+    if (!row->suffix) {
+        put_paragraph(&grid->scratch, line->terminal, STYLE_BOLD, "", row->name);
+        return;
     }
+    print_name(&grid->scratch, line, row, block->name_width);
+    for (size_t i = block->first; i < block->end && *row->cells; i++) {
+        enum style style = (enum style)(*row->cells++ - marks[0][0]);
+        size_t length = strcspn(row->cells, MARKS);
+        line->spaces += GAP;
+        put(line, style, arena_strndup(&grid->scratch, row->cells, length), grid->columns[i].width,
+            grid->columns[i].left_aligned);
+        row->cells += length;
+    }
+    end_line(line);
 }
 
 static size_t columns_width(const struct grid *grid, size_t first, size_t end)
@@ -318,20 +341,52 @@ static size_t block_end(const struct grid *grid, size_t first, size_t room)
     return end;
 }
 
+/* Prints the titles of the block that follows, or returns false. */
+static bool begin_next_block(const struct grid *grid, struct grid_block *block)
+{
+    if (block->end == grid->column_count)
+        return false;
+    size_t width = block->line.terminal->width;
+    size_t longest = MAX(grid->widest_name, width_of(spell_printable(grid->arena, grid->title)));
+    block->first = block->end;
+    block->end = block_end(grid, block->first, width - MIN(longest, 2 * width / 5));
+    block->name_width = MIN(longest, width - columns_width(grid, block->first, block->end));
+    end_line(&block->line);
+    print_titles(grid, &block->line, block);
+    return true;
+}
+
 void grid_print(struct grid *grid, const struct terminal *terminal)
 {
     end_row(grid);
-    size_t longest = width_of(spell_printable(grid->arena, grid->title));
-    for (const struct grid_row *row = grid->rows; row < grid->rows + grid->row_count; row++) {
-        if (row->suffix)
-            longest = MAX(longest, INDENT * row->depth + width_of(row->name) + strlen(row->suffix));
+    for (struct grid_block block = {.line.terminal = terminal}; begin_next_block(grid, &block);) {
+        for (size_t i = 0; i < grid->row_count; i++) {
+            arena_rewind(&grid->scratch, (struct arena_mark){0});
+            print_row(grid, &block, &grid->rows[i]);
+        }
     }
-    size_t room = terminal->width - MIN(longest, 2 * terminal->width / 5);
-    for (struct block block = {0}; block.end < grid->column_count; block.first = block.end) {
-        block.end = block_end(grid, block.first, room);
-        block.name_width =
-            MIN(longest, terminal->width - columns_width(grid, block.first, block.end));
-        print_block(grid, terminal, &block);
+    arena_release(&grid->scratch);
+}
+
+void grid_measure(struct grid *grid, grid_filler *add_rows, void *context)
+{
+    grid->most_kept = MOST_KEPT_ROWS;
+    add_rows(grid, context);
+    end_row(grid);
+}
+
+void grid_print_measured(struct grid *grid, const struct terminal *terminal, grid_filler *add_rows,
+                         void *context)
+{
+    if (keeps_rows(grid)) {
+        grid_print(grid, terminal);
+        return;
     }
+    struct grid_block block = {.line.terminal = terminal};
+    for (grid->printing = &block; begin_next_block(grid, &block);) {
+        add_rows(grid, context);
+        end_row(grid);
+    }
+    grid->printing = NULL;
     arena_release(&grid->scratch);
 }

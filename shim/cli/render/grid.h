@@ -49,6 +49,11 @@ struct grid {
     struct arena scratch; /* for the texts of cells, which last until the next row */
     const char **pending; /* the last row's marks and texts */
     size_t pending_count;
+    bool is_in_row;
+    size_t widest_name;
+    size_t rows_added;
+    size_t most_kept;            /* rows past this many are only measured; 0 keeps all */
+    struct grid_block *printing; /* rows are printed as they come */
 };
 
 struct grid_column *grid_add_column(struct grid *grid, const char *title);
@@ -58,3 +63,9 @@ void grid_add_row(struct grid *grid, size_t depth, const char *name, const char 
 void grid_add_cell(struct grid *grid, enum style style, const char *text);
 /* Each table follows an empty line. This uses the grid up. */
 void grid_print(struct grid *grid, const struct terminal *terminal);
+
+/* For a table that may be too long to keep. If it is, its rows are added again for each block. */
+typedef void grid_filler(struct grid *grid, void *context);
+void grid_measure(struct grid *grid, grid_filler *add_rows, void *context);
+void grid_print_measured(struct grid *grid, const struct terminal *terminal, grid_filler *add_rows,
+                         void *context);

@@ -19,7 +19,10 @@ struct table {
     size_t *measures;      /* the events and metrics that have a value to show */
     size_t measure_count;
     bool sums_threads;
-    bool has_regions; /* without any, calls are threads and all time is self time */
+    bool has_regions;      /* without any, calls are threads and all time is self time */
+    enum level level;      /* of the spread that is being printed */
+    note_set marked_notes; /* the last that were spelt, as `marks` */
+    const char *marks;
 };
 
 static bool has_a_value(const struct view *view, size_t measure)
@@ -58,15 +61,20 @@ static int footnote_number(const struct table *table, enum note note)
     return 1 + __builtin_popcount(marked & (NOTE_BIT(note) - 1));
 }
 
-static const char *footnote_marks(const struct table *table, const struct node *node)
+static const char *footnote_marks(struct table *table, const struct node *node)
 {
+    if (!(node->notes & ~table->on_every_row))
+        return "";
+    if (node->notes == table->marked_notes)
+        return table->marks;
     const char *marks = NULL;
     for (enum note note = 0; note < NOTE_COUNT; note++) {
         if (node->notes & ~table->on_every_row & NOTE_BIT(note))
             marks = arena_printf(table->arena, "%s%s%d", marks ? marks : "", marks ? "," : "",
                                  footnote_number(table, note));
     }
-    return marks ? arena_printf(table->arena, " [%s]", marks) : "";
+    table->marked_notes = node->notes;
+    return table->marks = arena_printf(table->arena, " [%s]", marks);
 }
 
 static const char *tree_heading(const struct table *table, const struct call_tree *tree)
@@ -117,7 +125,7 @@ static void add_self_time(struct grid *grid, const struct profile *profile,
                                 .number);
     if (isfinite(share))
         grid_add_cell(grid, share >= HOT_PERCENT ? STYLE_BOLD : STYLE_PLAIN,
-                      arena_printf(&grid->scratch, "%.1f%%", share));
+                      spell_fixed(&grid->scratch, share, 1, "%"));
     else
         grid_add_cell(grid, STYLE_DIM, "-");
 }
@@ -128,7 +136,7 @@ static bool lists_threads(const struct table *table)
     return !table->has_regions && table->profile->options.by == BY_THREAD;
 }
 
-static void add_totals(const struct table *table, struct grid *grid, const struct call_tree *tree,
+static void add_totals(struct table *table, struct grid *grid, const struct call_tree *tree,
                        const struct node *node)
 {
     const struct profile *profile = table->profile;
@@ -147,7 +155,24 @@ static void add_totals(const struct table *table, struct grid *grid, const struc
                   (struct column_ref){table->measures[i], shows_self(table, table->measures[i])});
 }
 
-static void print_totals(const struct table *table, const struct terminal *terminal)
+static void add_total_rows(struct grid *grid, void *context)
+{
+    struct table *table = context;
+    const char *before = NULL;
+    for (size_t i = 0; i < table->view->tree_count; i++) {
+        const struct view_tree *shown = &table->view->trees[i];
+        const char *heading = lists_threads(table)
+                                  ? view_owner_title(table->profile, &shown->tree->process)
+                                  : tree_heading(table, shown->tree);
+        if (!lists_threads(table) || shown->tree->thread_index == 0 || !text_equal(heading, before))
+            grid_add_heading(grid, heading);
+        before = heading;
+        for (size_t j = 0; j < shown->count; j++)
+            add_totals(table, grid, shown->tree, shown->nodes[j]);
+    }
+}
+
+static void print_totals(struct table *table, const struct terminal *terminal)
 {
     struct grid grid = {.arena = table->arena, .title = lists_threads(table) ? "thread" : "region"};
     grid_add_column(&grid, "elapsed");
@@ -168,19 +193,8 @@ static void print_totals(const struct table *table, const struct terminal *termi
         grid_add_column(&grid, title)->breaks_well = measure->hardware && !after_hardware;
         after_hardware |= measure->hardware;
     }
-    const char *before = NULL;
-    for (size_t i = 0; i < table->view->tree_count; i++) {
-        const struct view_tree *shown = &table->view->trees[i];
-        const char *heading = lists_threads(table)
-                                  ? view_owner_title(table->profile, &shown->tree->process)
-                                  : tree_heading(table, shown->tree);
-        if (!lists_threads(table) || shown->tree->thread_index == 0 || !text_equal(heading, before))
-            grid_add_heading(&grid, heading);
-        before = heading;
-        for (size_t j = 0; j < shown->count; j++)
-            add_totals(table, &grid, shown->tree, shown->nodes[j]);
-    }
-    grid_print(&grid, terminal);
+    grid_measure(&grid, add_total_rows, table);
+    grid_print_measured(&grid, terminal, add_total_rows, table);
 }
 
 /* A rank or a repeat takes as long as its slowest thread, not as all of them together. */
@@ -239,10 +253,15 @@ static void add_ranges(const struct table *table, struct grid *grid, const struc
     }
 }
 
-static void print_spread(const struct table *table, const struct terminal *terminal,
-                         enum level level)
+static void add_spread_rows(struct grid *grid, void *context)
 {
-    const struct view *view = table->view;
+    const struct table *table = context;
+    for (size_t i = 0; i < table->view->tree_count; i++)
+        add_ranges(table, grid, &table->view->trees[i], table->level);
+}
+
+static void print_spread(struct table *table, const struct terminal *terminal, enum level level)
+{
     const struct measure *shown = &table->profile->measures[spread_measure(table, level)];
     const char *measure =
         level == OVER_THREADS && shown->kind == KIND_BUILT_IN && shown->nanoseconds
@@ -256,10 +275,10 @@ static void print_spread(const struct table *table, const struct terminal *termi
     for (size_t i = 0; i < COUNT_OF(titles); i++)
         grid_add_column(&grid, titles[i]);
     grid_add_column(&grid, "max in")->left_aligned = true;
-    for (size_t i = 0; i < view->tree_count; i++)
-        add_ranges(table, &grid, &view->trees[i], level);
+    table->level = level;
+    grid_measure(&grid, add_spread_rows, table);
     if (grid.row_count > 0)
-        grid_print(&grid, terminal);
+        grid_print_measured(&grid, terminal, add_spread_rows, table);
 }
 
 void print_findings(const struct findings *findings, const struct terminal *terminal)
