@@ -13,7 +13,7 @@ loaded_libraries() {
 
 @test "events: libpfm4 is loaded only for a name that needs it" {
     refute_contains "$(loaded_libraries)" libpfm
-    refute_contains "$(REGIONSTAT_EVENTS='cs,LLC-loads:k,r412e,cpu/event=0x2e/,PAPI_TOT_INS,@branch' loaded_libraries)" libpfm
+    refute_contains "$(REGIONSTAT_EVENTS='cs,LLC-loads:k,r412e,cpu/event=0x2e/,PAPI_TOT_INS,@branch,@cache,@topdown' loaded_libraries)" libpfm
     assert_contains "$(REGIONSTAT_EVENTS=LLC_MISSES loaded_libraries)" libpfm
 }
 
@@ -32,19 +32,29 @@ loaded_libraries() {
     assert_between "$(cell / task-clock)" 1 1e9
 }
 
-@test "events: on a CPU that libpfm4 does not know, the message says what still works" {
-    [[ $(uname -m) == x86_64 ]] || skip "needs libpfm4's x86 tables"
-    LIBPFM_FORCE_PMU=perf_raw run -1 "$REGIONSTAT" explain PAPI_L2_DCM
-    assert_contains "$(xargs -d '\n' <<<"$output" | tr -s ' ')" \
-        "libpfm4 does not know this CPU; generic, raw (rNNNN) and sysfs (cpu/.../) events still work"
-    LIBPFM_FORCE_PMU=perf_raw "$REGIONSTAT" explain cycles r412e cpu/event=0x2e/ PAPI_TOT_INS
+@test "events: without libpfm4, the vendors' names and the presets work, and a slip gets a hint" {
+    : >libpfm.so.4
+    export LD_LIBRARY_PATH=$PWD
+    run -0 "$REGIONSTAT" explain --cpu gnr ocr.demand_data_rd.l3_hit @flops
+    assert_contains "$output" "config=0x12a config1=0x3f803c0001"
+    run -1 "$REGIONSTAT" explain --cpu zen5 ex_ret_brm
+    assert_contains "$(tr -s ' \n' ' ' <<<"$output")" "install libpfm4 (or libpfm); did you mean 'EX_RET_BRN'?"
+    run -0 "$REGIONSTAT" check --cpu adl
+    assert_contains "$output" "Intel Alder Lake"
+    assert_contains "$output" "cpu_atom           Intel Gracemont"
 }
 
-@test "events: a result records a preset's parts and its caveat" {
-    [[ $(uname -m) == x86_64 ]] || skip "needs libpfm4's x86 tables"
-    LIBPFM_FORCE_PMU=nhm REGIONSTAT_EVENTS=PAPI_L2_DCM shimmed /bin/true
-    assert_contains "$(result_info)" "name = PAPI_L2_DCM"
-    assert_contains "$(result_info)" "caveat = leaves out the L2 prefetchers"
+@test "events: on a newer CPU, the message says what still works" {
+    run -1 "$REGIONSTAT" explain --cpu intel/6/dd PAPI_L2_DCM
+    assert_contains "$(tr -s ' \n' ' ' <<<"$output")" \
+        "no event list for a newer Intel CPU, so it gets the architectural events and presets"
+    "$REGIONSTAT" explain --cpu intel/6/dd cycles r412e cpu/event=0x2e/ l3_hit_ratio INST_RETIRED.ANY
+}
+
+@test "events: a result records a preset's caveat" {
+    REGIONSTAT_EVENTS=PAPI_BR_MSP shimmed /bin/true
+    assert_contains "$(result_info)" "name = PAPI_BR_MSP"
+    assert_contains "$(result_info)" "caveat = counts "
 }
 
 @test "events: another CPU's event is empty with a reason, and so is a metric of it" {

@@ -1,5 +1,6 @@
-# The assembler embeds the presets, so the compiler does not know that they are a dependency.
+# The assembler embeds these files, so the compiler does not know that they are dependencies.
 $(BUILD)/obj/shim/events/presets.o: $(wildcard config/presets/*.ini)
+$(BUILD)/obj/shim/events/known_cpus.o: $(wildcard config/events/*.txt)
 
 # `make fuzz` runs libFuzzer on each parser; findings are left in $(BUILD)/fuzz.
 FUZZ_SECONDS ?= 60

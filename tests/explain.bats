@@ -57,7 +57,7 @@ explain() {
 }
 
 @test "explain: @topdown has the four shares on each kind of core" {
-    for case in skl/IDQ_UOPS_NOT_DELIVERED spr/topdown-fe-bound 'amd64_fam19h_zen4/6 * cycles' \
+    for case in skl/IDQ_UOPS_NOT_DELIVERED spr/UOP_DROPPING arm_v2/STALL_SLOT 'amd64_fam19h_zen4/6 * cycles' \
         'amd64_fam1ah_zen5/8 * cycles'; do
         explain 0 "${case%%/*}" @topdown
         assert_contains "$output" "${case#*/}"
@@ -82,11 +82,17 @@ explain() {
 @test "explain: mistakes name the nearest valid word" {
     explain 2 nhm L2_RQST:LD_MISS L2_RQSTS:LD_MIS L2_RQSTS papi_l2_dmc
     assert_contains "$output" "did you mean 'L2_RQSTS:LD_MISS'?"
-    assert_contains "$output" "no unit mask or modifier 'LD_MIS'; did you mean 'LD_MISS'?"
-    assert_contains "$output" "its unit masks are MISS, "
+    assert_contains "$output" "no unit mask or modifier 'LD_MIS'; did you mean 'L2_RQSTS:LD_MISS'?"
+    assert_contains "$output" "its unit masks are IFETCHES, "
     assert_contains "$output" "did you mean 'PAPI_L2_DCM'?"
-    explain 2 skylake cycles
-    assert_contains "$output" "unknown CPU model 'skylake'; did you mean 'skl'?"
+    explain 2 zen5 ls_dispatch.ld_dispatc ls_dispatch ex_ret_brn:c=999
+    assert_contains "$output" "did you mean 'LS_DISPATCH:LD_DISPATCH'?"
+    assert_contains "$output" "LS_DISPATCH needs a unit mask; its unit masks are ALL, LD_DISPATCH"
+    assert_contains "$output" "c=0 to c=255, not 'c=999'"
+    explain 2 spr OCR.DEMAND_DATA_RD.L3_HT
+    assert_contains "$output" "did you mean 'OCR:DEMAND_DATA_RD:L3_HIT'?"
+    explain 2 sapphire cycles
+    assert_contains "$output" "unknown CPU model 'sapphire'; did you mean 'spr'?"
 }
 
 @test "explain: says whether an event counts on this machine" {
@@ -102,11 +108,20 @@ explain() {
     done
 }
 
-@test "check: estimates a schedule for CPUs that libpfm4 has no table for here" {
+@test "check: estimates a schedule for Arm and AMD" {
     run -0 "$REGIONSTAT" check --cpu arm_ac57 -e cycles,r01,r02,r03,r04,r05,r06
     assert_contains "$output" "6 general, 1 fixed"
     assert_contains "$output" "all fit at once"
     run -0 "$REGIONSTAT" check --cpu amd64_fam1ah_zen5 -e @topdown,instructions
     assert_contains "$output" "6 general, 0 fixed"
     assert_contains "$output" "2 turns"
+    # Each count of flops takes two of the six counters.
+    run -0 "$REGIONSTAT" check --cpu zen5 -e PAPI_DP_OPS,PAPI_SP_OPS
+    assert_contains "$output" "2 turns"
+}
+
+@test "check: fixed top-down metrics in another mode than slots are refused" {
+    run -1 "$REGIONSTAT" check --cpu spr -e slots,topdown-retiring:k
+    assert_contains "$output" "'slots' and 'topdown-retiring:k' come from one counter"
+    "$REGIONSTAT" check --cpu spr -e slots:k,topdown-retiring:k
 }

@@ -30,6 +30,13 @@ mark_of() {
     assert_equal "$(mark_of L2_RQSTS:LD_MISS)/$(mark_of PAPI_TOT_IIS)/$(mark_of @topdown)" /no/known
 }
 
+@test "list: a vendor's name is found as the vendor writes it, for Arm from x86 too" {
+    run -0 "$REGIONSTAT" list --cpu zen5 'ls_dispatch.*'
+    assert_equal "$(mark_of LS_DISPATCH:LD_DISPATCH)" known
+    run -0 "$REGIONSTAT" list --cpu arm_a64fx sve_
+    assert_equal "$(mark_of SVE_INST_RETIRED)" known
+}
+
 @test "list: works for every model that --cpus names" {
     "$REGIONSTAT" list --cpus | awk '{ print $1 }' >models
     assert_between "$(wc -l <models)" 30 1000

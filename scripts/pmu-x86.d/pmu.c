@@ -8,16 +8,16 @@
  *   instructions               1               1
  *   cycles                     2              10
  *   reference cycles           3               3
- *   slots              cycles times 4 (Zen 4: 6, Zen 5: 8)
+ *   slots              cycles times 4 (Gracemont: 5; Crestmont and Zen 4: 6; Zen 5: 8)
  *     retiring                1/2              0
  *     bad speculation         1/8              0
  *     frontend                1/8              0
  *     backend                 1/4              1
  *
- * The level-1 top-down events agree with that, on fixed and general counters alike. Any other core
- * event counts 1 + (event + umask) % 16 for each instruction, and so do AMD's L3, DF and UMC
- * events, for those of all CPUs. Package energy is one unit of 2^-14 J (AMD: 2^-16) per 1,024 of
- * them, and DRAM's half that.
+ * The level-1 top-down events agree with that, on fixed and general counters alike, and level 2's
+ * own events split each share in half. Any other core event counts 1 + (event + umask) % 16 for
+ * each instruction, and so do AMD's L3, DF and UMC events, for those of all CPUs. Package energy is
+ * one unit of 2^-14 J (AMD: 2^-16) per 1,024 of them, and DRAM's half that.
  */
 #include "qemu/osdep.h"
 
@@ -105,35 +105,47 @@ static uint64_t weight(uint64_t select)
     return 1 + ((select & 255) + (select >> 8 & 255)) % 16;
 }
 
-static uint64_t intel_count(uint64_t select, struct work w)
+/* On a pipeline this wide. */
+static uint64_t retiring_slots(struct work w, int width)
+{
+    return width * w.plain;
+}
+
+static uint64_t frontend_slots(struct work w, int width)
+{
+    return width * w.plain / 4;
+}
+
+static uint64_t backend_slots(struct work w, int width)
+{
+    return width * (w.plain + 20 * w.stalled) / 2;
+}
+
+/* clang-format off */
+static uint64_t intel_count(uint64_t select, struct work w, int atom_width)
 {
     if ((select & 255) == 0x0d || (select & 255) == 0xad)
         return 0; /* INT_MISC: no recovery cycles, clears or dropped operations */
     switch (select & 0xff00ffff) {
-    case 0x00c0:
-        return instructions(w);
-    case 0x003c:
-        return cycles(w);
-    case 0x013c:
-    case 0x023c:
-        return 3 * instructions(w);
-    case 0x01a4:
-        return 4 * cycles(w);
-    case 0x02c2:
-    case 0x00c2:
-    case 0x0072:
-        return 4 * w.plain;
-    case 0x010e:
-    case 0x01ae:
-        return 5 * w.plain;
-    case 0x04a4:
-    case 0x0073:
-    case 0x019c:
-    case 0x0071:
-        return w.plain;
-    case 0x02a4:
-    case 0x0074:
-        return 2 * w.plain + 40 * w.stalled;
+    case 0x00c0: return instructions(w);
+    case 0x003c: return cycles(w);
+    case 0x013c: case 0x023c: return 3 * instructions(w);
+
+    case 0x01a4: return 4 * cycles(w);
+    case 0x02c2: return retiring_slots(w, 4);
+    case 0x01c2: return retiring_slots(w, 4) / 2;
+    case 0x010e: case 0x01ae: return 5 * w.plain;
+    case 0x04a4: case 0x019c: return frontend_slots(w, 4);
+    case 0x08a4: return frontend_slots(w, 4) / 2;
+    case 0x400019c: case 0x500019c: case 0x600019c: return frontend_slots(w, 4) / 2 / (select >> 24 & 15);
+    case 0x02a4: return backend_slots(w, 4);
+    case 0x10a4: return backend_slots(w, 4) / 2;
+
+    case 0x00c2: case 0x0072: return retiring_slots(w, atom_width);
+    case 0x0073: case 0x0071: return frontend_slots(w, atom_width);
+    case 0x0373: case 0x0473: case 0x7271: case 0x8d71: return frontend_slots(w, atom_width) / 2;
+    case 0x0074: return backend_slots(w, atom_width);
+    case 0x0174: return backend_slots(w, atom_width) / 2;
     }
     return weight(select) * instructions(w);
 }
@@ -141,27 +153,23 @@ static uint64_t intel_count(uint64_t select, struct work w)
 static uint64_t amd_count(uint64_t select, struct work w, int width)
 {
     switch (select & 0xfff00ffff) {
-    case 0x00c0:
-        return instructions(w);
-    case 0x0076:
-        return cycles(w);
-    case 0x00c1:
-        return width * w.plain;
-    case 0x07aa:
-        return width * w.plain * 5 / 4;
-    case 0x1000001a0:
-        return width * w.plain / 4;
-    case 0x100001ea0:
-        return width * (w.plain + 20 * w.stalled) / 2;
-    case 0x1000060a0:
-        return 0;
+    case 0x00c0: return instructions(w);
+    case 0x0076: return cycles(w);
+    case 0x00c1: return retiring_slots(w, width);
+    case 0x1000000c2: return retiring_slots(w, width) / 2;
+    case 0x07aa: return retiring_slots(w, width) + frontend_slots(w, width);
+    case 0x1000001a0: return frontend_slots(w, width);
+    case 0x1060001a0: case 0x1080001a0: return frontend_slots(w, width) / 2 / width;
+    case 0x100001ea0: return backend_slots(w, width);
+    case 0x1000060a0: return 0;
     }
     return weight(select) * instructions(w);
 }
+/* clang-format on */
 
 static uint64_t count_of(const struct model *m, uint64_t select, struct work w)
 {
-    return m->family == 6 ? intel_count(select, w)
+    return m->family == 6 ? intel_count(select, w, m->hybrid ? 5 : 6)
                           : amd_count(select, w, m->family == 0x1a ? 8 : 6);
 }
 

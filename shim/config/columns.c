@@ -4,6 +4,7 @@
 #include "config/loader.h"
 #include "events/derived.h"
 #include "events/kernel_events.h"
+#include "events/known_cpus.h"
 #include "events/name_list.h"
 #include "events/presets.h"
 #include "results/format.h"
@@ -30,6 +31,13 @@ static bool is_fixed_column(const char *name)
     return word_after(name, "label.");
 }
 
+/* Not in the loader's catalog, which must not settle on a CPU before the user's table is read. */
+static bool is_kernel_event(struct arena *arena, const char *name)
+{
+    struct named_event event;
+    return kernel_event_resolve(&(struct catalog){.arena = arena}, name, &event);
+}
+
 void columns_define(struct loader *loader, const struct setting *setting, enum definition_kind kind)
 {
     struct catalog *catalog = &loader->catalog;
@@ -38,8 +46,7 @@ void columns_define(struct loader *loader, const struct setting *setting, enum d
     if (!loader_check_name(loader, origin, name))
         return;
     const struct definition *earlier = catalog_user_definition(catalog, name);
-    struct named_event builtin;
-    if (is_fixed_column(name) || kernel_event_resolve(catalog, name, &builtin))
+    if (is_fixed_column(name) || is_kernel_event(loader->arena, name))
         loader_mistake(loader, origin, "'%s' would collide with another column; rename it", name);
     else if (!*setting->value)
         loader_mistake(loader, origin, "'%s' has no formula", name);
@@ -87,17 +94,63 @@ static bool has_room(const struct plan *plan, const struct named_event *event)
     return plan->event_count < PLAN_MAX_EVENTS && raw_events <= PLAN_MAX_RAW_EVENTS;
 }
 
+static bool has_parts_of(const struct plan *plan, const struct plan_event *column,
+                         const struct named_event *event)
+{
+    bool same = column->term_count == event->part_count;
+    for (size_t i = 0; same && i < event->part_count; i++)
+        same = column->terms[i].raw_event == find_raw_event(plan, &event->parts[i].raw_event) &&
+               column->terms[i].factor == event->parts[i].factor;
+    return same;
+}
+
+static bool is_fixed_topdown(const struct raw_event *raw_event)
+{
+    return raw_event->is_slots || raw_event->needs_slots;
+}
+
+static bool need_the_same_modes(const struct raw_event *one, const struct raw_event *other)
+{
+    return is_fixed_topdown(one) && is_fixed_topdown(other) &&
+           (one->needs_slots || other->needs_slots);
+}
+
+/* The metrics are shares of the one `slots` counter, in whatever modes that counts. */
+static const char *topdown_in_other_modes(const struct plan *plan, const struct raw_event *added)
+{
+    for (size_t at = 0; at < plan->event_count; at++) {
+        const struct plan_event *column = &plan->events[at];
+        for (size_t i = 0; i < column->term_count; i++) {
+            const struct raw_event *other = &plan->raw_events[column->terms[i].raw_event];
+            if (need_the_same_modes(added, other) &&
+                (added->encodings[0].exclude_user != other->encodings[0].exclude_user ||
+                 added->encodings[0].exclude_kernel != other->encodings[0].exclude_kernel))
+                return column->name;
+        }
+    }
+    return NULL;
+}
+
 /* Returns the event's column, or NULL after a mistake. */
 static struct plan_event *add_event(struct loader *loader, const char *origin,
                                     const struct named_event *event)
 {
     struct plan *plan = loader->plan;
     size_t at = find_event(plan, event->name);
-    if (at < plan->event_count) {
+    if (at < plan->event_count && has_parts_of(plan, &plan->events[at], event)) {
         plan->events[at].optional = false;
         return &plan->events[at];
     }
-    if (is_fixed_column(event->name) || has_metric(plan, event->name)) {
+    const char *clash = NULL;
+    for (size_t i = 0; i < event->part_count && !clash; i++)
+        clash = topdown_in_other_modes(plan, &event->parts[i].raw_event);
+    if (clash) {
+        loader_mistake(loader, origin,
+                       "'%s' and '%s' come from one counter, so they need the same modes (:u, :k)",
+                       clash, event->name);
+        return NULL;
+    }
+    if (at < plan->event_count || is_fixed_column(event->name) || has_metric(plan, event->name)) {
         loader_mistake(loader, origin, "'%s' would collide with another column", event->name);
         return NULL;
     }
@@ -195,8 +248,11 @@ static void add_set(struct loader *loader, const char *origin, const struct defi
     for (size_t i = 0; i < count; i++)
         add_name(loader, origin, members[i]);
     if (count == 0) {
-        /* One empty column, without the '@', carries the reason. */
-        struct named_event absent = preset_undefined(&loader->catalog, set->name + 1);
+        /* One empty column, without the '@', carries the reason. The name may be the user's too. */
+        const char *name = set->name + 1;
+        if (catalog_user_definition(&loader->catalog, name))
+            name = arena_printf(loader->arena, "%s.events", name);
+        struct named_event absent = preset_undefined(&loader->catalog, name);
         add_event(loader, origin, &absent);
     }
 }
@@ -260,8 +316,19 @@ static void check_definitions(struct loader *loader)
     }
 }
 
+static void add_event_table(struct loader *loader, const struct setting *setting)
+{
+    const char *fault = known_cpus_add_table(&loader->catalog, setting->value);
+    if (fault)
+        loader_mistake(loader, setting->origin, "%s", fault);
+    else
+        loader->plan->event_table = setting->value;
+}
+
 void columns_build(struct loader *loader)
 {
+    if (loader->event_table)
+        add_event_table(loader, loader->event_table);
     size_t listed = 0;
     for (size_t i = 0; i < loader->event_list_count; i++)
         add_list(loader, &loader->event_lists[i], &listed);

@@ -168,6 +168,11 @@ static void add_events(struct loader *loader, const struct setting *setting)
     *ARENA_PUSH(loader->arena, loader->event_lists, loader->event_list_count) = *setting;
 }
 
+static void set_event_table(struct loader *loader, const struct setting *setting)
+{
+    loader->event_table = setting;
+}
+
 static void define_event(struct loader *loader, const struct setting *setting)
 {
     columns_define(loader, setting, DEFINES_EVENT);
@@ -184,6 +189,7 @@ const struct key config_keys[] = {
     {"counters", "events", "EVENTS", "-e", LIST, add_events},
     {"counters", "compensate", "COMPENSATE", NULL, ONE_VALUE, set_compensate},
     {"counters", "strict", "STRICT", NULL, ONE_VALUE, set_strict},
+    {"counters", "event_table", "EVENT_TABLE", NULL, ONE_VALUE, set_event_table},
     {"events", NULL, NULL, NULL, FORMULA, define_event},
     {"metrics", NULL, NULL, NULL, FORMULA, define_metric},
     {"regions", "functions", "FUNCTIONS", "-f", LIST, add_functions},

@@ -61,7 +61,8 @@ struct plan {
     size_t label_count;
     struct definition *definitions; /* [events] and [metrics], for `explain` */
     size_t definition_count;
-    const char **programs; /* glob patterns; none means every program */
+    const char *event_table; /* the path of the user's, or NULL */
+    const char **programs;   /* glob patterns; none means every program */
     size_t program_count;
     const char **functions; /* patterns: see docs/functions.md */
     size_t function_count;
@@ -91,7 +92,7 @@ struct plan_request {
     char *const *environment;
     /* If false, nothing calls dlopen() or malloc(). */
     bool may_load_libraries;
-    /* A libpfm4 PMU name to resolve events for, or NULL for this machine. */
+    /* The CPU to resolve events for, as --cpu takes it, or NULL for this machine. */
     const char *cpu_model;
     /* The variables that the command set from its flags, to name the flag in a mistake. */
     const char *const *set_by_flags; /* NULL, or ends with NULL */

@@ -62,7 +62,7 @@ struct schedule_group packing_group(const struct plan *plan,
         members[group.size++] = members[0];
         members[0] = (struct schedule_member){probe_slots_for(metric), .raw_event = NO_RAW_EVENT};
     }
-    group.needs_read |= metric || has_slots;
+    group.needs_read |= metric != NULL;
     return group;
 }
 

@@ -3,15 +3,19 @@
 #include <string.h>
 
 #include "events/core_checks.h"
+#include "events/core_events.h"
+#include "events/core_pmus.h"
 #include "events/cpu_model.h"
 #include "events/derived.h"
+#include "events/hybrid.h"
 #include "events/kernel_events.h"
 #include "events/modes.h"
 #include "events/name_list.h"
-#include "events/native_events.h"
+#include "events/native_advice.h"
 #include "events/presets.h"
 #include "events/sysfs_events.h"
 #include "events/tracepoints.h"
+#include "events/vendor_events.h"
 
 struct known_name {
     struct hash_link link;
@@ -67,6 +71,9 @@ static struct named_event resolve_definition(struct catalog *catalog, struct def
     if (definition->kind != DEFINES_EVENT)
         return event_mistaken(catalog, "'%s' is a %s, where only an event will do",
                               definition->name, definition->kind == DEFINES_SET ? "set" : "metric");
+    if (definition->text && !definition->origin && !catalog->only_core &&
+        core_pmus(catalog)->count > 1)
+        return hybrid_preset_resolve(catalog, definition);
     if (definition->text)
         return derived_event_resolve(catalog, definition);
     struct named_event event = preset_undefined(catalog, definition->name);
@@ -121,13 +128,8 @@ static const char *foreign_modifier(struct catalog *catalog, const char *name)
 static const char *papi_name_left_out(struct arena *arena, const char *name)
 {
     const char *rest =
-        "BRU_IDL BR_PRC BR_UCN BTAC_M CA_CLN CA_INV CA_ITV CA_SHR CA_SNP CSR_FAL CSR_SUC CSR_TOT "
-        "FAD_INS FDV_INS FMA_INS FML_INS FNV_INS FPU_IDL FP_INS FP_STAL FSQ_INS FUL_CCY FUL_ICY "
-        "FXU_IDL HW_INT INT_INS L1_DCH L1_DCR L1_DCW L1_ICA L1_ICH L1_ICR L1_ICW L1_LDM L1_STM "
-        "L1_TCA L1_TCH L1_TCR L1_TCW L2_DCR L2_DCW L2_ICH L2_ICR L2_ICW L2_LDM L2_STM L2_TCH "
-        "L2_TCR L2_TCW L3_DCA L3_DCH L3_DCM L3_DCR L3_DCW L3_ICA L3_ICH L3_ICM L3_ICR L3_ICW "
-        "L3_LDM L3_STM L3_TCH L3_TCR L3_TCW LSU_IDL MEM_RCY MEM_SCY MEM_WCY PRF_DM SYC_INS TLB_SD "
-        "TLB_TL VEC_DP VEC_INS VEC_SP ";
+        "BTAC_M CA_INV CA_SHR CA_SNP FNV_INS FP_STAL L1_ICW L2_ICW L3_DCH L3_ICH L3_ICM L3_ICW "
+        "L3_STM MEM_RCY TLB_SD";
     const char *typed = word_after(name, "PAPI_");
     for (const char *item; typed && (item = list_next_event(arena, &rest));) {
         if (same_word(item, typed))
@@ -157,6 +159,8 @@ static struct named_event unknown_event(struct catalog *catalog, const char *nam
         return event_mistaken(catalog, "drop the braces in '%s': events are grouped for you", name);
     if (catalog->depth > 0 && same_word(name, "time"))
         return event_mistaken(catalog, "unknown event '%s'; did you mean 'time_ns'?", name);
+    if (native && native_name_is_uncore(native))
+        return uncore_event(catalog, native->canonical);
     if (looks_like_code(name))
         return event_mistaken(catalog,
                               "unknown event '%s'; write a code as r412e (unit mask, then event) "
@@ -173,10 +177,16 @@ static struct named_event unknown_event(struct catalog *catalog, const char *nam
                               spelling.nearest ? spelling_hint(arena, &spelling)
                                                : "; define it under [events]");
     const char *no_library = native ? libpfm_open(catalog)->problem : NULL;
-    if (no_library && (catalog->wanted_library || !spelling.nearest))
+    if (no_library && catalog->wanted_library)
         return event_unavailable(catalog, native->canonical, "%s", no_library);
+    bool near_a_plain_name = spelling.nearest;
     struct named_event event;
-    if (native && !no_library && native_event_advice(catalog, native, &spelling, &event))
+    bool advised = native && native_event_advice(catalog, native, &spelling, &event);
+    /* It may be right, in libpfm4's own spelling. */
+    if (no_library && !near_a_plain_name && !(advised && event.verdict == EVENT_UNAVAILABLE))
+        return event_unavailable(catalog, native->canonical, "%s%s", no_library,
+                                 spelling_hint(arena, &spelling));
+    if (advised)
         return event;
     if (spelling.nearest)
         return event_mistaken(catalog, "unknown event '%s'%s", name,
@@ -214,12 +224,16 @@ static struct named_event resolve_without_modes(struct catalog *catalog, const c
     /* Another CPU's preset may be this one's native event, as INST_RETIRED is. */
     struct native_name native;
     bool may_be_native = native_name_parse(catalog->arena, name, &native);
-    if (may_be_native && native_event_resolve(catalog, &native, &event)) {
+    if (may_be_native &&
+        (vendor_event_resolve(catalog, &native, &event) ||
+         (!catalog->in_preset && native_event_resolve(catalog, &native, &event)))) {
         core_check_implemented(catalog, &event);
         return event;
     }
     if (core_alias_resolve(catalog, name, &event))
         return event;
+    if (catalog->in_preset && (definition || may_be_native))
+        return preset_undefined(catalog, definition ? definition->name : native.canonical);
     event = unknown_event(catalog, name, may_be_native ? &native : NULL);
     return definition && event.verdict == EVENT_MISTAKEN ? resolve_definition(catalog, definition)
                                                          : event;
@@ -230,7 +244,8 @@ struct named_event catalog_resolve(struct catalog *catalog, const char *name)
     if (strnlen(name, MAX_NAME_LENGTH + 1) > MAX_NAME_LENGTH)
         return event_mistaken(catalog, "the name %s is over %d bytes long",
                               word_quoted(catalog->arena, name), MAX_NAME_LENGTH);
-    uint64_t hash = hash_bytes(name, strlen(name));
+    /* A name is known apart for each kind of core, and to presets. */
+    uint64_t hash = hash_bytes(name, strlen(name)) + 2 * catalog->only_core + catalog->in_preset;
     for (struct hash_link *link = hash_table_chain(&catalog->known, hash); link;
          link = link->next) {
         const struct known_name *known = (const struct known_name *)link;
@@ -241,7 +256,10 @@ struct named_event catalog_resolve(struct catalog *catalog, const char *name)
     unsigned modes = modes_take(bare);
     struct named_event event = resolve_without_modes(catalog, bare);
     core_check_topdown(catalog, &event);
-    core_check_coverage(catalog, &event);
+    if (catalog->only_core)
+        hybrid_keep_core_type(catalog, catalog->only_core - 1, &event);
+    else
+        hybrid_check_coverage(catalog, &event);
     event = modes_apply(catalog, event, modes);
     if (event.verdict != EVENT_MISTAKEN) {
         struct known_name *known = arena_alloc(catalog->arena, sizeof(*known));

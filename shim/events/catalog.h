@@ -35,6 +35,7 @@ struct named_event {
     size_t part_count;
     bool software;  /* for an event without parts: it would take no hardware counter */
     bool undefined; /* it is, or needs, a preset that this CPU has no definition of */
+    bool renamed;   /* by perf's name= term, so `name` stands for nothing else */
 };
 
 enum definition_kind { DEFINES_EVENT, DEFINES_METRIC, DEFINES_RATIO, DEFINES_SET };
@@ -51,20 +52,26 @@ struct definition {
     const struct named_event *resolved;
 };
 
-/* Set the first four fields and zero the rest, which fill as names need them. */
+/* Set the first group of fields and zero the rest, which fill as names need them. */
 struct catalog {
     struct arena *arena;
     const char *cpu_model; /* NULL for this machine */
     const char *sysfs;     /* NULL for /sys */
+    const char *cpu_id;    /* for tests: an id that stands for this machine's, or NULL */
     bool may_load_libraries;
+    bool describes; /* asks libpfm4 what the vendors' events mean */
 
     struct definition *definitions; /* the user's */
     size_t definition_count;
     bool wanted_library; /* which it was not allowed to load */
     bool trying;         /* whether a name exists, so an unknown one needs no advice */
+    bool in_preset;      /* whose parts never come from libpfm4 */
+    size_t only_core;    /* 1 more than the kind of core that names are resolved for; 0 for all */
     unsigned depth;
     struct hash_table known;
     struct core_pmus *cores;
+    const struct known_cpus *known_cpus;
+    const struct identity *identity;
     struct libpfm *libpfm;
     struct presets *presets;
 };

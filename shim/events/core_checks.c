@@ -37,7 +37,7 @@ void core_check_topdown(struct catalog *catalog, struct named_event *event)
             continue;
         const char *pmu = core_pmus(catalog)->each[encoding->core_type].name;
         bool intel = cpu_vendor(catalog) == VENDOR_INTEL;
-        if (pmu ? !pmu_read(catalog, pmu, "events/slots") : !intel) {
+        if (pmu ? !pmu_has_event(catalog, pmu, "slots") : !intel || encoding->core_type > 0) {
             lacking |= intel;
             continue;
         }
@@ -50,16 +50,23 @@ void core_check_topdown(struct catalog *catalog, struct named_event *event)
                  "most hypervisors hide them");
 }
 
-/* The kernel lists just the common events that the core says it has. */
-static bool is_implemented(struct catalog *catalog, const char *pmu, uint64_t code)
+static bool lists_code(struct catalog *catalog, const char *pmu, const char *name, uint64_t code)
 {
+    const char *terms = pmu_read(catalog, pmu, arena_printf(catalog->arena, "events/%s", name));
+    const char *value = terms ? word_after(terms, "event=") : NULL;
+    return value && strtoull(value, NULL, 0) == code;
+}
+
+/* The kernel lists just the common events that the core says it has, mostly by Arm's names. */
+static bool is_implemented(struct catalog *catalog, const char *pmu, const char *name,
+                           uint64_t code)
+{
+    if (lists_code(catalog, pmu, word_in_lower_case(catalog->arena, name), code))
+        return true;
     const char **names = NULL;
     size_t count = pmu_list(catalog, pmu, "events", &names);
     for (size_t i = 0; i < count; i++) {
-        const char *terms =
-            pmu_read(catalog, pmu, arena_printf(catalog->arena, "events/%s", names[i]));
-        const char *value = terms ? word_after(terms, "event=") : NULL;
-        if (value && strtoull(value, NULL, 0) == code)
+        if (lists_code(catalog, pmu, names[i], code))
             return true;
     }
     return count == 0;
@@ -77,7 +84,8 @@ void core_check_implemented(struct catalog *catalog, struct named_event *event)
         const char *pmu = is_core_code(raw_event, encoding) && encoding->config < ARM_COMMON_EVENTS
                               ? core_pmus(catalog)->each[encoding->core_type].name
                               : NULL;
-        if (!pmu || !word_after(pmu, "armv") || is_implemented(catalog, pmu, encoding->config))
+        if (!pmu || !word_after(pmu, "armv") ||
+            is_implemented(catalog, pmu, raw_event->name, encoding->config))
             raw_event->encodings[kept++] = *encoding;
     }
     raw_event->encoding_count = kept;
@@ -86,22 +94,4 @@ void core_check_implemented(struct catalog *catalog, struct named_event *event)
     else
         /* A copy, as the parts may be shared. */
         event->parts = memcpy(arena_alloc(catalog->arena, sizeof(part)), &part, sizeof(part));
-}
-
-void core_check_coverage(struct catalog *catalog, struct named_event *event)
-{
-    for (size_t i = 0; i < event->part_count; i++) {
-        const struct raw_event *raw_event = &event->parts[i].raw_event;
-        if (!is_core_code(raw_event, &raw_event->encodings[0]) ||
-            raw_event->encoding_count == core_pmus(catalog)->count)
-            continue;
-        const char *caveat = arena_printf(
-            catalog->arena, "%s counts on some kinds of core only, such as %s", raw_event->name,
-            core_pmus(catalog)->each[raw_event->encodings[0].core_type].name);
-        if (!event->caveat)
-            event->caveat = caveat;
-        else if (!strstr(event->caveat, caveat))
-            event->caveat = arena_printf(catalog->arena, "%s; %s", event->caveat, caveat);
-        return;
-    }
 }

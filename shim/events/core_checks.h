@@ -8,6 +8,3 @@ void core_check_topdown(struct catalog *catalog, struct named_event *event);
 
 /* Drops the encodings of Arm's common events that a core does not implement: they would read 0. */
 void core_check_implemented(struct catalog *catalog, struct named_event *event);
-
-/* Adds a caveat if a part of the event is missing on one kind of core. */
-void core_check_coverage(struct catalog *catalog, struct named_event *event);

@@ -4,104 +4,84 @@
 
 #include "events/core_pmus.h"
 #include "events/libpfm.h"
-#include "events/presets.h"
 
-const char *cpu_recent_zen(unsigned version)
+/* libpfm4 gives Intel's counters for a whole core, which two threads may have to share. */
+enum { MOST_UNSHARED_COUNTERS = 6 };
+
+struct identity {
+    const struct known_cpu *whole; /* on Arm, the first kind of core */
+    const struct known_cpu *cores[MAX_CORE_TYPES];
+    struct cpu_id id;
+};
+
+/* A hybrid model may be sold, or booted, with P-cores alone; its PMU is then called "cpu". */
+static const struct known_cpu *core_of_hybrid(struct catalog *catalog, const struct known_cpu *cpu,
+                                              const char *pmu)
 {
-    unsigned family = (version >> 8 & 0xf) + (version >> 20 & 0xff);
-    unsigned series = version >> 16 & 0xf; /* the model's upper digit */
-    if (family == 0x19 && (series == 1 || series >= 6))
-        return "amd64_fam19h_zen4";
-    /* Zen 6 shares the family, and the width. */
-    return family == 0x1a ? "amd64_fam1ah_zen5" : NULL;
+    size_t at = same_word(pmu, "cpu") || same_word(pmu, "cpu_core") ? 0
+                : same_word(pmu, "cpu_atom")                        ? 1
+                                                                    : 2;
+    return at < cpu->core_count ? cpu->cores[at] : known_cpu_named(catalog, "intel");
 }
 
-#ifdef __x86_64__
-#include <cpuid.h>
-
-static enum cpu_vendor host_vendor(void)
+static const struct identity *identify(struct catalog *catalog)
 {
-    unsigned signature = 0;
-    __get_cpuid_max(0, &signature);
-    enum { SIGNATURE_HYGON = 0x6f677948 };
-    return signature == signature_AMD_ebx || signature == SIGNATURE_HYGON ? VENDOR_AMD
-                                                                          : VENDOR_INTEL;
+    if (catalog->identity)
+        return catalog->identity;
+    struct identity *identity = arena_alloc(catalog->arena, sizeof(*identity));
+    const struct core_pmus *cores = core_pmus(catalog);
+    for (size_t core = cores->count; core-- > 0;) {
+        if (!catalog->cpu_model)
+            identity->id = cpu_id_here(catalog, core);
+        const struct known_cpu *cpu = identity->whole =
+            catalog->cpu_model ? known_cpu_named(catalog, catalog->cpu_model)
+                               : known_cpu_with_id(catalog, &identity->id);
+        identity->cores[core] =
+            cpu && cpu->core_count ? core_of_hybrid(catalog, cpu, cores->each[core].label) : cpu;
+    }
+    return catalog->identity = identity;
 }
 
-static const char *host_model(void)
+const struct known_cpu *cpu_of_core(struct catalog *catalog, size_t core_type)
 {
-    unsigned version = 0;
-    unsigned unused = 0;
-    if (host_vendor() != VENDOR_AMD || !__get_cpuid(1, &version, &unused, &unused, &unused))
-        return NULL;
-    return cpu_recent_zen(version);
+    return identify(catalog)->cores[core_type];
 }
-#else
-static enum cpu_vendor host_vendor(void)
-{
-    return VENDOR_ARM;
-}
-
-static const char *host_model(void)
-{
-    return NULL;
-}
-#endif
 
 enum cpu_vendor cpu_vendor(struct catalog *catalog)
 {
-    const char *name = catalog->cpu_model ? catalog->cpu_model : core_pmus(catalog)->each[0].name;
-    if (!name || same_word(name, "cpu"))
-        return host_vendor();
-    if (word_after(name, "arm") || word_after(name, "apple"))
-        return VENDOR_ARM;
-    return word_after(name, "amd") ? VENDOR_AMD : VENDOR_INTEL;
+    const struct identity *identity = identify(catalog);
+    enum cpu_vendor vendor = identity->whole ? identity->whole->vendor : identity->id.vendor;
+    if (!identity->whole && catalog->cpu_model)
+        cpu_id_vendor(catalog->cpu_model,
+                      &vendor); /* libpfm4's names start with it, or are Intel's */
+    return vendor;
 }
 
-static const char *model_name(struct catalog *catalog)
+bool cpu_shares_cores(struct catalog *catalog)
 {
-    if (catalog->cpu_model)
-        return catalog->cpu_model;
-    const struct libpfm *libpfm = libpfm_open(catalog);
-    if (libpfm->cpu)
-        return libpfm->cpu->name;
-    return cpu_vendor(catalog) == VENDOR_AMD ? host_model() : NULL;
+    const char *active =
+        catalog->cpu_model ? NULL : sysfs_read(catalog, "/devices/system/cpu/smt/active");
+    return !active || *active != '0';
 }
 
-bool cpu_matches(struct catalog *catalog, const char *item)
+static void offer_model(struct spelling *spelling, const char *name, const char *description)
 {
-    if (strcmp(item, "*") == 0)
-        return true;
-    const char *core = core_pmus(catalog)->each[0].name;
-    if (word_after(item, "events/"))
-        return pmu_read(catalog, core, item);
-    /* Apple's cores do not have the architecture's events. */
-    bool arm = cpu_vendor(catalog) == VENDOR_ARM;
-    if (arm || word_after(item, "arm"))
-        return arm && word_after(item, "arm") && !(core && word_after(core, "apple"));
-    const char *name = model_name(catalog);
-    return name && same_word(name, item);
+    /* "sapphire" or "graviton" is a better lead than any near spelling. */
+    if (strlen(spelling->typed) > 3 && !(spelling->nearest && spelling->distance == 0) &&
+        strcasestr(description, spelling->typed))
+        *spelling = (struct spelling){spelling->typed, name, 0};
+    spelling_offer(spelling, name);
 }
 
 static const char *unknown_model(struct catalog *catalog, const struct libpfm *libpfm)
 {
     struct spelling spelling = {.typed = catalog->cpu_model};
-    const char **names = NULL;
-    size_t count = preset_models(catalog, &names);
-    for (size_t i = 0; i < count; i++) {
-        if (same_word(names[i], catalog->cpu_model))
-            return NULL;
-        spelling_offer(&spelling, names[i]);
-    }
+    const struct known_cpus *cpus = known_cpus(catalog);
+    for (size_t i = 0; i < cpus->count; i++)
+        offer_model(&spelling, cpus->each[i].name, cpus->each[i].description);
     for (size_t i = 0; i < libpfm->model_count; i++) {
-        const struct libpfm_model *model = &libpfm->models[i];
-        if (!model->is_cpu)
-            continue;
-        /* "skylake" or "zen3" is a better lead than any near spelling. */
-        if (strlen(spelling.typed) > 3 && !(spelling.nearest && spelling.distance == 0) &&
-            strcasestr(model->description, spelling.typed))
-            spelling = (struct spelling){spelling.typed, model->name, 0};
-        spelling_offer(&spelling, model->name);
+        if (libpfm->models[i].is_cpu)
+            offer_model(&spelling, libpfm->models[i].name, libpfm->models[i].description);
     }
     return arena_printf(catalog->arena, "unknown CPU model %s%s",
                         word_quoted(catalog->arena, catalog->cpu_model),
@@ -109,37 +89,56 @@ static const char *unknown_model(struct catalog *catalog, const struct libpfm *l
                                          : "; 'regionstat list --cpus' names them");
 }
 
-struct cpu_model catalog_cpu(struct catalog *catalog)
+static const char *limitation(struct catalog *catalog, const char *description, const char *rest)
 {
-    const struct libpfm *libpfm = libpfm_open(catalog);
-    if (libpfm->cpu)
-        return (struct cpu_model){.name = libpfm->cpu->name,
-                                  .description = libpfm->cpu->description,
-                                  .vendor = cpu_vendor(catalog),
-                                  .general_counters = libpfm->cpu->general_counters,
-                                  .fixed_counters = libpfm->cpu->fixed_counters};
-    const char *mistake = catalog->cpu_model ? unknown_model(catalog, libpfm) : NULL;
-    if (mistake)
-        return (struct cpu_model){.mistake = mistake};
-    const char *name = model_name(catalog);
-    const char *description = catalog->cpu_model ? name : "this CPU";
-    const char *cause =
-        libpfm->problem
-            ? "libpfm4 cannot be loaded"
-            : arena_printf(catalog->arena, "the installed libpfm4 does not know %s", description);
-    return (struct cpu_model){
-        .name = name,
-        .description = description,
-        .vendor = cpu_vendor(catalog),
-        .limitation =
-            arena_printf(catalog->arena,
-                         "%s; generic, raw (rNNNN) and sysfs (cpu/.../) events still work", cause)};
+    return arena_printf(catalog->arena,
+                        "regionstat has no event list for %s, so it gets %s; raw (rNNNN) and sysfs "
+                        "(cpu/.../) events work too, and REGIONSTAT_EVENT_TABLE adds a list",
+                        description, rest);
 }
 
-struct cpu_model cpu_model_describe(struct arena *arena, const char *model)
+static struct cpu_model unknown_cpu(struct catalog *catalog)
 {
-    struct catalog catalog = {.arena = arena, .cpu_model = model, .may_load_libraries = true};
-    struct cpu_model cpu = catalog_cpu(&catalog);
-    catalog_close(&catalog);
+    const struct libpfm *libpfm = libpfm_open(catalog);
+    const struct libpfm_model *model = libpfm->cpu;
+    if (!model && catalog->cpu_model)
+        return (struct cpu_model){.mistake = unknown_model(catalog, libpfm)};
+    struct cpu_model cpu = {.name = model ? model->name
+                                          : cpu_id_text(catalog->arena, &identify(catalog)->id),
+                            .description = model ? model->description : "this CPU",
+                            .vendor = cpu_vendor(catalog)};
+    cpu.limitation = limitation(catalog, cpu.description,
+                                model ? "the generic events and libpfm4's" : "the generic events");
+    if (model) {
+        bool shared =
+            cpu.vendor == VENDOR_INTEL && model->general_counters > MOST_UNSHARED_COUNTERS;
+        cpu.general_counters[0] = model->general_counters / (shared ? 2 : 1);
+        cpu.fixed_counters[0] = model->fixed_counters;
+    }
+    return cpu;
+}
+
+struct cpu_model catalog_cpu(struct catalog *catalog)
+{
+    const struct identity *identity = identify(catalog);
+    const struct known_cpu *whole = identity->whole;
+    if (!whole)
+        return unknown_cpu(catalog);
+    struct cpu_model cpu = {
+        .name = whole->name, .description = whole->description, .vendor = whole->vendor};
+    for (size_t i = 0; i < core_pmus(catalog)->count; i++) {
+        const struct known_cpu *core = identity->cores[i];
+        if (!core)
+            continue;
+        if (i > 0 && cpu.vendor == VENDOR_ARM && core != identity->cores[i - 1])
+            cpu.description =
+                arena_printf(catalog->arena, "%s and %s", cpu.description, core->description);
+        if (core->only_architectural || !core->table)
+            cpu.limitation = limitation(catalog, core->description,
+                                        core->table ? "the architectural events and presets"
+                                                    : "the generic events");
+        cpu.general_counters[i] = core->general_counters;
+        cpu.fixed_counters[i] = core->fixed_counters;
+    }
     return cpu;
 }

@@ -1,30 +1,24 @@
 /* Which CPU names are resolved for: this machine's, or the one that --cpu names. */
 #pragma once
 
-#include "events/catalog.h"
-
-enum cpu_vendor { VENDOR_INTEL, VENDOR_AMD, VENDOR_ARM };
+#include "events/known_cpus.h"
 
 struct cpu_model {
-    const char *mistake;     /* `model` names no CPU; nothing else is set */
-    const char *name;        /* libpfm4's, as "skl"; NULL if the CPU is unknown */
+    const char *mistake;     /* --cpu names no CPU; nothing else is set */
+    const char *name;        /* as --cpu takes it: "skl" */
     const char *description; /* "Intel Skylake" */
-    const char *limitation;  /* why there are no native events, or NULL */
+    const char *limitation;  /* what it does without, as regionstat has no list for it; or NULL */
     enum cpu_vendor vendor;
-    /* What libpfm4 claims, or 0. A core with two threads running may have half as many. */
-    int general_counters;
-    int fixed_counters;
+    /* For one thread, on each kind of core; 0 if that is not known. */
+    int general_counters[MAX_CORE_TYPES];
+    int fixed_counters[MAX_CORE_TYPES];
 };
 
-/* For a libpfm4 PMU name, or NULL for this machine. Loads libpfm4 for the call. */
-struct cpu_model cpu_model_describe(struct arena *arena, const char *model);
+/* Loads libpfm4 only for a CPU that regionstat does not know. */
 struct cpu_model catalog_cpu(struct catalog *catalog);
 
-/* Loads no library. */
+/* These load no library. The CPU is NULL if regionstat does not know it. */
+const struct known_cpu *cpu_of_core(struct catalog *catalog, size_t core_type);
 enum cpu_vendor cpu_vendor(struct catalog *catalog);
-
-/* By EAX of AMD's CPUID leaf 1: a model whose top-down events need no table, or NULL. */
-const char *cpu_recent_zen(unsigned version);
-
-/* Whether an item of a preset's `cpus` covers this CPU. */
-bool cpu_matches(struct catalog *catalog, const char *item);
+/* Whether a core may have another thread running on it. */
+bool cpu_shares_cores(struct catalog *catalog);

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "events/core_checks.h"
 #include "events/core_pmus.h"
 #include "events/formula.h"
+#include "events/hybrid.h"
 #include "events/name_list.h"
 #include "events/presets.h"
 
@@ -19,10 +19,11 @@ static bool starts_with_pmu(struct catalog *catalog, const char *text, const cha
         return false;
     const char *pmu = word_in_lower_case(
         catalog->arena, arena_strndup(catalog->arena, text, (size_t)(slash - text)));
-    return strspn(slash + 1, WORD_CHARACTERS ".-") + 1 == (size_t)(closing - slash)
-               ? same_word(pmu, "cpu") || word_after(pmu, "cpu_") || same_word(pmu, "msr") ||
-                     same_word(pmu, "power") || pmu_read(catalog, pmu, "type")
-               : slash[1 + strspn(slash + 1, WORD_CHARACTERS BLANKS ",")] == '=';
+    if (slash[1 + strspn(slash + 1, WORD_CHARACTERS BLANKS ",")] == '=')
+        return true;
+    return slash + 1 + strspn(slash + 1, WORD_CHARACTERS ".-:,='") == closing &&
+           (same_word(pmu, "cpu") || word_after(pmu, "cpu_") || same_word(pmu, "msr") ||
+            same_word(pmu, "power") || pmu_read(catalog, pmu, "type"));
 }
 
 /* The most of `text` that could be one name. */
@@ -91,8 +92,15 @@ static size_t find_operand(struct catalog *catalog, const char *text, bool in_me
     return 0;
 }
 
+/* What names meant outside the definition that is being resolved. */
+struct scope {
+    bool in_preset;
+    size_t only_core;
+};
+
 /* Returns why the definition cannot be entered, or NULL; leave() follows only then. */
-static const char *enter(struct catalog *catalog, struct definition *definition)
+static const char *enter(struct catalog *catalog, struct definition *definition,
+                         struct scope *outer)
 {
     if (definition->being_resolved)
         return arena_printf(catalog->arena, "'%s' is defined by itself", definition->name);
@@ -101,20 +109,25 @@ static const char *enter(struct catalog *catalog, struct definition *definition)
                             MAX_DEFINITION_DEPTH);
     definition->being_resolved = true;
     catalog->depth++;
+    *outer = (struct scope){catalog->in_preset, catalog->only_core};
+    catalog->in_preset = !definition->origin;
+    /* The user's definitions are the same on every kind of core. */
+    catalog->only_core = definition->origin ? 0 : catalog->only_core;
     return NULL;
 }
 
-static void leave(struct catalog *catalog, struct definition *definition)
+static void leave(struct catalog *catalog, struct definition *definition, const struct scope *outer)
 {
     definition->being_resolved = false;
     catalog->depth--;
+    catalog->in_preset = outer->in_preset;
+    catalog->only_core = outer->only_core;
 }
 
 struct sum {
     struct catalog *catalog;
     struct named_event *terms;
     size_t term_count;
-    bool preset;
 };
 
 static size_t find_term(void *context, const char *text, size_t *variable, const char **error)
@@ -123,9 +136,6 @@ static size_t find_term(void *context, const char *text, size_t *variable, const
     struct operand operand;
     size_t length = find_operand(sum->catalog, text, false, &operand, error);
     if (length > 0) {
-        /* A user's raw code is taken at its word; a preset's has to be there. */
-        if (sum->preset)
-            core_check_implemented(sum->catalog, &operand.event);
         *variable = sum->term_count;
         *ARENA_PUSH(sum->catalog->arena, sum->terms, sum->term_count) = operand.event;
     }
@@ -205,11 +215,11 @@ static struct named_event add_up(const struct sum *sum, const struct formula *fo
 
 static struct named_event resolve_sum(struct catalog *catalog, const struct definition *definition)
 {
-    struct sum sum = {.catalog = catalog, .preset = !definition->origin};
+    struct sum sum = {.catalog = catalog};
     const char *error = NULL;
     const struct formula *formula =
         formula_parse(catalog->arena, definition->text, find_term, &sum, &error);
-    /* A preset that this libpfm4 cannot encode is not the user's mistake. */
+    /* A preset that fails is not the user's mistake. */
     if (!formula && !definition->origin)
         return event_unavailable(catalog, definition->name, "its definition fails here: %s", error);
     if (!formula)
@@ -225,12 +235,13 @@ struct named_event derived_event_resolve(struct catalog *catalog, struct definit
 {
     if (definition->resolved)
         return *definition->resolved;
-    const char *refusal = enter(catalog, definition);
+    struct scope outer = {0};
+    const char *refusal = enter(catalog, definition, &outer);
     if (refusal)
         return event_mistaken(catalog, "%s", refusal);
     struct named_event *event = arena_alloc(catalog->arena, sizeof(*event));
     *event = resolve_sum(catalog, definition);
-    leave(catalog, definition);
+    leave(catalog, definition, &outer);
     event->formula = definition->text;
     event->about = definition->about ? definition->about : event->about;
     event->caveat = definition->caveat ? definition->caveat : event->caveat;
@@ -243,9 +254,22 @@ struct expansion {
     struct expanded_metric metric;
     struct text text;
     const char *copied; /* how much of the current formula is in `text` */
+    bool on_one_kind;   /* of a metric that other kinds of core lack */
 };
 
 static const char *expand(struct expansion *expansion, struct definition *definition);
+
+/* An event of one kind of core needs a name that says so, unless no other kind has it. */
+static struct named_event named_for_all(struct catalog *catalog, const struct named_event *event)
+{
+    size_t only = catalog->only_core;
+    catalog->only_core = 0;
+    struct named_event whole = catalog_resolve(catalog, event->name);
+    if (hybrid_core_types(&whole) != hybrid_core_types(event))
+        whole = catalog_resolve(catalog, hybrid_name_on(catalog, only - 1, event->name));
+    catalog->only_core = only;
+    return whole;
+}
 
 static void add_event(struct expansion *expansion, const struct named_event *event)
 {
@@ -274,6 +298,8 @@ static size_t expand_name(void *context, const char *text, size_t *variable, con
     } else if (operand.column) {
         text_add(&expansion->text, operand.column);
     } else {
+        if (expansion->on_one_kind && expansion->catalog->only_core)
+            operand.event = named_for_all(expansion->catalog, &operand.event);
         add_event(expansion, &operand.event);
     }
     /* Whoever reads the text back must not take "a-b" for a longer name. */
@@ -285,8 +311,7 @@ static size_t expand_name(void *context, const char *text, size_t *variable, con
     return *error ? 0 : length;
 }
 
-/* Returns the mistake, or NULL. */
-static const char *expand(struct expansion *expansion, struct definition *definition)
+static const char *expand_formula(struct expansion *expansion, struct definition *definition)
 {
     struct catalog *catalog = expansion->catalog;
     if (!definition->text) {
@@ -296,13 +321,56 @@ static const char *expand(struct expansion *expansion, struct definition *defini
         add_event(expansion, &absent);
         return NULL;
     }
-    const char *error = enter(catalog, definition);
+    struct scope outer = {0};
+    const char *error = enter(catalog, definition, &outer);
     if (error)
         return error;
     expansion->copied = definition->text;
     if (formula_parse(catalog->arena, definition->text, expand_name, expansion, &error))
         text_add(&expansion->text, expansion->copied);
-    leave(catalog, definition);
+    leave(catalog, definition, &outer);
+    return error;
+}
+
+static bool is_defined(struct catalog *catalog, const char *name);
+
+/*
+ * A preset metric holds for a hybrid CPU if every kind of core has it by the same formula.
+ * Otherwise it is for the first kind that has it, so that a ratio's two sides cover the same time.
+ * Returns that kind as a value for catalog.only_core, or 0.
+ */
+static size_t only_core_of(struct catalog *catalog, const char *name)
+{
+    size_t count = core_pmus(catalog)->count;
+    size_t first = 0;
+    size_t agreeing = 0;
+    const char *text = NULL;
+    for (catalog->only_core = 1; count > 1 && catalog->only_core <= count; catalog->only_core++) {
+        if (!is_defined(catalog, name))
+            continue;
+        const char *own = preset_find(catalog, name)->text;
+        first = first ? first : catalog->only_core;
+        text = text ? text : own;
+        agreeing += strcmp(own, text) == 0;
+    }
+    catalog->only_core = 0;
+    return agreeing == count ? 0 : first;
+}
+
+/* Returns the mistake, or NULL. */
+static const char *expand(struct expansion *expansion, struct definition *definition)
+{
+    struct catalog *catalog = expansion->catalog;
+    size_t only =
+        definition->origin || catalog->only_core ? 0 : only_core_of(catalog, definition->name);
+    if (!only)
+        return expand_formula(expansion, definition);
+    bool outer = expansion->on_one_kind;
+    expansion->on_one_kind = true;
+    catalog->only_core = only;
+    const char *error = expand_formula(expansion, preset_find(catalog, definition->name));
+    catalog->only_core = 0;
+    expansion->on_one_kind = outer;
     return error;
 }
 
@@ -338,7 +406,10 @@ size_t set_members(struct catalog *catalog, const struct definition *set, const 
     size_t count = 0;
     const char *rest = set->text ? set->text : "";
     for (const char *name; (name = list_next_event(catalog->arena, &rest));) {
-        if (is_defined(catalog, name))
+        size_t at = 0;
+        while (at < count && !same_word((*names)[at], name))
+            at++;
+        if (at == count && is_defined(catalog, name))
             *ARENA_PUSH(catalog->arena, *names, count) = name;
     }
     return count;

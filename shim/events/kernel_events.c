@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "events/core_pmus.h"
+#include "events/name_list.h"
+#include "events/pmu_terms.h"
 
 /* Newer than some systems' headers. */
 enum { CGROUP_SWITCHES = 11, HYBRID_TYPE_SHIFT = 32 };
@@ -81,17 +83,65 @@ static const struct {
 static const char cache_outcomes[3][2][17] = {
     {"-loads", "-load-misses"}, {"-stores", "-store-misses"}, {"-prefetches", "-prefetch-misses"}};
 
+/* What Linux's Arm drivers count for a generic event, by its name in sysfs; the first that is
+ * there. */
+static const char arm_events[][2][28] = {
+    {"cycles", "cpu_cycles cycles"},
+    {"instructions", "inst_retired instructions"},
+    {"bus-cycles", "bus_cycles"},
+    {"branches", "br_retired pc_write_retired"},
+    {"branch-misses", "br_mis_pred"},
+    {"cache-references", "l1d_cache"},
+    {"cache-misses", "l1d_cache_refill"},
+    {"stalled-cycles-frontend", "stall_frontend"},
+    {"stalled-cycles-backend", "stall_backend"},
+    {"L1-dcache-loads", "l1d_cache"},
+    {"L1-dcache-load-misses", "l1d_cache_refill"},
+    {"L1-icache-loads", "l1i_cache"},
+    {"L1-icache-load-misses", "l1i_cache_refill"},
+    {"LLC-loads", "ll_cache_rd"},
+    {"LLC-load-misses", "ll_cache_miss_rd"},
+    {"dTLB-loads", "l1d_tlb"},
+    {"dTLB-load-misses", "l1d_tlb_refill"},
+    {"iTLB-loads", "l1i_tlb"},
+    {"iTLB-load-misses", "l1i_tlb_refill"},
+    {"branch-loads", "br_pred"},
+    {"branch-load-misses", "br_mis_pred"},
+};
+
+/* Before Linux 6.6 a generic event cannot name one of big.LITTLE's PMUs, so it goes by its code. */
+static bool encode_for_arm(struct catalog *catalog, const char *name, size_t core_type,
+                           struct event_encoding *encoding)
+{
+    const char *pmu = core_pmus(catalog)->each[core_type].name;
+    for (size_t i = 0; i < COUNT_OF(arm_events) && pmu_is_arm(pmu); i++) {
+        const char *rest = same_word(name, arm_events[i][0]) ? arm_events[i][1] : "";
+        for (const char *alias; (alias = list_next_event(catalog->arena, &rest));) {
+            *encoding = core_encoding(catalog, core_type, 0);
+            if (pmu_has_event(catalog, pmu, alias) &&
+                !pmu_terms_encode(catalog, pmu, alias, encoding).cause)
+                return true;
+        }
+    }
+    return false;
+}
+
 static struct named_event generic_hardware(struct catalog *catalog, const char *name, uint32_t type,
                                            uint64_t config, const char *about)
 {
     struct raw_event raw_event = {.name = name, .source = SOURCE_HARDWARE, .encoding_count = 1};
     raw_event.encodings[0] = user_mode_encoding(type, config, 0);
-    if (cpu_is_hybrid(catalog)) {
+    if (!cpu_has_one_plain_pmu(catalog)) {
         const struct core_pmus *cores = core_pmus(catalog);
         raw_event.encoding_count = cores->count;
-        for (size_t i = 0; i < cores->count; i++)
-            raw_event.encodings[i] = user_mode_encoding(
-                type, (uint64_t)cores->each[i].type << HYBRID_TYPE_SHIFT | config, i);
+        for (size_t i = 0; i < cores->count; i++) {
+            struct event_encoding *encoding = &raw_event.encodings[i];
+            if (encode_for_arm(catalog, name, i, encoding))
+                continue;
+            *encoding = core_encoding(catalog, i,
+                                      (uint64_t)cores->each[i].type << HYBRID_TYPE_SHIFT | config);
+            encoding->type = type;
+        }
     }
     return event_encoded(catalog, &raw_event, about);
 }
@@ -165,8 +215,7 @@ bool raw_event_resolve(struct catalog *catalog, const char *name, struct named_e
         .source = SOURCE_HARDWARE,
         .encoding_count = cores->count};
     for (size_t i = 0; i < cores->count; i++)
-        raw_event.encodings[i] =
-            user_mode_encoding(cores->each[i].type, strtoull(digits, NULL, 16), i);
+        raw_event.encodings[i] = core_encoding(catalog, i, strtoull(digits, NULL, 16));
     *event = event_encoded(catalog, &raw_event, NULL);
     return true;
 }

@@ -6,6 +6,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "events/core_pmus.h"
+#include "events/cpu_model.h"
+#include "events/name_list.h"
+
 #define LIBRARY "libpfm.so.4"
 
 /* The installed library may know more models than the header that this was built with. */
@@ -43,31 +47,59 @@ static bool load_functions(struct libpfm_library *library)
 
 /*
  * libpfm4 takes its options from the environment alone. The user's could make it print, or call
- * strtok() under the program; only the one that picks a table is let through. For another CPU it
- * must encode events that are not here.
+ * strtok() under the program; only the one that picks a table is let through. It must encode from
+ * tables that it did not pick itself: those of another CPU, or of a model that it does not know.
  */
 static int initialize(struct catalog *catalog, const struct libpfm_library *library)
 {
     char **own = environ;
     char **filtered = NULL;
     size_t count = 0;
-    bool differs = catalog->cpu_model;
     for (char **entry = own; entry && *entry; entry++) {
-        if (word_after(*entry, "LIBPFM_") &&
-            (catalog->cpu_model || !word_after(*entry, "LIBPFM_FORCE_PMU=")))
-            differs = true;
-        else
+        if (!word_after(*entry, "LIBPFM_") ||
+            (!catalog->cpu_model && word_after(*entry, "LIBPFM_FORCE_PMU=")))
             *ARENA_PUSH(catalog->arena, filtered, count) = *entry;
     }
-    if (!differs)
-        return library->pfm_initialize();
-    if (catalog->cpu_model)
-        *ARENA_PUSH(catalog->arena, filtered, count) = "LIBPFM_ENCODE_INACTIVE=1";
+    *ARENA_PUSH(catalog->arena, filtered, count) = "LIBPFM_ENCODE_INACTIVE=1";
     *ARENA_PUSH(catalog->arena, filtered, count) = NULL;
     environ = filtered;
     int status = library->pfm_initialize();
     environ = own;
     return status;
+}
+
+static struct libpfm_model *table_named(struct catalog *catalog, const char *names)
+{
+    struct libpfm *libpfm = catalog->libpfm;
+    for (const char *name; (name = list_next_item(catalog->arena, &names));) {
+        for (size_t i = 0; i < libpfm->model_count; i++) {
+            if (libpfm->models[i].is_cpu && same_word(libpfm->models[i].name, name))
+                return &libpfm->models[i];
+        }
+    }
+    return NULL;
+}
+
+/* By the CPU's identity where that is known: some versions of libpfm4 take Zen 4 for Zen 3. */
+static void choose_tables(struct catalog *catalog, struct libpfm *libpfm)
+{
+    const struct known_cpu *first = cpu_of_core(catalog, 0);
+    bool identified = first && first->table && !first->only_architectural;
+    for (size_t i = 0; i < libpfm->model_count && identified; i++)
+        libpfm->models[i].here &= !libpfm->models[i].is_cpu;
+    for (size_t core = 0; core < core_pmus(catalog)->count; core++) {
+        const struct known_cpu *cpu = cpu_of_core(catalog, core);
+        struct libpfm_model *model = cpu ? table_named(catalog, cpu->names) : NULL;
+        if (model) {
+            model->here = true;
+            model->core_types |= 1U << core;
+        }
+    }
+    for (size_t i = 0; i < libpfm->model_count && !libpfm->cpu; i++) {
+        struct libpfm_model *model = &libpfm->models[i];
+        if (model->here && model->is_cpu)
+            libpfm->cpu = model;
+    }
 }
 
 static void list_models(struct catalog *catalog, struct libpfm *libpfm)
@@ -92,11 +124,7 @@ static void list_models(struct catalog *catalog, struct libpfm *libpfm)
             .fixed_counters = info.num_fixed_cntrs,
             .first_event = info.first_event};
     }
-    for (size_t i = 0; i < libpfm->model_count && !libpfm->cpu; i++) {
-        struct libpfm_model *model = &libpfm->models[i];
-        if (model->here && model->is_cpu)
-            libpfm->cpu = model;
-    }
+    choose_tables(catalog, libpfm);
 }
 
 static const char *load(struct catalog *catalog, struct libpfm *libpfm)

@@ -26,8 +26,9 @@ struct libpfm_model {
     const char *name;
     const char *description;
     enum libpfm_kind kind;
-    bool is_cpu; /* a core's own table, which --cpu can name */
-    bool here;   /* part of the catalog's CPU */
+    bool is_cpu;         /* a core's own table, which --cpu can name */
+    bool here;           /* part of the catalog's CPU */
+    unsigned core_types; /* the kinds of core that it is known to be for, a bit each */
     int general_counters;
     int fixed_counters;
     int first_event;

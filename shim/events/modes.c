@@ -91,6 +91,7 @@ struct named_event modes_apply(struct catalog *catalog, struct named_event event
                                   raw_event->name);
         }
     }
-    event.name = with_modes(catalog->arena, event.name, modes);
+    if (!event.renamed)
+        event.name = with_modes(catalog->arena, event.name, modes);
     return event;
 }

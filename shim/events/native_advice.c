@@ -1,9 +1,11 @@
 /* Where a name that does not encode here comes from, and what this CPU has instead. */
+#include "events/native_advice.h"
+
 #include <string.h>
 
 #include "events/cpu_model.h"
-#include "events/native_events.h"
 #include "events/sysfs_events.h"
+#include "events/vendor_events.h"
 
 enum { MODELS_NAMED = 3, NEAREST_NAMED = 4, MASKS_NAMED = 12, STEM = 5, SHORTEST_WORD = 2 };
 
@@ -27,15 +29,30 @@ static const char *missing_qualifier(struct catalog *catalog, const struct nativ
 
 /* The other CPUs that have an event. */
 struct owners {
-    const struct libpfm_event *event; /* NULL if there are none */
+    size_t count;
     const char *list;
+    const char *about; /* what libpfm4 says of it, or "" */
 };
+
+static void add_owner(struct arena *arena, struct owners *owners, const char *description,
+                      const char *name)
+{
+    /* libpfm4's "Intel Core" is what Intel sold as Core 2. */
+    if (owners->count++ < MODELS_NAMED)
+        owners->list = arena_printf(arena, "%s%s%s%s (%s)", owners->list, *owners->list ? ", " : "",
+                                    description, same_word(name, "core") ? " 2" : "", name);
+}
 
 static struct owners find_owners(struct catalog *catalog, const struct native_name *name)
 {
+    struct arena *arena = catalog->arena;
+    struct owners owners = {.list = "", .about = ""};
+    const struct known_cpus *cpus = known_cpus(catalog);
+    for (const struct known_cpu *cpu = cpus->each; cpu < cpus->each + cpus->count; cpu++) {
+        if (!cpu->only_architectural && vendor_event_is_on(arena, cpu, name))
+            add_owner(arena, &owners, cpu->description, cpu->name);
+    }
     const struct libpfm *libpfm = libpfm_open(catalog);
-    struct owners owners = {.list = ""};
-    size_t count = 0;
     for (size_t i = 0; i < libpfm->model_count; i++) {
         struct libpfm_model *model = &libpfm->models[i];
         const struct libpfm_event *event = model->kind == LIBPFM_CORE && !model->here
@@ -43,17 +60,13 @@ static struct owners find_owners(struct catalog *catalog, const struct native_na
                                                : NULL;
         if (!event || missing_qualifier(catalog, name, event))
             continue;
-        if (count == 0)
-            owners.event = event;
-        /* libpfm4's "Intel Core" is what Intel sold as Core 2. */
-        if (count++ < MODELS_NAMED)
-            owners.list = arena_printf(catalog->arena, "%s%s%s%s (%s)", owners.list,
-                                       count > 1 ? ", " : "", model->description,
-                                       same_word(model->name, "core") ? " 2" : "", model->name);
+        owners.about = *owners.about ? owners.about : event->about;
+        if (!vendor_event_is_on(arena, known_cpu_named(catalog, model->name), name))
+            add_owner(arena, &owners, model->description, model->name);
     }
-    if (count > MODELS_NAMED)
+    if (owners.count > MODELS_NAMED)
         owners.list =
-            arena_printf(catalog->arena, "%s and %zu more", owners.list, count - MODELS_NAMED);
+            arena_printf(arena, "%s and %zu more", owners.list, owners.count - MODELS_NAMED);
     return owners;
 }
 
@@ -110,58 +123,134 @@ static const char *ranking_text(struct arena *arena, const struct ranking *ranki
     return text;
 }
 
-/* By the words that names and descriptions share, names counting most; then the shortest. */
-static const char *nearest_events(struct catalog *catalog, const struct native_name *name,
-                                  const struct libpfm_event *foreign)
+/* Only a name that works is worth suggesting. */
+static bool works(struct catalog *catalog, const char *name)
 {
-    struct libpfm_model *cpu = libpfm_open(catalog)->cpu;
-    size_t count = libpfm_events(catalog, cpu);
+    bool was_trying = catalog->trying;
+    catalog->trying = true;
+    bool encoded = catalog_resolve(catalog, name).verdict == EVENT_ENCODED;
+    catalog->trying = was_trying;
+    return encoded;
+}
+
+static bool are_of_one_event(const char *one, const char *other)
+{
+    size_t length = strcspn(one, ":");
+    return length == strcspn(other, ":") && strncmp(one, other, length) == 0;
+}
+
+/*
+ * By the words that they share with the name, and with its description; then the shortest. Each
+ * other event gets one place, for its nearest unit mask.
+ */
+static const char *nearest_events(struct catalog *catalog, const struct native_name *name,
+                                  const char *about)
+{
+    const char **names = NULL;
+    size_t count = native_event_names(catalog, &names);
     struct ranking ranking = {0};
-    for (const struct libpfm_event *event = cpu->events; count--; event++) {
-        unsigned by_name = shared_words(name->bare, event->name);
-        unsigned score = 4 * by_name + 2 * shared_words(foreign->about, event->name) +
-                         shared_words(name->bare, event->about);
-        if (by_name > 0)
-            rank(&ranking, event->name, score * MAX_NAME_LENGTH - (unsigned)strlen(event->name));
+    const char *best = NULL;
+    unsigned best_score = 0;
+    for (size_t i = 0; i < count; i++) {
+        unsigned by_name = shared_words(name->bare, names[i]);
+        unsigned score = (4 * by_name + shared_words(about, names[i])) * MAX_NAME_LENGTH -
+                         (unsigned)strlen(names[i]);
+        if (by_name > 0 && score > best_score && works(catalog, names[i])) {
+            best = names[i];
+            best_score = score;
+        }
+        if (i + 1 == count || !are_of_one_event(names[i], names[i + 1]) ||
+            are_of_one_event(names[i], name->bare)) {
+            rank(&ranking, best, best_score);
+            best_score = 0;
+        }
     }
     return ranking_text(catalog->arena, &ranking);
 }
 
-static struct named_event not_on_this_cpu(struct catalog *catalog, const struct native_name *name,
-                                          const struct owners *owners, const char *nearest)
+/* Returns false if no other CPU has the name either. */
+static bool elsewhere_advice(struct catalog *catalog, const struct native_name *name,
+                             struct named_event *event)
 {
-    return event_unavailable(catalog, name->canonical, "not on this CPU (%s); it exists on %s%s",
-                             catalog_cpu(catalog).description, owners->list, nearest);
+    struct owners owners = find_owners(catalog, name);
+    /* If it is on this CPU too, a modifier's value is at fault. */
+    if (owners.count == 0 || vendor_event_is_on(catalog->arena, cpu_of_core(catalog, 0), name))
+        return false;
+    struct cpu_model cpu = catalog_cpu(catalog);
+    *event = cpu.limitation && !libpfm_open(catalog)->cpu
+                 ? event_unavailable(catalog, name->canonical, "it exists on %s, but %s",
+                                     owners.list, cpu.limitation)
+                 : event_unavailable(catalog, name->canonical,
+                                     "not on this CPU (%s); it exists on %s%s", cpu.description,
+                                     owners.list, nearest_events(catalog, name, owners.about));
+    return true;
+}
+
+/* Offers this CPU's names in place of the event and each number of its qualifiers. */
+static void offer_working_name(struct catalog *catalog, const struct native_name *name,
+                               struct spelling *spelling)
+{
+    struct arena *arena = catalog->arena;
+    const char **names = NULL;
+    size_t count = native_event_names(catalog, &names);
+    for (const char *rest = name->bare; *rest;) {
+        rest += 1 + strcspn(rest + 1, ":");
+        const char *typed = arena_strndup(arena, name->bare, (size_t)(rest - name->bare));
+        for (size_t i = 0; i < count; i++) {
+            struct spelling trial = {typed, spelling->nearest, spelling->distance};
+            spelling_offer(&trial, names[i]);
+            if (trial.nearest != names[i])
+                continue;
+            const char *whole = arena_join(arena, STRINGS(names[i], rest));
+            if (works(catalog, whole))
+                *spelling = (struct spelling){spelling->typed, whole, trial.distance};
+        }
+    }
+}
+
+/* "; its unit masks are A, B", or "" if it has none here. */
+static const char *unit_masks(struct catalog *catalog, const char *event)
+{
+    const char **names = NULL;
+    size_t count = native_event_names(catalog, &names);
+    const char *masks = "";
+    for (size_t i = 0, named = 0; i < count && named <= MASKS_NAMED; i++) {
+        const char *mask = word_after(names[i], event);
+        if (mask && *mask == ':')
+            masks = arena_printf(catalog->arena, "%s%s%s", masks,
+                                 *masks ? ", " : "; its unit masks are ",
+                                 named++ < MASKS_NAMED ? mask + 1 : "...");
+    }
+    return masks;
+}
+
+/* For an event that this CPU has. The hint has to be near the qualifiers, not just the event. */
+static struct named_event unknown_qualifier(struct catalog *catalog, const struct native_name *name)
+{
+    const char *qualifiers = name->bare + strlen(name->event) + 1;
+    struct spelling spelling = {.typed = name->bare};
+    offer_working_name(catalog, name, &spelling);
+    bool near = spelling.nearest && 2 * spelling.distance <= strlen(qualifiers);
+    const char *modifier = near ? NULL : vendor_event_bad_modifier(catalog, name);
+    if (modifier)
+        return event_mistaken(catalog, "%s", modifier);
+    return event_mistaken(
+        catalog, "%s has no unit mask or modifier '%s'%s", name->event, qualifiers,
+        near ? spelling_hint(catalog->arena, &spelling) : unit_masks(catalog, name->event));
 }
 
 struct named_event native_qualifier_advice(struct catalog *catalog, const struct native_name *name,
                                            const struct libpfm_event *event, const char *error)
 {
-    struct arena *arena = catalog->arena;
-    const char *missing = missing_qualifier(catalog, name, event);
-    struct libpfm_attribute *attributes = NULL;
-    size_t count = libpfm_attributes(catalog, event, &attributes);
-    struct spelling spelling = {.typed = missing ? missing : ""};
-    struct ranking ranking = {0};
-    const char *masks = "";
-    for (size_t i = 0; i < count; i++) {
-        spelling_offer(&spelling, attributes[i].name);
-        if (!attributes[i].is_unit_mask)
-            continue;
-        rank(&ranking, arena_printf(arena, "%s:%s", event->name, attributes[i].name),
-             1 + shared_words(spelling.typed, attributes[i].name));
-        if (i <= MASKS_NAMED)
-            masks = arena_printf(arena, "%s%s%s", masks, *masks ? ", " : "; its unit masks are ",
-                                 i < MASKS_NAMED ? attributes[i].name : "...");
-    }
-    if (!missing)
+    if (catalog->trying)
+        return event_mistaken(catalog, "%s", error);
+    if (!missing_qualifier(catalog, name, event))
         return event_mistaken(catalog, "libpfm4 refuses '%s': %s%s", name->canonical, error,
-                              strstr(error, "mask") || strstr(error, "combination") ? masks : "");
-    struct owners owners = find_owners(catalog, name);
-    if (owners.event)
-        return not_on_this_cpu(catalog, name, &owners, ranking_text(arena, &ranking));
-    return event_mistaken(catalog, "%s has no unit mask or modifier '%s'%s", event->name, missing,
-                          spelling.nearest ? spelling_hint(arena, &spelling) : masks);
+                              strstr(error, "mask") || strstr(error, "combination")
+                                  ? unit_masks(catalog, name->event)
+                                  : "");
+    struct named_event advice;
+    return elsewhere_advice(catalog, name, &advice) ? advice : unknown_qualifier(catalog, name);
 }
 
 /* For "pmu::EVENT" that did not resolve. Returns false if the prefix is not to blame. */
@@ -178,7 +267,7 @@ static bool prefix_advice(struct catalog *catalog, const struct native_name *nam
         }
         spelling_offer(&spelling, libpfm->models[i].name);
     }
-    if (!spelling.nearest || spelling.distance > 0) {
+    if ((!spelling.nearest || spelling.distance > 0) && !known_cpu_named(catalog, name->pmu)) {
         *event = event_mistaken(catalog, "libpfm4 has no PMU '%s'%s", name->pmu,
                                 spelling_hint(catalog->arena, &spelling));
         return true;
@@ -195,48 +284,26 @@ static bool prefix_advice(struct catalog *catalog, const struct native_name *nam
     return true;
 }
 
-static bool looks_uncore(const char *event)
+bool native_name_is_uncore(const struct native_name *name)
 {
-    return word_after(event, "UNC_") || word_after(event, "RAPL_");
+    return word_after(name->event, "UNC_") || word_after(name->event, "RAPL_");
 }
 
 bool native_event_advice(struct catalog *catalog, const struct native_name *name,
                          struct spelling *spelling, struct named_event *event)
 {
-    const struct libpfm *libpfm = libpfm_open(catalog);
     if (name->pmu && prefix_advice(catalog, name, event))
         return true;
-    struct owners owners = find_owners(catalog, name);
-    if (owners.event && libpfm->cpu)
-        *event =
-            not_on_this_cpu(catalog, name, &owners, nearest_events(catalog, name, owners.event));
-    else if (owners.event)
-        *event = event_unavailable(catalog, name->canonical, "it exists on %s, but %s", owners.list,
-                                   catalog_cpu(catalog).limitation);
-    else if (looks_uncore(name->event))
-        *event = uncore_event(catalog, name->canonical);
-    if (owners.event || looks_uncore(name->event))
-        return true;
-
-    /* This CPU's names first, so that they win a tie. */
-    struct spelling native = {.typed = name->event};
-    for (int here = 1; here >= 0; here--) {
-        for (size_t i = 0; i < libpfm->model_count; i++) {
-            struct libpfm_model *model = &libpfm->models[i];
-            size_t count = model->kind == LIBPFM_CORE && model->here == here
-                               ? libpfm_events(catalog, model)
-                               : 0;
-            for (size_t j = 0; j < count; j++)
-                spelling_offer(&native, model->events[j].name);
-        }
-    }
-    if (native.nearest && native.distance == 0) {
-        *event = event_mistaken(catalog, "no CPU has %s with these unit masks and modifiers: '%s'",
-                                name->event, name->canonical);
+    const char *masks = unit_masks(catalog, name->event);
+    if (*masks && name->qualifier_count == 0) {
+        *event = event_mistaken(catalog, "%s needs a unit mask%s", name->event, masks);
         return true;
     }
-    if (native.nearest && (!spelling->nearest || native.distance < spelling->distance))
-        spelling->nearest =
-            arena_printf(catalog->arena, "%s%s", native.nearest, name->bare + strlen(name->event));
-    return false;
+    if (elsewhere_advice(catalog, name, event))
+        return true;
+    offer_working_name(catalog, name, spelling);
+    if (!*masks && !vendor_event_bad_modifier(catalog, name))
+        return false;
+    *event = unknown_qualifier(catalog, name);
+    return true;
 }

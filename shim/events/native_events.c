@@ -1,9 +1,12 @@
 #include "events/native_events.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "events/core_pmus.h"
 #include "events/kernel_events.h"
+#include "events/native_advice.h"
+#include "events/vendor_events.h"
 
 enum { TOPDOWN_CODE = 0xa4, FIXED_METRIC_BIT = 0x8000 };
 
@@ -50,6 +53,10 @@ bool native_name_parse(struct arena *arena, const char *typed, struct native_nam
     }
     if (*typed == '=' || typed[strspn(typed, WORD_CHARACTERS ":.=")])
         return false;
+    char *dotted = in_upper_case(arena_strdup(arena, rest));
+    for (char *colon = dotted; (colon = strchr(colon, ':'));)
+        *colon = '.';
+    name->dotted = dotted;
     name->bare = name->event = in_upper_case(strsep(&rest, ":."));
     while (rest) {
         const char *qualifier = strsep(&rest, ":.");
@@ -77,20 +84,29 @@ static const char *fixed_counter_twin(const struct native_name *name)
     return NULL;
 }
 
+static const char *about_of(struct catalog *catalog, const char *name)
+{
+    if (catalog->depth >= MAX_DEFINITION_DEPTH)
+        return NULL;
+    bool in_preset = catalog->in_preset;
+    catalog->in_preset = false;
+    catalog->depth++;
+    const char *about = catalog_resolve(catalog, name).about;
+    catalog->depth--;
+    catalog->in_preset = in_preset;
+    return about;
+}
+
 /* Some descriptions only say "alias for OTHER", where OTHER is an event or a sister unit mask. */
 static const char *follow_alias(struct catalog *catalog, const char *event, const char *about)
 {
     static const char phrase[] = "lias for ";
     const char *other = strstr(about, phrase);
-    if (!other || catalog->depth >= MAX_DEFINITION_DEPTH)
+    if (!other)
         return about;
     other += strlen(phrase);
-    catalog->depth++;
     const char *found =
-        catalog_resolve(catalog,
-                        event ? arena_printf(catalog->arena, "%s:%s", event, other) : other)
-            .about;
-    catalog->depth--;
+        about_of(catalog, event ? arena_printf(catalog->arena, "%s:%s", event, other) : other);
     return found ? found : about;
 }
 
@@ -99,7 +115,7 @@ static const char *describe(struct catalog *catalog, const struct native_name *n
                             const struct libpfm_event *event)
 {
     if (fixed_counter_twin(name))
-        return catalog_resolve(catalog, fixed_counter_twin(name)).about;
+        return about_of(catalog, fixed_counter_twin(name));
     struct libpfm_attribute *attributes = NULL;
     size_t count = name->qualifier_count ? libpfm_attributes(catalog, event, &attributes) : 0;
     const char *about = "";
@@ -142,13 +158,14 @@ static bool add_encodings(struct catalog *catalog, const struct libpfm_model *mo
     for (size_t core = before ? raw_event->encodings[before - 1].core_type + 1U : 0;
          core < cores->count; core++) {
         /* Architectural events are on every kind of core. */
-        if (cores->count > 1 && model->is_cpu && cores->each[core].type != attr->type)
+        if (cores->count > 1 && model->is_cpu &&
+            !(model->core_types ? model->core_types >> core & 1
+                                : cores->each[core].type == attr->type))
             continue;
-        struct event_encoding encoding =
-            user_mode_encoding(cores->each[core].type, attr->config, core);
+        struct event_encoding encoding = core_encoding(catalog, core, attr->config);
         encoding.config1 = attr->config1;
         encoding.config2 = attr->config2;
-        encoding.exclude_guest = names_virtual_mode(name) && attr->exclude_guest;
+        encoding.exclude_guest |= names_virtual_mode(name) && attr->exclude_guest;
         encoding.exclude_host = names_virtual_mode(name) && attr->exclude_host;
         raw_event->encodings[raw_event->encoding_count++] = encoding;
     }
@@ -162,13 +179,15 @@ static bool generic_resolve(struct catalog *catalog, struct libpfm_model *model,
     struct perf_event_attr attr;
     if (!libpfm_find(catalog, model, name->event) || encode(catalog, model, name, &attr))
         return false;
+    /* On a CPU with one kind of core, a generic event is its number alone. */
+    struct catalog plain = {.arena = catalog->arena, .cpu_model = "intel"};
     const char **names = NULL;
     size_t count = kernel_event_names(catalog->arena, &names);
     for (size_t i = 0; i < count; i++) {
-        kernel_event_resolve(catalog, names[i], event);
+        kernel_event_resolve(&plain, names[i], event);
         const struct event_encoding *encoding = &event->parts[0].raw_event.encodings[0];
         if (encoding->type == attr.type && (uint32_t)encoding->config == attr.config)
-            return true;
+            return kernel_event_resolve(catalog, names[i], event);
     }
     return false;
 }
@@ -225,7 +244,19 @@ bool native_event_resolve(struct catalog *catalog, const struct native_name *nam
     return found;
 }
 
-size_t native_event_names(struct catalog *catalog, const char ***names)
+const char *native_event_about(struct catalog *catalog, const struct native_name *name,
+                               const struct event_encoding *encoding)
+{
+    struct libpfm_model *model = libpfm_open(catalog)->cpu;
+    const struct libpfm_event *entry = model ? libpfm_find(catalog, model, name->event) : NULL;
+    struct perf_event_attr attr;
+    return entry && !encode(catalog, model, name, &attr) && attr.config == encoding->config &&
+                   attr.config1 == encoding->config1
+               ? describe(catalog, name, entry)
+               : NULL;
+}
+
+static size_t libpfm_names(struct catalog *catalog, const char ***names)
 {
     struct arena *arena = catalog->arena;
     const struct libpfm *libpfm = libpfm_open(catalog);
@@ -234,7 +265,7 @@ size_t native_event_names(struct catalog *catalog, const char ***names)
         struct libpfm_model *model = &libpfm->models[i];
         size_t event_count =
             model->here && model->kind == LIBPFM_CORE ? libpfm_events(catalog, model) : 0;
-        const char *prefix = model == libpfm->cpu ? "" : arena_printf(arena, "%s::", model->name);
+        const char *prefix = model->is_cpu ? "" : arena_printf(arena, "%s::", model->name);
         for (const struct libpfm_event *event = model->events; event_count--; event++) {
             struct libpfm_attribute *attributes = NULL;
             size_t attribute_count = libpfm_attributes(catalog, event, &attributes);
@@ -250,4 +281,22 @@ size_t native_event_names(struct catalog *catalog, const char ***names)
         }
     }
     return count;
+}
+
+static int compare_names(const void *one, const void *other)
+{
+    return strcmp(*(const char *const *)one, *(const char *const *)other);
+}
+
+size_t native_event_names(struct catalog *catalog, const char ***names)
+{
+    size_t count = vendor_event_names(catalog, names, libpfm_names(catalog, names));
+    if (count > 0)
+        qsort(*names, count, sizeof(**names), compare_names);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (kept == 0 || strcmp((*names)[kept - 1], (*names)[i]) != 0)
+            (*names)[kept++] = (*names)[i];
+    }
+    return kept;
 }

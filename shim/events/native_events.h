@@ -9,8 +9,9 @@ enum { MAX_QUALIFIERS = 24 };
 /* "pmu::EVENT:MASK:c=1", taken apart. */
 struct native_name {
     const char *canonical;
-    const char *pmu;  /* or NULL */
-    const char *bare; /* the canonical spelling without the PMU */
+    const char *pmu;    /* or NULL */
+    const char *bare;   /* the canonical spelling without the PMU */
+    const char *dotted; /* the same as a vendor's list would have it: upper case, with dots */
     const char *event;
     const char *qualifiers[MAX_QUALIFIERS]; /* unit masks and modifiers */
     size_t qualifier_count;
@@ -23,14 +24,9 @@ bool native_name_parse(struct arena *arena, const char *typed, struct native_nam
 bool native_event_resolve(struct catalog *catalog, const struct native_name *name,
                           struct named_event *event);
 
-/* Gives each event of this CPU, or each of its unit masks if it has any. */
+/* What libpfm4 says that the name counts, if it gives the name this code; or NULL. */
+const char *native_event_about(struct catalog *catalog, const struct native_name *name,
+                               const struct event_encoding *encoding);
+
+/* Gives the names in the vendor's list and in libpfm4's tables, sorted and each once. */
 size_t native_event_names(struct catalog *catalog, const char ***names);
-
-/* native_advice.c: what to tell someone whose name does not encode here. */
-
-/* For an event that is here, with qualifiers that libpfm4 refused for `error`. */
-struct named_event native_qualifier_advice(struct catalog *catalog, const struct native_name *name,
-                                           const struct libpfm_event *event, const char *error);
-/* Returns false if no table has the event, after offering this CPU's names to `spelling`. */
-bool native_event_advice(struct catalog *catalog, const struct native_name *name,
-                         struct spelling *spelling, struct named_event *event);

@@ -9,6 +9,7 @@
 #include "events/name_list.h"
 
 enum { INTEL = 1 << VENDOR_INTEL, AMD = 1 << VENDOR_AMD, ARM = 1 << VENDOR_ARM, ANY_PMU = 0xff };
+enum { LARGEST_SCALE = 64 };
 
 /* What the kernel publishes, for `explain` on another CPU or on a machine without counters. */
 static const struct {
@@ -113,8 +114,6 @@ static struct term_problem encode_term(const struct term_encoder *encoder, char 
     /* Vendors' lists give a sampling period, which means nothing to a count. */
     if (same_word(key, "period"))
         return (struct term_problem){0};
-    if (same_word(key, "name"))
-        return (struct term_problem){.cause = "name an event under [events], not with 'name='"};
     const char *format = find_format(encoder, key);
     if (!format) {
         const char *alias = text || in_alias ? NULL
@@ -151,4 +150,26 @@ struct term_problem pmu_terms_encode(struct catalog *catalog, const char *pmu, c
                                      struct event_encoding *encoding)
 {
     return encode_terms(&(struct term_encoder){catalog, pmu, encoding}, terms, false);
+}
+
+struct named_event pmu_terms_refused(struct catalog *catalog, const char *name,
+                                     struct term_problem problem)
+{
+    return problem.valid_elsewhere ? event_unavailable(catalog, name, "%s", problem.cause)
+                                   : event_mistaken(catalog, "in '%s', %s", name, problem.cause);
+}
+
+struct named_event pmu_terms_scaled(struct catalog *catalog, const struct raw_event *raw_event,
+                                    const char *pmu, const char *terms)
+{
+    struct named_event event = event_encoded(catalog, raw_event, NULL);
+    const char *scale =
+        pmu_read(catalog, pmu, arena_printf(catalog->arena, "events/%s.scale", terms));
+    char *end = NULL;
+    long factor = scale ? strtol(scale, &end, 10) : 1;
+    if (scale && (*end || factor < 1 || factor > LARGEST_SCALE))
+        event.caveat = arena_printf(catalog->arena, "not multiplied by its scale, %s", scale);
+    else
+        event.parts[0].factor = (int32_t)factor;
+    return event;
 }

@@ -3,12 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "events/core_events.h"
 #include "events/core_pmus.h"
 #include "events/pmu_terms.h"
 
 #define STARTS_WITH_ANY(name, ...) starts_with_any(name, STRINGS(__VA_ARGS__))
-
-enum { LARGEST_SCALE = 64 };
 
 static bool starts_with_any(const char *name, const char *const prefixes[])
 {
@@ -38,67 +37,9 @@ struct named_event uncore_event(struct catalog *catalog, const char *name)
                           name);
 }
 
-static struct named_event refused(struct catalog *catalog, const char *name,
-                                  struct term_problem problem)
-{
-    return problem.valid_elsewhere ? event_unavailable(catalog, name, "%s", problem.cause)
-                                   : event_mistaken(catalog, "in '%s', %s", name, problem.cause);
-}
-
-/* The kernel may publish a unit for a count, as 2 slots for topdown-total-slots. */
-static struct named_event scaled(struct catalog *catalog, const struct raw_event *raw_event,
-                                 const char *pmu, const char *terms)
-{
-    struct named_event event = event_encoded(catalog, raw_event, NULL);
-    const char *scale =
-        pmu_read(catalog, pmu, arena_printf(catalog->arena, "events/%s.scale", terms));
-    char *end = NULL;
-    long factor = scale ? strtol(scale, &end, 10) : 1;
-    if (scale && (*end || factor < 1 || factor > LARGEST_SCALE))
-        event.caveat = arena_printf(catalog->arena, "not multiplied by its scale, %s", scale);
-    else
-        event.parts[0].factor = (int32_t)factor;
-    return event;
-}
-
-/* "cpu" stands for every core PMU that understands the terms, whatever the kernel calls it. */
-static struct named_event core_event(struct catalog *catalog, const char *name, const char *pmu,
-                                     const char *terms)
-{
-    const struct core_pmus *cores = core_pmus(catalog);
-    struct raw_event raw_event = {.name = name, .source = SOURCE_HARDWARE};
-    struct term_problem problem = {0};
-    const char *used = NULL;
-    for (size_t i = 0; i < cores->count; i++) {
-        const struct core_pmu *core = &cores->each[i];
-        if (!same_word(pmu, "cpu") && !same_word(pmu, core->name))
-            continue;
-        struct event_encoding encoding = user_mode_encoding(core->type, 0, i);
-        struct term_problem outcome = pmu_terms_encode(catalog, core->name, terms, &encoding);
-        if (outcome.cause) {
-            problem = outcome;
-            continue;
-        }
-        raw_event.encodings[raw_event.encoding_count++] = encoding;
-        used = core->name;
-    }
-    return raw_event.encoding_count ? scaled(catalog, &raw_event, used, terms)
-                                    : refused(catalog, name, problem);
-}
-
-static bool is_core(struct catalog *catalog, const char *pmu)
-{
-    const struct core_pmus *cores = core_pmus(catalog);
-    for (size_t i = 0; i < cores->count; i++) {
-        if (cores->each[i].name && same_word(pmu, cores->each[i].name))
-            return true;
-    }
-    return same_word(pmu, "cpu");
-}
-
 static struct named_event absent_pmu(struct catalog *catalog, const char *name, const char *pmu)
 {
-    if (same_word(pmu, "msr") || STARTS_WITH_ANY(pmu, "cpu_", "armv"))
+    if (same_word(pmu, "msr") || STARTS_WITH_ANY(pmu, "cpu_", "armv", "apple_"))
         return event_unavailable(catalog, name, "there is no PMU '%s' here%s", pmu,
                                  *pmu == 'm' ? "" : "; cpu/.../ names the core PMU of any machine");
     struct spelling spelling = {.typed = pmu};
@@ -113,7 +54,7 @@ static struct named_event absent_pmu(struct catalog *catalog, const char *name, 
 
 static char *without_blanks(struct arena *arena, const char *typed)
 {
-    char *name = word_in_lower_case(arena, typed);
+    char *name = arena_strdup(arena, typed);
     char *to = name;
     for (const char *from = name; *from; from++) {
         if (!strchr(BLANKS, *from))
@@ -123,17 +64,16 @@ static char *without_blanks(struct arena *arena, const char *typed)
     return name;
 }
 
-struct named_event pmu_event_resolve(struct catalog *catalog, const char *name)
+static struct named_event resolve_unnamed(struct catalog *catalog, const char *name)
 {
-    name = without_blanks(catalog->arena, name);
     size_t length = strspn(name, WORD_CHARACTERS "-");
     const char *closing = length > 0 && name[length] == '/' ? strchr(name + length + 1, '/') : NULL;
-    if (!closing || closing[1] || name[strspn(name, WORD_CHARACTERS "-/=,.")])
+    if (!closing || closing[1] || name[strspn(name, WORD_CHARACTERS "-/=,.:")])
         return event_mistaken(catalog, "expected PMU/TERMS/ and perhaps u or k, not '%s'", name);
     const char *pmu = arena_strndup(catalog->arena, name, length);
     const char *terms = arena_strndup(catalog->arena, name + length + 1, strlen(name) - length - 2);
-    if (is_core(catalog, pmu))
-        return core_event(catalog, name, pmu, terms);
+    if (core_pmu_is_named(catalog, pmu))
+        return core_event_resolve(catalog, name, pmu, terms);
     if (only_samples(pmu))
         return event_mistaken(catalog, "'%s' is for sampling or tracing, and has no count", name);
     if (is_uncore(catalog, pmu))
@@ -147,24 +87,46 @@ struct named_event pmu_event_resolve(struct catalog *catalog, const char *name)
                                   .encodings = {{.type = (uint32_t)strtoul(type, NULL, 10)}},
                                   .encoding_count = 1};
     struct term_problem problem = pmu_terms_encode(catalog, pmu, terms, &raw_event.encodings[0]);
-    return problem.cause ? refused(catalog, name, problem)
-                         : scaled(catalog, &raw_event, pmu, terms);
+    return problem.cause ? pmu_terms_refused(catalog, name, problem)
+                         : pmu_terms_scaled(catalog, &raw_event, pmu, terms);
 }
 
-bool core_alias_resolve(struct catalog *catalog, const char *name, struct named_event *event)
+/* Cuts the term name=NAME or name='NAME' out of "pmu/terms/". Returns NAME, or NULL. */
+static const char *take_name_term(struct arena *arena, char *text)
 {
-    if (!*name || name[strspn(name, WORD_CHARACTERS "-")])
-        return false;
-    const char *alias = word_in_lower_case(catalog->arena, name);
-    const char *file = arena_printf(catalog->arena, "events/%s", alias);
-    const struct core_pmus *cores = core_pmus(catalog);
-    for (size_t i = 0; i < cores->count; i++) {
-        if (pmu_read(catalog, cores->each[i].name, file)) {
-            *event = core_event(catalog, alias, "cpu", alias);
-            return true;
-        }
+    char *term = strcasestr(text, ",name=");
+    term = term ? term : strcasestr(text, "/name=");
+    if (!term)
+        return NULL;
+    const char *value = term + strlen(",name=");
+    const char *quote = *value == '\'' || *value == '"' ? strchr(value + 1, *value) : NULL;
+    const char *rest = quote ? quote + 1 : value + strcspn(value, ",/");
+    const char *name = quote ? arena_strndup(arena, value + 1, (size_t)(quote - value - 1))
+                             : arena_strndup(arena, value, (size_t)(rest - value));
+    if (*term == '/' && *rest == ',') {
+        term++;
+        rest++;
     }
-    return false;
+    memmove(term, rest, strlen(rest) + 1);
+    return name;
+}
+
+struct named_event pmu_event_resolve(struct catalog *catalog, const char *name)
+{
+    char *text = without_blanks(catalog->arena, name);
+    const char *chosen = take_name_term(catalog->arena, text);
+    if (chosen &&
+        (strchr(DIGITS ".-:=", *chosen) || chosen[strspn(chosen, WORD_CHARACTERS ".-:=")]))
+        return event_mistaken(catalog,
+                              "name= takes a letter, then letters, digits and any of _ . - : =, "
+                              "not %s",
+                              word_quoted(catalog->arena, chosen));
+    struct named_event event = resolve_unnamed(catalog, word_in_lower_case(catalog->arena, text));
+    if (chosen && event.verdict != EVENT_MISTAKEN) {
+        event.name = chosen;
+        event.renamed = true;
+    }
+    return event;
 }
 
 size_t pmu_event_names(struct catalog *catalog, const char ***names)

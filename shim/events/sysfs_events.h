@@ -5,8 +5,6 @@
 
 /* "pmu/term=value,.../" or "pmu/event/". */
 struct named_event pmu_event_resolve(struct catalog *catalog, const char *name);
-/* A name from the core PMUs' own lists, without "cpu/.../"; false if it is in none. */
-bool core_alias_resolve(struct catalog *catalog, const char *name, struct named_event *event);
 /* Gives each per-thread PMU's events as "pmu/event/", and returns their number. */
 size_t pmu_event_names(struct catalog *catalog, const char ***names);
 

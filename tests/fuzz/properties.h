@@ -40,7 +40,7 @@ static inline void check_any_name(struct catalog *catalog, const char *name)
         return;
     CHECK(!strchr("=+-@", *event.name));
     CHECK(!event.name[strspn(event.name, WORD_CHARACTERS "-:=/,.")]);
-    if (event.verdict != EVENT_ENCODED || strlen(event.name) > MAX_NAME_LENGTH)
+    if (event.verdict != EVENT_ENCODED || event.renamed || strlen(event.name) > MAX_NAME_LENGTH)
         return;
     struct named_event again = catalog_resolve(catalog, event.name);
     CHECK_TEXT(again.name, event.name);

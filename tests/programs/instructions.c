@@ -43,6 +43,18 @@ static void large(void)
     MARKED("small", 1000);
 }
 
+/* The emulated x86 PMU takes cmc for a stalled instruction: 5 in 7 of these cycles stall. */
+static void stalls(void)
+{
+    MARKED("flowing", 1000000);
+#ifdef __x86_64__
+    uint64_t rounds = 500000;
+    REGION_BEGIN("stalled");
+    __asm__ volatile("1: cmc\n\tdec %0\n\tjnz 1b" : "+r"(rounds) : : "cc");
+    REGION_END("stalled");
+#endif
+}
+
 /* Past the 32 bits of an Arm counter. */
 static void wraps(void)
 {
@@ -78,13 +90,8 @@ static void closes(void)
 int main(int argc, char *argv[])
 {
     static const struct test_case cases[] = {
-        {"once", once},
-        {"nested", nested},
-        {"large", large},
-        {"wraps", wraps},
-        {"threads", threads},
-        {"closes", closes},
-        {0},
+        {"once", once},   {"nested", nested},   {"large", large},   {"stalls", stalls},
+        {"wraps", wraps}, {"threads", threads}, {"closes", closes}, {0},
     };
     return run_case(cases, argv[argc - 1]);
 }

@@ -3,7 +3,9 @@
 #include <sys/stat.h>
 
 #include "../fuzz/properties.h"
+#include "events/cpu_model.h"
 #include "events/derived.h"
+#include "events/native_events.h"
 #include "random_text.h"
 
 static struct arena arena;
@@ -66,6 +68,11 @@ static struct raw_event raw_event_of(const char *name)
     return event.parts[0].raw_event;
 }
 
+static const char *formula_of(const char *metric)
+{
+    return metric_expand(&catalog, catalog_find_definition(&catalog, metric)).text;
+}
+
 /* The codes are those of linux/perf_event.h and the vendors' event lists. */
 static void test_spellings(void)
 {
@@ -87,9 +94,9 @@ static void test_spellings(void)
     CHECK_TEXT(outcome("L1-dcache-misses"), "type=3 config=0x10000 user");
     CHECK_TEXT(outcome("L1D_PEND_MISS:EDGE"), outcome("L1D_PEND_MISS:PENDING:e:c=1"));
     CHECK_TEXT(outcome("INST_RETIRED"), "type=4 config=0xc0 user");
-    CHECK_STARTS("L1D_CACHE_REFILL", "?not defined for Intel Ivy Bridge");
+    CHECK_STARTS("L1D_CACHE_REFILL", "?not on this CPU (Intel Ivy Bridge EP); it exists on Arm");
     CHECK_STARTS("PAPI_VEC_XP", "!'PAPI_VEC_XP' is not among the presets");
-    CHECK_STARTS("papi_fp_ins", "?regionstat has no definition of this PAPI preset");
+    CHECK_STARTS("papi_ca_shr", "?regionstat has no definition of this PAPI preset");
     CHECK_STARTS("cs:u", "!context-switches is not counted by mode");
     CHECK_STARTS("cpu/event=2e/", "!in 'cpu/event=2e/', event takes a number");
     CHECK_STARTS("cpu/event=1,umask=0x100/",
@@ -110,10 +117,15 @@ static void test_spellings(void)
     CHECK(raw_event_of("TOPDOWN.SLOTS").is_slots && raw_event_of("topdown-be-bound").needs_slots);
 }
 
+static void use_alder_lake(const char *tree)
+{
+    use(NULL, tree);
+    catalog.cpu_id = "intel/6/97/2";
+}
+
 static void test_hybrid(void)
 {
-    use(NULL, "hybrid");
-    catalog.may_load_libraries = false; /* libpfm4 would answer for the real CPU */
+    use_alder_lake("hybrid");
     put_core("cpu_atom", "10", "config:0-7");
     put_core("cpu_core", "4", "config:0-7");
     put_pmu("cpu_core", "format/frontend", "config1:0-23");
@@ -142,15 +154,52 @@ static void test_hybrid(void)
     struct raw_event retiring = raw_event_of("topdown-retiring");
     CHECK(retiring.encodings[0].needs_slots && !retiring.encodings[1].needs_slots);
     CHECK(raw_event_of("slots").is_slots);
-    struct expanded_metric share =
-        metric_expand(&catalog, catalog_find_definition(&catalog, "retiring"));
-    CHECK_TEXT(share.text, "topdown-retiring / pipeline_slots");
-    CHECK_EQUAL(share.events[1].part_count, 4);
+
+    /* As perf takes them. */
+    CHECK_TEXT(outcome("cpu_core/cycles/"), "type=0 config=0x400000000 user");
+    CHECK_TEXT(outcome("cpu_atom/branches/k"), "type=0 config=0xa00000004 kernel");
+    CHECK_TEXT(outcome("cpu_core/L1-dcache-load-misses/"), "type=3 config=0x400010000 user");
+    CHECK_TEXT(outcome("cpu_core/r1a8/"), "type=4 config=0x1a8 user");
+    CHECK_TEXT(outcome("cpu/r0x1a8/"), "type=4 config=0x1a8 user | type=10 config=0x1a8 user");
+    CHECK_TEXT(outcome("cpu/slots/"), "type=4 config=0x400 user");
+    CHECK_TEXT(outcome("cpu_atom/slots/"), "?cpu_atom does not have slots");
+    CHECK_TEXT(outcome("cpu_atom/L1D.REPLACEMENT/"), "?cpu_atom does not have L1D:REPLACEMENT");
+    CHECK_STARTS("cpu_core/page-faults/", "!page-faults is no event of a core");
+    CHECK_STARTS("cpu_core/cycles,umask=1/",
+                 "!in 'cpu_core/cycles,umask=1/', cycles is not one code");
+    CHECK_TEXT(catalog_resolve(&catalog, "cpu/event=0x3c,name='My.x'/u").name, "My.x");
+    CHECK_TEXT(outcome("cpu_atom/name=x,event=0x3c/"), "type=10 config=0x3c user");
+    CHECK_STARTS("cpu/event=1,name='=1+1'/", "!name= takes a letter");
+    CHECK_STARTS("cpu/event=1,name=/", "!name= takes a letter");
+
+    /* A preset is each kind's own events, and a ratio's two sides are of the same kinds. */
+    CHECK_TEXT(outcome("PAPI_BR_CN"), "type=4 config=0x11c4 user | type=10 config=0x7ec4 user");
+    CHECK(strstr(catalog_resolve(&catalog, "PAPI_DP_OPS").caveat, "core only: cpu_core"));
+    CHECK_TEXT(formula_of("retiring"), "slots_retiring / pipeline_slots");
+    CHECK_TEXT(formula_of("heavy_operations"), "UOPS_RETIRED:HEAVY / cpu_core/pipeline_slots/");
+
+    /* A newer model gets top-down from the kernel's own events. */
+    use(NULL, "hybrid");
+    catalog.cpu_id = "intel/6/c6/2";
+    CHECK_TEXT(formula_of("retiring"), "topdown-retiring / pipeline_slots");
+    CHECK_EQUAL(catalog_resolve(&catalog, "pipeline_slots").part_count, 4);
+    CHECK_TEXT(outcome("INST_RETIRED:ANY"), "type=4 config=0xc0 user | type=10 config=0xc0 user");
+    CHECK_STARTS("PAPI_L2_DCM", "?not defined: regionstat has no event list for a newer Intel CPU");
+
+    /* Linux 6.1 on a model without E-cores. */
+    use_alder_lake("no-e-cores");
+    put_core("cpu_core", "4", "config:0-7");
+    put_core("cpu_atom", "10", "config:0-7");
+    put_pmu("cpu_atom", "cpus", "");
+    CHECK_TEXT(outcome("cycles"), "type=0 config=0x0 user");
+    CHECK_TEXT(outcome("cpu_core/br_inst_retired.cond/"), "type=4 config=0x11c4 user");
+    CHECK_STARTS("cpu_atom/cycles/", "?there is no PMU 'cpu_atom' here");
 
     /* Without `slots`, the kernel would take the code for an ordinary event and count nothing. */
-    use(NULL, "hybrid-guest");
+    use_alder_lake("hybrid-guest");
     put_core("cpu_core", "4", "config:0-7");
     CHECK_STARTS("r8000", "?the kernel offers no top-down counters");
+    CHECK_TEXT(outcome("pipeline_slots"), "type=4 config=0x1a4 user");
 }
 
 static void test_arm(void)
@@ -165,6 +214,30 @@ static void test_arm(void)
     CHECK_TEXT(outcome("PAPI_LD_INS"), "type=8 config=0x6 user");
     CHECK_TEXT(outcome("PAPI_L3_TCM"), "?this Arm core does not implement the event");
     CHECK_TEXT(outcome("r2a"), "type=8 config=0x2a user | type=9 config=0x2a user");
+
+    /* Each cluster is known by its own id, and generic events go by code, as before Linux 6.6. */
+    use(NULL, "arm");
+    put_pmu("armv8_cortex_a76", "cpus", "4-7");
+    put("devices/system/cpu/cpu0/regs/identification/midr_el1", "0x00000000412fd050");
+    put("devices/system/cpu/cpu4/regs/identification/midr_el1", "0x00000000414fd0b0");
+    put_pmu("armv8_cortex_a55", "events/inst_retired", "event=0x0008");
+    put_pmu("armv8_cortex_a76", "events/inst_retired", "event=0x0008");
+    CHECK_TEXT(catalog_cpu(&catalog).description, "Arm Cortex-A55 and Arm Cortex-A76");
+    CHECK_TEXT(outcome("instructions"), "type=8 config=0x8 user | type=9 config=0x8 user");
+    CHECK_TEXT(outcome("cache-misses"), "type=8 config=0x3 user | type=9 config=0x3 user");
+    struct named_event loads = catalog_resolve(&catalog, "PAPI_LD_INS");
+    CHECK_TEXT(loads.formula, "on armv8_cortex_a55, LD_RETIRED; on armv8_cortex_a76, LD_SPEC");
+    CHECK(loads.part_count == 2 && loads.parts[1].raw_event.encodings[0].config == 0x70);
+
+    use(NULL, "apple");
+    put_core("apple_icestorm_pmu", "8", "config:0-7");
+    put_core("apple_firestorm_pmu", "9", "config:0-7");
+    put_pmu("apple_icestorm_pmu", "events/cycles", "event=0x0002");
+    put_pmu("apple_firestorm_pmu", "events/cycles", "event=0x0002");
+    CHECK_TEXT(outcome("PAPI_TOT_CYC"),
+               "type=8 config=0x2 user host | type=9 config=0x2 user host");
+    CHECK_TEXT(outcome("apple_firestorm_pmu/r8c/"), "type=9 config=0x8c user host");
+    CHECK_STARTS("PAPI_L1_DCM", "?not defined: regionstat has no event list for an Apple core");
 }
 
 static void test_other_pmus(void)
@@ -191,15 +264,39 @@ static void test_other_pmus(void)
 
 static void test_random(void)
 {
-    static const char *const heads[] = {"cycles",   "cs",       "r",           "cpu/",
-                                        "L2_RQSTS", "nhm::L1D", "PAPI_L2_DCM", "x"};
+    static const char *const heads[] = {
+        "cycles",           "cs",          "r", "cpu/",        "L2_RQSTS",
+        "nhm::L1D",         "PAPI_L2_DCM", "x", "cpu_atom/r1", "cpu_core/PAPI_L2_DCM",
+        "cpu/L2_RQSTS.MISS"};
     static const char *const pieces[] = {
-        ":u",         ":k", "k", ":i", ":c=1", ":c=999", ".MISS", ":REPL", "event=1",
-        ",umask=0x2", "/",  ":", "::", "=",    "c0",     " ",     "\"",    "\xff"};
-    use("nhm", "empty");
-    for (int round = 0; round < 2000; round++)
+        ":u",     ":k", "k", ":i", ":c=1", ":c=999", ".MISS", ":REPL", "event=1", ",umask=0x2",
+        ",name=", "'",  "/", ":",  "::",   "=",      "c0",    " ",     "\"",      "\xff"};
+    for (int round = 0; round < 2000; round++) {
+        if (round % 1000 == 0)
+            use(round ? "adl" : "nhm", "empty");
         check_any_name(&catalog, arena_printf(&arena, "%s%s", RANDOM_OF(heads),
                                               random_text(&arena, pieces, COUNT_OF(pieces), 3)));
+    }
+}
+
+/* Whatever a slip in a name, the name that is suggested works. */
+static void test_hints(const char *model)
+{
+    use(model, "empty");
+    const char **names = NULL;
+    size_t count = native_event_names(&catalog, &names);
+    size_t hints = 0;
+    for (int round = 0; round < 40; round++) {
+        char *name = arena_strdup(&arena, names[random_below((uint32_t)count)]);
+        name[random_below((uint32_t)strlen(name))] = 'q';
+        const char *hint = strstr(outcome(name), "did you mean '");
+        if (!hint)
+            continue;
+        hint = strchr(hint, '\'') + 1;
+        CHECK_STARTS(arena_strndup(&arena, hint, strcspn(hint, "'")), "type=");
+        hints++;
+    }
+    CHECK(hints > 30);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
@@ -218,6 +315,10 @@ int main(void)
     test_arm();
     test_other_pmus();
     test_random();
+    test_hints("zen5");
+    test_hints("zen3");
+    test_hints("spr");
+    test_hints("arm_v2");
     catalog_close(&catalog);
     return nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }

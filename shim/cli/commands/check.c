@@ -9,6 +9,7 @@
 #include "cli/commands/check/self_test.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/config_options.h"
+#include "cli/commands/explain_status.h"
 
 enum { OPTION_CPU = FIRST_OWN_OPTION };
 
@@ -16,7 +17,7 @@ static const char help[] =
     "usage: regionstat check [OPTION...]\n\n"
     "Shows what this machine allows, how many counters it really has and how the config would be\n"
     "scheduled, then counts some known work. Exits 1 after a mistake or a wrong count.\n\n"
-    "      --cpu MODEL        estimate the schedule for another CPU: nhm, skl, arm_ac57, "
+    "      --cpu MODEL        estimate the schedule for another CPU: skl, zen5, arm_v2, "
     "...\n" CONFIG_OPTIONS_HELP "\nexamples:\n"
     "  regionstat check -c job.ini\n"
     "  regionstat check --cpu nhm -e PAPI_BR_INS,PAPI_BR_MSP,@cache\n";
@@ -53,21 +54,21 @@ int command_check(int argc, char *argv[])
         return EXIT_USAGE;
     struct arena *arena = &config.arena;
     clock_start(clock_kernel_trusts_cpu_ticks());
-    struct cpu_model cpu = cpu_model_describe(arena, model);
-    if (cpu.mistake) {
-        SAY(cpu.mistake);
-        return EXIT_USAGE;
-    }
     const struct plan *plan = config_options_load(&config, model);
+    struct catalog catalog = {.arena = arena, .cpu_model = model, .may_load_libraries = true};
+    if (!status_choose_cpu(&catalog, plan->event_table))
+        return EXIT_USAGE;
     struct terminal terminal = terminal_for(stdout, 0, COLOUR_AUTO);
     bool good = plan->mistake_count == 0;
     if (model) {
-        multiplex_sets_print_estimated(arena, &terminal, plan, &cpu);
+        machine_print_other(&catalog, &terminal);
+        multiplex_sets_print_estimated(&catalog, &terminal, plan);
     } else {
-        machine_print(arena, &terminal, &cpu);
+        machine_print(&catalog, &terminal);
         good &= multiplex_sets_print_tried(arena, &terminal, plan) || !plan->strict;
         good &= self_test_print(arena, &terminal);
     }
+    catalog_close(&catalog);
     good &= terminal_flush(&terminal) == 0;
     for (size_t i = 0; i < plan->mistake_count; i++)
         SAY(plan->mistakes[i]);

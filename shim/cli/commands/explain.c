@@ -29,7 +29,7 @@ static const char help[] =
     "Examples:\n"
     "  regionstat explain --cpu ivb LLC_MISSES r412e cpu/event=0x2e,umask=0x41/\n"
     "  regionstat explain --cpu nhm PAPI_L2_DCM MEM_LOAD_RETIRED:L1D_HIT:i:c=1\n"
-    "  regionstat explain @topdown\n";
+    "  regionstat explain --cpu zen5 ls_dispatch.ld_dispatch @topdown\n";
 
 struct explainer {
     struct catalog catalog;
@@ -162,17 +162,15 @@ static enum verdict explain_name(struct explainer *explainer, const char *name)
     return status.verdict;
 }
 
-/* Returns false after saying what is wrong with it. */
-static bool read_config(struct config_options *config, struct catalog *catalog)
+/* NULL if no config file is named. */
+static const struct plan *read_config(struct config_options *config, struct catalog *catalog)
 {
     if (!environment_get(config->environment, "REGIONSTAT_CONFIG"))
-        return true;
+        return NULL;
     const struct plan *plan = config_options_load(config, catalog->cpu_model);
-    for (size_t i = 0; i < plan->mistake_count; i++)
-        SAY(plan->mistakes[i]);
     catalog->definitions = plan->definitions;
     catalog->definition_count = plan->definition_count;
-    return plan->mistake_count == 0;
+    return plan;
 }
 
 int command_explain(int argc, char *argv[])
@@ -182,8 +180,9 @@ int command_explain(int argc, char *argv[])
                                             {"help", no_argument, NULL, 'h'},
                                             {0}};
     struct config_options config = {.environment = environ};
-    struct explainer explainer = {.catalog = {.arena = &config.arena, .may_load_libraries = true},
-                                  .terminal = terminal_for(stdout, 0, COLOUR_AUTO)};
+    struct explainer explainer = {
+        .catalog = {.arena = &config.arena, .may_load_libraries = true, .describes = true},
+        .terminal = terminal_for(stdout, 0, COLOUR_AUTO)};
     for (int option; (option = getopt_long(argc, argv, ":c:h", options, NULL)) != -1;) {
         if (option == OPTION_CPU) {
             explainer.catalog.cpu_model = optarg;
@@ -198,10 +197,15 @@ int command_explain(int argc, char *argv[])
         SAY("explain needs a name; 'regionstat list' shows them");
         return EXIT_USAGE;
     }
-    if (!status_check_model(&explainer.catalog))
+    const struct plan *plan = read_config(&config, &explainer.catalog);
+    if (!status_choose_cpu(&explainer.catalog,
+                           plan ? plan->event_table
+                                : environment_get(config.environment, "REGIONSTAT_EVENT_TABLE")))
         return EXIT_USAGE;
+    for (size_t i = 0; plan && i < plan->mistake_count; i++)
+        SAY(plan->mistakes[i]);
     /* The verdicts, from best to worst, are the exit statuses. */
-    enum verdict worst = read_config(&config, &explainer.catalog) ? EVENT_ENCODED : EVENT_MISTAKEN;
+    enum verdict worst = plan && plan->mistake_count ? EVENT_MISTAKEN : EVENT_ENCODED;
     bool follows = false;
     for (int i = optind; i < argc; i++) {
         const char *rest = argv[i];

@@ -7,9 +7,11 @@
 #include "events/derived.h"
 #include "events/presets.h"
 
-bool status_check_model(struct catalog *catalog)
+bool status_choose_cpu(struct catalog *catalog, const char *event_table)
 {
-    const char *mistake = catalog->cpu_model ? catalog_cpu(catalog).mistake : NULL;
+    const char *mistake = event_table ? known_cpus_add_table(catalog, event_table) : NULL;
+    if (!mistake && catalog->cpu_model)
+        mistake = catalog_cpu(catalog).mistake;
     if (mistake)
         SAY(mistake);
     return !mistake;

@@ -1,11 +1,11 @@
-/* What `list` and `explain` both ask of a name. */
+/* What `list`, `explain` and `check` ask of a name. */
 #pragma once
 
 #include "cli/render/grid.h"
 #include "events/catalog.h"
 
-/* Says so and returns false if the catalog's model names no CPU. */
-bool status_check_model(struct catalog *catalog);
+/* Adds the user's table, if any. Says so and returns false if it is bad, or --cpu names no CPU. */
+bool status_choose_cpu(struct catalog *catalog, const char *event_table);
 
 struct status {
     enum verdict verdict;

@@ -127,7 +127,7 @@ const char *words_for_perf(struct catalog *catalog, const struct raw_event *even
     const char *list = NULL;
     for (size_t i = 0; is_coded(event) && i < event->encoding_count; i++) {
         const struct event_encoding *encoding = &event->encodings[i];
-        const char *pmu = cores->each[encoding->core_type].name;
+        const char *pmu = cores->each[encoding->core_type].label;
         const char *modes =
             arena_printf(arena, "%s%s%s", encoding->exclude_user ? "" : "u",
                          encoding->exclude_kernel ? "" : "k", encoding->exclude_hv ? "" : "h");
@@ -136,7 +136,7 @@ const char *words_for_perf(struct catalog *catalog, const struct raw_event *even
         list = joined(arena, list,
                       cores->count == 1 && !*extra
                           ? arena_printf(arena, "r%" PRIx64 ":%s", encoding->config, modes)
-                          : arena_printf(arena, "%s/config=0x%" PRIx64 "%s/%s", pmu ? pmu : "cpu",
+                          : arena_printf(arena, "%s/config=0x%" PRIx64 "%s/%s", pmu,
                                          encoding->config, extra, modes));
     }
     return list;

@@ -3,7 +3,9 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "base/environment.h"
 #include "base/say.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/explain_status.h"
@@ -30,7 +32,7 @@ static const char help[] =
     "names and descriptions; letter case does not matter. Tracepoints need a PATTERN.\n"
     "A long description is cut; 'regionstat explain' has all of it.\n"
     "\n"
-    "      --cpu MODEL         list for another CPU, as nhm, skl or arm_ac57\n"
+    "      --cpu MODEL         list for another CPU, as skl, zen5, adl or arm_v2\n"
     "      --cpus              list the models\n"
     "      --functions BINARY  list its own and imported functions, or what -f PATTERN would pick\n"
     "\n"
@@ -39,7 +41,7 @@ static const char help[] =
     "\n"
     "Examples:\n"
     "  regionstat list cache\n"
-    "  regionstat list --cpu skl 'L2_RQSTS:*'\n"
+    "  regionstat list --cpu skl 'l2_rqsts.*'\n"
     "  regionstat list syscalls:sys_enter_read\n"
     "  regionstat list --functions xz 'lzma_*'\n";
 
@@ -53,14 +55,23 @@ struct listing {
     size_t reason_count;
 };
 
+static bool name_matches(const char *pattern, const char *name)
+{
+    return strpbrk(pattern, "*?[") ? fnmatch(pattern, name, FNM_CASEFOLD) == 0
+                                   : strcasestr(name, pattern) != NULL;
+}
+
 static bool matches(const struct listing *listing, const char *name, const char *about)
 {
     const char *pattern = listing->pattern;
-    if (!pattern)
+    if (!pattern || name_matches(pattern, name))
         return true;
-    if (strpbrk(pattern, "*?["))
-        return fnmatch(pattern, name, FNM_CASEFOLD) == 0;
-    return strcasestr(name, pattern) || (about && strcasestr(about, pattern));
+    /* The vendors write dots where a column has colons. */
+    char *dotted = arena_strdup(listing->catalog.arena, name);
+    for (char *colon = dotted; (colon = strchr(colon, ':'));)
+        *colon = '.';
+    return name_matches(pattern, dotted) ||
+           (about && !strpbrk(pattern, "*?[") && strcasestr(about, pattern));
 }
 
 static const char *reason_mark(struct listing *listing, const char *reason)
@@ -133,8 +144,8 @@ static void list_presets(struct listing *listing)
         listing->heading = headings[kind];
         for (size_t i = 0; i < count; i++) {
             const struct definition *preset = preset_find(&listing->catalog, names[i]);
-            /* Another vendor's parts of @topdown are of no interest. */
-            bool foreign = kind == DEFINES_EVENT && !preset->text && !word_after(names[i], "PAPI_");
+            /* Another CPU's parts of the top-down sets are of no interest. */
+            bool foreign = kind != DEFINES_SET && !preset->text && !word_after(names[i], "PAPI_");
             if ((preset->kind == DEFINES_RATIO ? DEFINES_METRIC : preset->kind) == kind && !foreign)
                 list_name(listing, names[i]);
         }
@@ -178,7 +189,6 @@ static void list_events(struct listing *listing)
     sort_names(names, count);
     list_names(listing, "Events in sysfs", names, count);
     count = native_event_names(catalog, &names);
-    sort_names(names, count);
     list_names(listing, arena_printf(catalog->arena, "Native events of %s", cpu.description), names,
                count);
     if (!catalog->cpu_model)
@@ -189,29 +199,23 @@ static void list_events(struct listing *listing)
                            arena_printf(catalog->arena, "[%zu] ", i + 1), listing->reasons[i]);
     }
     if (cpu.limitation)
-        terminal_paragraph(&listing->terminal, STYLE_PLAIN, "No native events: ", cpu.limitation);
+        terminal_paragraph(&listing->terminal, STYLE_PLAIN, "Note: ", cpu.limitation);
 }
 
 static void list_models(struct listing *listing)
 {
-    const struct libpfm *libpfm = libpfm_open(&listing->catalog);
-    const char **presets = NULL;
-    size_t preset_count = preset_models(&listing->catalog, &presets);
+    struct catalog *catalog = &listing->catalog;
+    const struct known_cpus *cpus = known_cpus(catalog);
+    for (const struct known_cpu *cpu = cpus->each; cpu < cpus->each + cpus->count; cpu++) {
+        if (matches(listing, cpu->names, cpu->description) || matches(listing, cpu->name, NULL))
+            print_line(listing, cpu->name, "presets", cpu->description);
+    }
+    const struct libpfm *libpfm = libpfm_open(catalog);
     for (size_t i = 0; i < libpfm->model_count; i++) {
         const struct libpfm_model *model = &libpfm->models[i];
-        bool has_presets = false;
-        for (size_t j = 0; j < preset_count; j++) {
-            if (same_word(presets[j], model->name)) {
-                has_presets = true;
-                presets[j] = "";
-            }
-        }
-        if (model->is_cpu && matches(listing, model->name, model->description))
-            print_line(listing, model->name, has_presets ? "presets" : "", model->description);
-    }
-    for (size_t i = 0; i < preset_count; i++) {
-        if (*presets[i] && matches(listing, presets[i], NULL))
-            print_line(listing, presets[i], "presets", "(not in the installed libpfm4)");
+        if (model->is_cpu && !known_cpu_named(catalog, model->name) &&
+            matches(listing, model->name, model->description))
+            print_line(listing, model->name, "libpfm4", model->description);
     }
 }
 
@@ -224,8 +228,9 @@ int command_list(int argc, char *argv[])
         {"help", no_argument, NULL, 'h'},
         {0}};
     static struct arena arena;
-    struct listing listing = {.catalog = {.arena = &arena, .may_load_libraries = true},
-                              .terminal = terminal_for(stdout, 0, COLOUR_AUTO)};
+    struct listing listing = {
+        .catalog = {.arena = &arena, .may_load_libraries = true, .describes = true},
+        .terminal = terminal_for(stdout, 0, COLOUR_AUTO)};
     void (*list)(struct listing * listing) = list_events;
     const char *binary = NULL;
     for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
@@ -249,7 +254,7 @@ int command_list(int argc, char *argv[])
     }
     if (binary)
         return list_functions(binary, argv[optind]);
-    if (!status_check_model(&listing.catalog))
+    if (!status_choose_cpu(&listing.catalog, environment_get(environ, "REGIONSTAT_EVENT_TABLE")))
         return EXIT_USAGE;
     listing.pattern = argv[optind];
     list(&listing);

@@ -2,6 +2,9 @@
 
 #include "base/clock.h"
 #include "counters/probe.h"
+#include "events/core_pmus.h"
+#include "events/derived.h"
+#include "events/presets.h"
 
 void check_print_fact(struct arena *arena, const struct terminal *terminal, const char *label,
                       const char *text)
@@ -30,16 +33,35 @@ static const char *count_counters(struct arena *arena, const struct raw_event *f
         continue;
     size_t general = group.size;
     for (size_t i = 0; i < fixed->raw_event_count; i++) {
-        if (core_type < fixed->raw_events[i].encoding_count)
-            try_adding(&group, &fixed->raw_events[i].encodings[core_type]);
+        const struct raw_event *event = &fixed->raw_events[i];
+        if (core_type < event->encoding_count && event->encodings[core_type].core_type == core_type)
+            try_adding(&group, &event->encodings[core_type]);
     }
     return arena_printf(arena, "%zu general, %zu fixed, found by trying them%s", general,
                         group.size - general,
                         probe_watchdog_is_on() ? "; the NMI watchdog holds one more" : "");
 }
 
-static void print_counters(struct arena *arena, const struct terminal *terminal)
+/* One line for the CPU's counters, or one for each kind of core, with what and where it is. */
+static void print_core(struct catalog *catalog, const struct terminal *terminal, size_t core_type,
+                       const char *counters)
 {
+    struct arena *arena = catalog->arena;
+    const struct core_pmus *cores = core_pmus(catalog);
+    if (cores->count == 1) {
+        check_print_fact(arena, terminal, "counters", counters);
+        return;
+    }
+    const struct known_cpu *core = cpu_of_core(catalog, core_type);
+    const char *cpus = pmu_read(catalog, cores->each[core_type].name, "cpus");
+    check_print_fact(arena, terminal, cores->each[core_type].label,
+                     arena_printf(arena, "%s%s%s: %s", core ? core->description : "unknown cores",
+                                  cpus ? ", on CPUs " : "", cpus ? cpus : "", counters));
+}
+
+static void print_counters(struct catalog *catalog, const struct terminal *terminal)
+{
+    struct arena *arena = catalog->arena;
     const struct plan *fillers = plan_for_events(arena, "branch-misses,cache-misses,instructions");
     const struct plan *fixed = plan_for_events(arena, "cycles,instructions,ref-cycles,slots");
     const char *refusal = NULL;
@@ -48,12 +70,8 @@ static void print_counters(struct arena *arena, const struct terminal *terminal)
         refusal = probe_refusal(arena, filler);
         if (refusal)
             continue;
-        for (size_t type = 0; type < filler->encoding_count; type++) {
-            const char *label = filler->encoding_count > 1
-                                    ? arena_printf(arena, "core type %zu", type + 1)
-                                    : "counters";
-            check_print_fact(arena, terminal, label, count_counters(arena, filler, fixed, type));
-        }
+        for (size_t type = 0; type < filler->encoding_count; type++)
+            print_core(catalog, terminal, type, count_counters(arena, filler, fixed, type));
         return;
     }
     check_print_fact(arena, terminal, "counters", arena_printf(arena, "none: %s", refusal));
@@ -73,15 +91,66 @@ static const char *permissions(struct arena *arena)
                    : "allowed in user and kernel mode";
 }
 
-void machine_print(struct arena *arena, const struct terminal *terminal,
-                   const struct cpu_model *cpu)
+static void add_word(struct arena *arena, const char **list, const char *word)
 {
+    *list = *list ? arena_printf(arena, "%s, %s", *list, word) : word;
+}
+
+/* By what the CPU defines. Whether the kernel counts each is for `list` to try. */
+static void print_sets(struct catalog *catalog, const struct terminal *terminal)
+{
+    struct arena *arena = catalog->arena;
+    const char *defined = NULL;
+    const char *lacking = NULL;
+    const char **names = NULL;
+    size_t count = preset_names(catalog, &names);
+    size_t papi_presets = 0;
+    for (size_t i = 0; i < count; i++) {
+        const char **members = NULL;
+        if (*names[i] == '@')
+            add_word(arena,
+                     set_members(catalog, preset_find(catalog, names[i]), &members) ? &defined
+                                                                                    : &lacking,
+                     names[i]);
+        else if (word_after(names[i], "PAPI_"))
+            papi_presets += catalog_resolve(catalog, names[i]).verdict == EVENT_ENCODED;
+    }
+    check_print_fact(arena, terminal, "sets",
+                     arena_printf(arena, "%s and %zu of PAPI's presets%s%s", defined, papi_presets,
+                                  lacking ? "; not " : "", lacking ? lacking : ""));
+    const char *limitation = catalog_cpu(catalog).limitation;
+    if (limitation)
+        check_print_fact(arena, terminal, "events", limitation);
+}
+
+void machine_print_other(struct catalog *catalog, const struct terminal *terminal)
+{
+    struct arena *arena = catalog->arena;
+    struct cpu_model cpu = catalog_cpu(catalog);
+    terminal_paragraph(terminal, STYLE_BOLD, "",
+                       arena_printf(arena, "%s (%s)", cpu.description, cpu.name));
+    print_sets(catalog, terminal);
+    for (size_t type = 0; type < core_pmus(catalog)->count; type++)
+        print_core(catalog, terminal, type,
+                   arena_printf(arena, "%d general, %d fixed for each thread",
+                                cpu.general_counters[type], cpu.fixed_counters[type]));
+    check_print_fact(arena, terminal, "estimated",
+                     "nothing was tried: on that CPU, a watchdog or an event that needs one "
+                     "particular counter can mean more turns");
+}
+
+void machine_print(struct catalog *catalog, const struct terminal *terminal)
+{
+    struct arena *arena = catalog->arena;
+    struct cpu_model cpu = catalog_cpu(catalog);
+    struct cpu_id id = cpu_id_here(catalog, 0);
     terminal_paragraph(terminal, STYLE_BOLD, "", "this machine");
-    check_print_fact(arena, terminal, "CPU",
-                     cpu->limitation ? cpu->limitation
-                                     : arena_printf(arena, "%s (%s)", cpu->description, cpu->name));
+    check_print_fact(
+        arena, terminal, "CPU",
+        arena_printf(arena, "%s (%s), id %s", cpu.description, cpu.name, cpu_id_text(arena, &id)));
+    print_sets(catalog, terminal);
     check_print_fact(arena, terminal, "perf_event_open", permissions(arena));
-    print_counters(arena, terminal);
+    print_counters(catalog, terminal);
     check_print_fact(arena, terminal, "clock",
                      clock_uses_cpu_ticks
                          ? "the CPU's own"

@@ -8,5 +8,6 @@
 void check_print_fact(struct arena *arena, const struct terminal *terminal, const char *label,
                       const char *text);
 
-void machine_print(struct arena *arena, const struct terminal *terminal,
-                   const struct cpu_model *cpu);
+void machine_print(struct catalog *catalog, const struct terminal *terminal);
+/* What is known of the CPU that --cpu names. */
+void machine_print_other(struct catalog *catalog, const struct terminal *terminal);

@@ -5,9 +5,6 @@
 #include "cli/commands/check/machine.h"
 #include "counters/packing.h"
 
-/* libpfm4 gives Intel's counters for a whole core, which two threads may have to share. */
-enum { MOST_UNSHARED_COUNTERS = 6 };
-
 struct listing {
     struct arena *arena;
     const struct terminal *terminal;
@@ -141,61 +138,50 @@ static int fixed_counter_for(enum cpu_vendor vendor, const struct event_encoding
                  {VENDOR_INTEL, 2, PERF_COUNT_HW_REF_CPU_CYCLES, 0x300},
                  {VENDOR_INTEL, 3, UINT64_MAX, 0x400},
                  {VENDOR_ARM, 0, PERF_COUNT_HW_CPU_CYCLES, 0x11}};
+    /* On a hybrid CPU, the upper half of a generic event names the kind of core. */
+    bool generic = encoding->type == PERF_TYPE_HARDWARE;
+    uint64_t code = generic ? (uint32_t)encoding->config : encoding->config;
     for (size_t i = 0; i < COUNT_OF(fixed); i++) {
-        if (fixed[i].vendor == vendor &&
-            encoding->config ==
-                (encoding->type == PERF_TYPE_HARDWARE ? fixed[i].generic : fixed[i].raw))
+        if (fixed[i].vendor == vendor && code == (generic ? fixed[i].generic : fixed[i].raw))
             return fixed[i].counter;
     }
     return -1;
 }
 
+static int general_counters_for(enum cpu_vendor vendor, const struct event_encoding *encoding)
+{
+    /* AMD's flops can exceed what one counter adds in a cycle, so they take a pair. */
+    enum { AMD_FLOPS = 0x03 };
+    const uint64_t amd_event_bits = 0xf000000ff;
+    if (vendor == VENDOR_AMD && encoding->type == PERF_TYPE_RAW &&
+        (encoding->config & amd_event_bits) == AMD_FLOPS)
+        return 2;
+    return !encoding->needs_slots;
+}
+
 static bool fits_by_count(const void *context, const struct schedule_group *group)
 {
     const struct cpu_model *cpu = context;
+    size_t core_type = group->members[0].encoding.core_type;
     unsigned fixed_taken = 0;
     int general = 0;
     for (size_t i = 0; i < group->size; i++) {
         const struct event_encoding *encoding = &group->members[i].encoding;
         int fixed = fixed_counter_for(cpu->vendor, encoding);
-        if (fixed >= 0 && fixed < cpu->fixed_counters && !(fixed_taken >> fixed & 1))
+        if (fixed >= 0 && fixed < cpu->fixed_counters[core_type] && !(fixed_taken >> fixed & 1))
             fixed_taken |= 1U << fixed;
         else
-            general += !encoding->needs_slots;
+            general += general_counters_for(cpu->vendor, encoding);
     }
-    return general <= cpu->general_counters;
+    return general <= cpu->general_counters[core_type];
 }
 
-static struct cpu_model with_likely_counters(struct cpu_model cpu)
+void multiplex_sets_print_estimated(struct catalog *catalog, const struct terminal *terminal,
+                                    const struct plan *plan)
 {
-    bool intel = cpu.vendor == VENDOR_INTEL;
-    if (cpu.general_counters <= 0) {
-        cpu.general_counters = intel ? 4 : 6;
-        cpu.fixed_counters = intel ? 3 : 0;
-    }
-    if (intel && cpu.general_counters > MOST_UNSHARED_COUNTERS)
-        cpu.general_counters /= 2;
-    if (cpu.vendor == VENDOR_ARM)
-        cpu.fixed_counters = 1;
-    return cpu;
-}
-
-void multiplex_sets_print_estimated(struct arena *arena, const struct terminal *terminal,
-                                    const struct plan *plan, const struct cpu_model *cpu)
-{
+    struct arena *arena = catalog->arena;
     const struct listing listing = {arena, terminal, plan};
-    const struct cpu_model assumed = with_likely_counters(*cpu);
-    terminal_paragraph(
-        terminal, STYLE_BOLD, "",
-        cpu->limitation ? cpu->name : arena_printf(arena, "%s (%s)", cpu->description, cpu->name));
-    fact(
-        &listing, "counters",
-        arena_printf(arena,
-                     "%d general, %d fixed for each thread, %s. Nothing was tried: "
-                     "on that CPU, a watchdog or an event that needs one particular counter can "
-                     "mean more turns",
-                     assumed.general_counters, assumed.fixed_counters,
-                     cpu->general_counters > 0 ? "going by libpfm4" : "as is usual for its maker"));
+    const struct cpu_model assumed = catalog_cpu(catalog);
     struct schedule untried = {
         .plan = plan,
         .places = arena_alloc(arena, plan->raw_event_count * sizeof(*untried.places))};

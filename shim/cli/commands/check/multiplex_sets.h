@@ -9,5 +9,5 @@
 bool multiplex_sets_print_tried(struct arena *arena, const struct terminal *terminal,
                                 const struct plan *plan);
 /* For another CPU, from the number of its counters. */
-void multiplex_sets_print_estimated(struct arena *arena, const struct terminal *terminal,
-                                    const struct plan *plan, const struct cpu_model *cpu);
+void multiplex_sets_print_estimated(struct catalog *catalog, const struct terminal *terminal,
+                                    const struct plan *plan);
