@@ -101,14 +101,14 @@ many_paths() {
 1 /copy 1 500 500 1 1'
     open_report out
     shows '#chosen-figures div' \
-        'elapsed 800 ns|summed time 1.60 µs|summed self 1.60 µs|self% 80.0%|calls 4'
+        'elapsed 800 ns|summed time 1.60 µs|summed self 1.60 µs|self% 80.0%'
     shows '#heat-summary' 'Mean of 2 threads: 800 ns, max/mean 1.00. Highest: thread 0: 800 ns.'
     assert_equal "$(in_page 'named("#width option:checked").text')" 'summed time'
 
     # A pipe can be read only once: what adds up is there, and the rest is absent.
     "$REGIONSTAT" report --format html - < <(cat out/a/1.csv) >piped.html
     visit piped.html
-    shows '#chosen-figures div' 'elapsed –|summed time 1.60 µs|summed self 1.60 µs|self% 80.0%|calls 4'
+    shows '#chosen-figures div' 'elapsed –|summed time 1.60 µs|summed self 1.60 µs|self% 80.0%'
     assert_contains "$(texts '#findings')" 'could not be read a second time'
 }
 
@@ -249,7 +249,7 @@ cell_colours() {
     open_report out/a
     shows '#figures div' \
         'elapsed 3.50 µs|summed time 8.00 µs|hosts 2|ranks 4|threads 4|functions 5|call paths 7'
-    shows '#chosen-ranges' 'Elapsed in 2 repeats: 1.65 µs to 2.20 µs.'
+    shows '#chosen-calls' '180 calls. Elapsed in 2 repeats: 1.65 µs to 2.20 µs.'
     shows '#heat-summary' "Mean of 4 ranks in 2 repeats: 1.10 µs, max/mean 2.00. Highest: \
 rank 2 on node1 in run a.2: 2.20 µs."
     click '#heat'
@@ -381,7 +381,7 @@ rank 2 on node1 in run a.2: 2.20 µs."
     open_report
     press / 'sqlite3Mallo[c]' Enter
     shows '#chosen-kind' "Function, over $paths call paths"
-    assert_equal "$(texts '#chosen-figures div:last-child dd' | tr -d ,)" \
+    assert_equal "$(texts '#chosen-calls' | tr -d , | cut -d' ' -f1)" \
         "$(query "SELECT sum(calls) FROM rows WHERE region = 'sqlite3Malloc'")"
     click '#by-path'
     press / Enter End

@@ -5,9 +5,10 @@
 #include "cli/render/page/data.h"
 
 /* Each comes after those that it imports. */
-#define MODULES                                                                      \
-    "dom,report,spell,names,tree,search,address,view,colours,notices,flame,topdown," \
-    "columns,rows,table_bar,table,heat_map,relatives,detail,provenance,main"
+#define MODULES                                                                                 \
+    "dom,report,spell,names,tree,search,address,view,colours,notices,flame,topdown,"            \
+    "columns,rows,table_bar,table_cells,table,heat_cells,heat_map,relatives,detail,provenance," \
+    "main"
 
 /* page_modules holds the name and the text of each module, and then an empty name. */
 __attribute__((visibility("hidden"))) extern const char page_html[], page_style[], page_modules[];

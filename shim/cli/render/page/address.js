@@ -1,5 +1,5 @@
 // All that the reader has chosen, kept after the "#" of the address: a reload, Back and a link
-// that is passed on give the same view. Everything is known by name, so it outlasts a change of run.
+// give the same view. Everything is known by name, so it outlasts a change of run.
 
 // Browsers refuse to rewrite the address as often as a held key repeats.
 const QUIET_MS = 150;

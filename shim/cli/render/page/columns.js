@@ -1,6 +1,6 @@
 // The table's columns of numbers. Each is {key, title, of(region), show(region), width}.
 import {extentOf} from "./colours.js";
-import {make, textWidth} from "./dom.js";
+import {boldWidth, make, numberWidth} from "./dom.js";
 import {CALLS, ELAPSED, TIME, imbalanceOf, selfOf, shareOf, totalOf, valueOf} from "./report.js";
 import {marksOf, measureTitle, spell, spellRatio, spellShare, spellValue} from "./spell.js";
 import {topdownBar, topdownParts} from "./topdown.js";
@@ -39,13 +39,13 @@ function derivedColumn(regions, key, of, describe) {
 
 // A heading may take two lines, but a number is never cut.
 function widthOf({title, longest}) {
-  const words = title.split(BREAKS).map((word) => textWidth(word, "bold"));
+  const words = title.split(BREAKS).map((word) => boldWidth(word));
   const sum = (widths) => widths.reduce((total, width) => total + width, 0);
   const splits = words.map((_, i) =>
     Math.max(sum(words.slice(0, i)), sum(words.slice(i)) + ARROW_PX),
   );
   const heading = Math.min(...splits);
-  const numbers = longest.map((text) => textWidth(text.replace(/\d/g, "0")));
+  const numbers = longest.map(numberWidth);
   return Math.ceil(Math.max(Math.min(heading, WIDEST_HEADING_PX), ...numbers)) + PADDING_PX;
 }
 

@@ -1,6 +1,5 @@
 // Makes and measures elements. Users' text enters the page only here, and never as markup.
 
-const ruler = document.createElement("canvas").getContext("2d");
 const LONGEST_TIP = 700;
 
 /** @returns {any} */
@@ -15,11 +14,10 @@ function fill(element, attributes, children) {
   return setChildren(element, children);
 }
 
-// Takes nested arrays of any length, and leaves out what is false, null or undefined.
+// Takes nested arrays of any length, and leaves out what is empty, false, null or undefined.
 function setChildren(element, ...children) {
   const fragment = document.createDocumentFragment();
-  for (const child of children.flat(Infinity))
-    if (child !== false && child !== null && child !== undefined) fragment.append(child);
+  for (const child of children.flat(Infinity)) if (child || child === 0) fragment.append(child);
   element.replaceChildren(fragment);
   return element;
 }
@@ -29,6 +27,19 @@ const make = (tag, attributes = {}, ...children) =>
 
 const makeSvg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+// Each of `rows` is an array of what its cells hold.
+function makeTable(headings, rows) {
+  const row = (tag, cells) => {
+    const elements = cells.map((cell) => make(tag, {}, cell));
+    return make("tr", {}, elements);
+  };
+  const body = rows.map((cells) => row("td", cells));
+  return make("table", {}, make("thead", {}, row("th", headings)), make("tbody", {}, body));
+}
+
+// For a <dl class="figures">.
+const figure = (term, text) => make("div", {}, make("dt", {}, term), make("dd", {}, text));
 
 // As setChildren, but the focus stays inside: on the same data-key, or else on the container.
 function redraw(container, ...children) {
@@ -53,10 +64,16 @@ function setChoices(select, choices, chosen) {
   Object.assign(select, {keys, value: chosen.key});
 }
 
-function textWidth(text, weight = "normal") {
-  ruler.font = `${weight} 13px system-ui, sans-serif`;
-  return ruler.measureText(text).width;
+function makeRuler(weight) {
+  const pen = document.createElement("canvas").getContext("2d");
+  pen.font = `${weight} 13px system-ui, sans-serif`;
+  return (text) => pen.measureText(text).width;
 }
+
+const textWidth = makeRuler("normal");
+const boldWidth = makeRuler("bold");
+// In a table, every digit is as wide as 0.
+const numberWidth = (text) => textWidth(text.replace(/\d/g, "0"));
 
 // Scrolls no further than it takes to show what lies from `top` to `bottom` of the contents.
 function reveal(scroller, top, bottom) {
@@ -80,7 +97,8 @@ function showTips(element, describe) {
     tip.hidden = !text;
     tip.textContent = text.length > LONGEST_TIP ? `…${text.slice(-LONGEST_TIP)}` : text;
     tip.style.left = "0";
-    tip.style.left = `${Math.max(Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 20), 0)}px`;
+    const left = Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 20);
+    tip.style.left = `${Math.max(left, 0)}px`;
     tip.style.top = `${Math.min(event.clientY + 16, innerHeight - tip.offsetHeight - 4)}px`;
   });
   for (const type of ["mouseleave", "click", "keydown"])
@@ -99,10 +117,14 @@ function cached(compute) {
 }
 
 export {
+  boldWidth,
   byId,
   cached,
+  figure,
   make,
   makeSvg,
+  makeTable,
+  numberWidth,
   onKeys,
   redraw,
   reveal,

@@ -21,37 +21,37 @@ let colouring;
 let cursor;
 
 // A scale spans at least `span`, so that a small difference stays a small change of colour.
+const BY_SELF_SHARE = {
+  key: "self",
+  title: "function's self share",
+  of: (path, width) => shareOf(selfOf(path.function, width), totalOf(view.tree.root, width)),
+  describe: spellShare,
+  span: [0, 0.05],
+};
+const BY_IMBALANCE = {
+  key: "max/mean",
+  title: `max/mean over ${report.over}`,
+  of: imbalanceOf,
+  describe: spellRatio,
+  span: [1, 1.5],
+};
+const byMetric = (measure) => ({
+  key: measure.name,
+  title: measure.name,
+  of: (path) => totalOf(path, measure),
+  describe: (number) => spell(number, measure),
+  span: [0],
+});
+
 const colouringsOf = cached((tree) => [
-  {
-    key: "self",
-    title: "function's self share",
-    of: (path, width) => shareOf(selfOf(path.function, width), totalOf(tree.root, width)),
-    describe: spellShare,
-    span: [0, 0.05],
-  },
-  ...(tree.hasSpread
-    ? [
-        {
-          key: "max/mean",
-          title: `max/mean over ${report.over}`,
-          of: imbalanceOf,
-          describe: spellRatio,
-          span: [1, 1.5],
-        },
-      ]
-    : []),
-  ...tree.measures
-    .filter((measure) => measure.kind === "metric")
-    .map((measure) => ({
-      key: measure.name,
-      title: measure.name,
-      of: (path) => totalOf(path, measure),
-      describe: (number) => spell(number, measure),
-      span: [0],
-    })),
+  BY_SELF_SHARE,
+  ...(tree.hasSpread ? [BY_IMBALANCE] : []),
+  ...tree.measures.filter((measure) => measure.kind === "metric").map(byMetric),
 ]);
 
-// The regions of a flat report may lie inside each other, so only their self values fit side by side.
+const topOf = (path) => FRAME_HEIGHT * path.depth;
+
+// A flat report's regions may lie inside each other, so only their self values fit side by side.
 const drawnPart = (path) => (report.flat && path.parent ? "self" : "total");
 const sizeOf = (path, width) =>
   Math.max((drawnPart(path) === "self" ? selfOf : totalOf)(path, width), 0);
@@ -88,34 +88,26 @@ function describe({path}) {
   );
 }
 
+function makeBox({path, left, share}, index, background, room) {
+  const style = {
+    left: `${100 * left}%`,
+    width: `${100 * share}%`,
+    top: `${topOf(path)}px`,
+    background,
+  };
+  const attributes = {id: `frame-${index}`, role: "treeitem", "aria-level": path.depth + 1, style};
+  const hasLabel = share * room >= NARROWEST_LABEL_PX;
+  return make("div", attributes, hasLabel && fitName(path.region, share * room - LABEL_MARGIN_PX));
+}
+
 const drawFrames = cached((zoom, width, {of, span, describe: spellEnd}, room) => {
   const places = layOut(zoom, width, room);
   const numbers = places.map((frame) => of(frame.path, width));
   const colourOf = drawScale(byId("flame-scale"), HEAT, extentOf(numbers.concat(span)), spellEnd);
-  frames = places.map((frame, i) => {
-    const pixels = frame.share * room;
-    const box = make(
-      "div",
-      {
-        id: `frame-${i}`,
-        role: "treeitem",
-        "aria-level": frame.path.depth + 1,
-        style: {
-          left: `${100 * frame.left}%`,
-          width: `${100 * frame.share}%`,
-          top: `${FRAME_HEIGHT * frame.path.depth}px`,
-          background: colourOf(numbers[i]),
-        },
-      },
-      pixels >= NARROWEST_LABEL_PX && fitName(frame.path.region, pixels - LABEL_MARGIN_PX),
-    );
-    return (box.frame = {...frame, box});
-  });
+  const boxes = places.map((place, i) => makeBox(place, i, colourOf(numbers[i]), room));
+  frames = boxes.map((box, i) => (box.frame = {...places[i], box}));
   const [, deepest] = extentOf(frames.map((frame) => frame.path.depth));
-  setChildren(
-    graph,
-    frames.map((frame) => frame.box),
-  );
+  setChildren(graph, boxes);
   graph.style.height = `${FRAME_HEIGHT * (deepest + 1)}px`;
   scroller.scrollTop = FRAME_HEIGHT * (zoom.depth - 2);
   return frames;
@@ -133,8 +125,7 @@ const markFrames = cached((drawn, chosen, found) => {
   cursor.box.classList.add("cursor");
   cursor.box.ariaLabel = describe(cursor);
   graph.setAttribute("aria-activedescendant", cursor.box.id);
-  if (widest)
-    reveal(scroller, FRAME_HEIGHT * widest.path.depth, FRAME_HEIGHT * (widest.path.depth + 1));
+  if (widest) reveal(scroller, topOf(widest.path), topOf(widest.path) + FRAME_HEIGHT);
 });
 
 function drawFlame(newView) {

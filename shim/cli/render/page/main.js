@@ -2,13 +2,17 @@
 import {followAddress} from "./address.js";
 import {drawDetail} from "./detail.js";
 import {drawFlame} from "./flame.js";
+import {drawHeatMap} from "./heat_map.js";
 import {drawNotices} from "./notices.js";
 import {drawProvenance} from "./provenance.js";
+import {drawRelatives} from "./relatives.js";
 import {drawTable} from "./table.js";
 import {resolveView} from "./view.js";
+
+const PARTS = [drawNotices, drawFlame, drawTable, drawDetail, drawHeatMap, drawRelatives];
 
 drawProvenance();
 followAddress((settings) => {
   const view = resolveView(settings);
-  for (const draw of [drawNotices, drawFlame, drawTable, drawDetail]) draw(view);
+  for (const draw of PARTS) draw(view);
 });

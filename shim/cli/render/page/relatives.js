@@ -1,6 +1,6 @@
 // The chosen region's callers, callees and call paths, as lists that lead on to them.
 import {navigate} from "./address.js";
-import {make, textWidth} from "./dom.js";
+import {byId, cached, make, makeTable, numberWidth, redraw, textWidth} from "./dom.js";
 import {fitName} from "./names.js";
 import {CALLS, report, shareOf, totalOf} from "./report.js";
 import {plural, spell, spellShare, spellValue} from "./spell.js";
@@ -11,144 +11,125 @@ const ROWS_AT_FIRST = 4;
 const MOST_ROWS = 500;
 const SHARE_PX = 58;
 const CELL_PADDING_PX = 8;
+const WIDEST_HEADING_PX = 80;
+// Two lines hold this many widths, as each breaks between names.
+const TWO_LINES = 1.7;
 
-// As many of the callers as fit on two lines, the nearest last.
+const panel = byId("relatives");
+const openedLists = new Set();
+let view;
+
+const fitTarget = (target, width) => fitName(target.region, width);
+
+// As many of a path's callers as fit on two lines, the nearest last.
 function fitCallers(path, width) {
-  const room = 1.8 * width;
-  const names = chainOf(path)
-    .slice(1, -1)
-    .map((above) => fitName(above.region, 0.8 * width));
-  let text = names.pop() ?? path.parent.region;
-  while (names.length > 0 && textWidth(`… / ${names.at(-1)} / ${text}`) <= room)
+  const names = chainOf(path.parent).map((above) => fitName(above.region, 0.8 * width));
+  let text = names.pop();
+  while (names.length > 1 && textWidth(`… / ${names.at(-1)} / ${text}`) <= TWO_LINES * width)
     text = `${names.pop()} / ${text}`;
-  return names.length > 0 ? `… / ${text}` : text;
+  return names.length > 1 ? `… / ${text}` : text;
+}
+
+// The focus stays with `key` when the lists are drawn again.
+const linkButton = (key, text, onclick, title) =>
+  make("button", {class: "link", "data-key": key, onclick, title}, text);
+
+function linkTo(key, text, target) {
+  const title = target.paths ? target.region : pathText(target);
+  return linkButton(key, text, () => navigate(choosing(view, target)), title);
+}
+
+function shareBar(share) {
+  const style = {backgroundSize: `${100 * share}% 80%`};
+  return make("div", {class: "share", style}, spellShare(share));
+}
+
+function columnWidth(links, measure, heading) {
+  const word = Math.min(textWidth(heading.split(/[ -]/)[0]), WIDEST_HEADING_PX);
+  return (
+    CELL_PADDING_PX + Math.max(word, ...links.map((link) => numberWidth(spellValue(link, measure))))
+  );
 }
 
 // `links` are {target, values}, and their shares are of `whole`.
-function linkTable(
-  context,
-  title,
-  links,
-  whole,
-  label = (target, room) => fitName(target.region, room),
-) {
-  if (links.length === 0) return null;
-  const {measure, title: measureName} = context.view().width;
-  const isOpen = context.opened.has(title) || links.length <= ROWS_AT_FIRST + 1;
-  const rows = links
-    .sort((a, b) => totalOf(b, measure) - totalOf(a, measure))
-    .slice(0, isOpen ? MOST_ROWS : ROWS_AT_FIRST);
-  const widthOf = (each, heading) =>
-    CELL_PADDING_PX +
-    Math.max(
-      textWidth(heading),
-      ...rows.map((link) => textWidth(spellValue(link, each).replace(/\d/g, "0"))),
-    );
+function linkTable(title, links, whole, fit) {
+  const {measure, title: heading} = view.width;
   const widths = [
-    widthOf(CALLS, "calls"),
-    widthOf(measure, measureName.split(/[ -]/)[0].slice(0, 12)),
+    columnWidth(links, CALLS, "calls"),
+    columnWidth(links, measure, heading),
     SHARE_PX,
   ];
-  const room = widths.reduce((left, width) => left - width, context.room) - CELL_PADDING_PX;
-  const row = (link, i) => {
-    const share = shareOf(totalOf(link, measure), totalOf(whole, measure));
-    return make(
-      "tr",
-      {},
-      make(
-        "td",
-        {},
-        make(
-          "button",
-          {
-            class: "link",
-            "data-key": `${title} ${i}`,
-            title: link.target.paths ? link.target.region : pathText(link.target),
-            onclick: () => navigate(choosing(context.view(), link.target)),
-          },
-          label(link.target, room),
-        ),
-      ),
-      make("td", {}, spellValue(link, CALLS)),
-      make("td", {}, spellValue(link, measure)),
-      make(
-        "td",
-        {class: "share", style: {backgroundSize: `${100 * share}% 70%`}},
-        spellShare(share),
-      ),
-    );
+  const room = widths.reduce((left, width) => left - width, panel.clientWidth - CELL_PADDING_PX);
+  const rows = links.map((link, i) => [
+    linkTo(`${title} ${i}`, fit(link.target, room), link.target),
+    spellValue(link, CALLS),
+    spellValue(link, measure),
+    shareBar(shareOf(totalOf(link, measure), totalOf(whole, measure))),
+  ]);
+  const table = makeTable([make("h3", {}, title), "calls", heading, "share"], rows);
+  widths.forEach((width, i) => (table.rows[0].cells[i + 1].style.width = `${width}px`));
+  return table;
+}
+
+function linkList(title, links, whole, fit = fitTarget) {
+  if (links.length === 0) return null;
+  const isOpen = openedLists.has(title) || links.length <= ROWS_AT_FIRST + 1;
+  const listed = links.slice(0, isOpen ? MOST_ROWS : ROWS_AT_FIRST);
+  const more = `${spell(links.length - listed.length)} more`;
+  const open = () => {
+    openedLists.add(title);
+    drawLists();
   };
-  const left = links.length - rows.length;
+  const rest = isOpen
+    ? make("p", {class: "quiet"}, `and ${more}`)
+    : linkButton(`${title} ${listed.length}`, more, open);
+  const table = linkTable(title, listed, whole, fit);
   return make(
     "div",
     {class: "links", "data-list": title},
-    make(
-      "table",
-      {},
-      make(
-        "thead",
-        {},
-        make(
-          "tr",
-          {},
-          make("th", {}, make("h3", {}, title)),
-          ["calls", measureName, "share"].map((text, i) =>
-            make("th", {style: {width: `${widths[i]}px`}}, text),
-          ),
-        ),
-      ),
-      make("tbody", {}, rows.map(row)),
-    ),
-    left > 0 &&
-      (isOpen
-        ? make("p", {class: "quiet"}, `and ${spell(left)} smaller ones`)
-        : make(
-            "button",
-            {
-              class: "link",
-              "data-key": `${title} ${rows.length}`,
-              onclick: () => context.open(title),
-            },
-            `${spell(left)} more`,
-          )),
+    table,
+    listed.length < links.length && rest,
   );
 }
 
 const asLinks = (paths) => paths.map((path) => ({target: path, values: path.values}));
 
-// `context` has view(), the `room` in pixels, the lists that are `opened`, and open(title).
-function relativesOf(context, region) {
-  if (report.flat) return [];
-  const {tree} = context.view();
-  if (!region.paths) {
-    const own = region.function;
-    return [
-      own.paths.length > 1 &&
-        make(
-          "p",
-          {},
-          make(
-            "button",
-            {
-              class: "link",
-              "data-key": "function",
-              onclick: () => navigate(choosing(context.view(), own)),
-            },
-            `Show the function, over its ${plural(own.paths.length, "call path")}`,
-          ),
-        ),
-      region.parent &&
-        linkTable(context, "Caller", [{target: region.parent, values: region.values}], region),
-      linkTable(context, "Callees", asLinks(region.children), region),
-    ];
-  }
-  const callers = callersOf(tree, region);
+const heaviestFirst = (links) =>
+  links.sort((a, b) => totalOf(b, view.width.measure) - totalOf(a, view.width.measure));
+
+function listsOfPath(path) {
+  const {paths} = path.function;
+  const toFunction = `Show the function, over its ${plural(paths.length, "call path")}`;
   return [
-    linkTable(context, "Callers", callers, region),
-    linkTable(context, "Callees", calleesOf(tree, region), region),
-    region.paths.length > Math.max(callers.length, 1) &&
-      linkTable(context, "Call paths", asLinks(region.paths), region, fitCallers),
+    paths.length > 1 && make("p", {}, linkTo("function", toFunction, path.function)),
+    linkList("Inside", asLinks(chainOf(path.parent).reverse()), view.tree.root),
+    linkList("Callees", heaviestFirst(asLinks(path.children)), path),
   ];
 }
 
-export {relativesOf};
+function listsOfFunction(region) {
+  const callers = callersOf(view.tree, region);
+  const pathsTellMore = region.paths.length > Math.max(callers.length, 1);
+  return [
+    linkList("Callers", heaviestFirst(callers), region),
+    linkList("Callees", heaviestFirst(calleesOf(view.tree, region)), region),
+    pathsTellMore &&
+      linkList("Call paths", heaviestFirst(asLinks(region.paths)), region, fitCallers),
+  ];
+}
+
+function drawLists() {
+  redraw(panel, view.path ? listsOfPath(view.path) : listsOfFunction(view.function));
+}
+
+const drawAfresh = cached((_region, _measure, _room) => {
+  openedLists.clear();
+  drawLists();
+});
+
+function drawRelatives(newView) {
+  view = newView;
+  if (!report.flat) drawAfresh(view.path ?? view.function, view.width.measure, panel.clientWidth);
+}
+
+export {drawRelatives};

@@ -38,7 +38,6 @@ export {
   report,
   selfOf,
   shareOf,
-  spreadMeasure,
   spreadOf,
   totalOf,
   valueOf,

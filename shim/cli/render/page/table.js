@@ -1,28 +1,27 @@
 // The table, by function or by call path. Only the rows that are in sight exist as elements.
 import {adjust, navigate} from "./address.js";
-import {columnSets, columnsOf, headingText} from "./columns.js";
+import {columnSets, columnsOf} from "./columns.js";
 import {byId, cached, make, onKeys, redraw, reveal, setChildren} from "./dom.js";
-import {fitName} from "./names.js";
-import {noteBadges} from "./notices.js";
 import {totalOf} from "./report.js";
 import {NAME_COLUMN, functionRows, isOpen, openAbove, pathRows} from "./rows.js";
 import {drawTableBar} from "./table_bar.js";
+import {headingCell, rowCells} from "./table_cells.js";
 import {choosing, zooming} from "./view.js";
 
 const ROW_HEIGHT = 23;
-const SPARE_ROWS = 20;
-const NAME_SHARE = 0.28;
+const SPARE_ROWS = 10;
+const NAME_SHARE = {functions: 0.28, paths: 0.42};
 const NARROWEST_NAME_PX = 190;
-const NAME_MARGIN_PX = 16;
-const INDENT_PX = 12;
-const TWISTY_PX = 16;
-const BADGE_PX = 66;
 
 const table = byId("regions");
 const scroller = byId("table-scroller");
 const shown = {view: null, rows: [], columns: [], cursor: -1, nameWidth: 0, toggles: 0};
 
 const allColumns = cached(columnsOf);
+const fittingSets = cached((columns, room, byPath) => {
+  const forNames = room * (byPath ? NAME_SHARE.paths : NAME_SHARE.functions);
+  return columnSets(columns, room - Math.max(NARROWEST_NAME_PX, forNames));
+});
 const listRows = cached((tree, byPath, found, column, descending, _toggles) =>
   (byPath ? pathRows : functionRows)(tree, found, column, descending),
 );
@@ -41,127 +40,79 @@ function sortOrder({settings, byPath}, columns) {
   return {column, isTurned, descending: isTurned === (column === NAME_COLUMN)};
 }
 
-function heading(column, order) {
-  const isSorted = column === order.column;
-  return make(
-    "th",
-    {
-      "aria-sort": isSorted ? (order.descending ? "descending" : "ascending") : undefined,
-      style: column.width ? {width: `${column.width}px`} : {},
-    },
-    make(
-      "button",
-      {
-        "data-key": column.key,
-        onclick: () => {
-          adjust({sort: (isSorted && !order.isTurned ? "-" : "") + column.key});
-          scroller.scrollTop = 0;
-        },
-      },
-      headingText(column),
-    ),
-  );
-}
-
-function nameCell(region) {
-  const {tree, byPath, found} = shown.view;
-  const badges = noteBadges(tree, region);
-  const deepest = Math.floor((0.4 * shown.nameWidth) / INDENT_PX);
-  const indent = byPath ? INDENT_PX * Math.min(region.depth, deepest) : 0;
-  const depth = byPath && region.depth > deepest ? `${region.depth}: ` : "";
-  const room =
-    shown.nameWidth -
-    NAME_MARGIN_PX -
-    indent -
-    BADGE_PX * badges.length -
-    (byPath ? TWISTY_PX : 0) -
-    8 * depth.length;
-  const isContext = byPath && found && !found.paths.has(region);
-  return make(
-    "td",
-    {title: region.region},
-    make(
-      "div",
-      {style: {marginLeft: `${indent}px`}},
-      byPath && make("span", {class: "twisty"}),
-      depth && make("span", {class: "quiet depth"}, depth),
-      make("span", {class: isContext ? "name quiet" : "name"}, fitName(region.region, room)),
-      badges,
-    ),
-  );
+function sortBy(column, order) {
+  adjust({sort: (column === order.column && !order.isTurned ? "-" : "") + column.key});
+  scroller.scrollTop = 0;
 }
 
 const canToggle = (region) => shown.view.byPath && !shown.view.found && region.children.length > 0;
 
-const drawRow = (region, index) =>
-  make(
-    "tr",
-    {
-      id: `row-${index}`,
-      "aria-rowindex": index + 2,
-      "aria-selected": index === shown.cursor,
-      "aria-level": shown.view.byPath ? region.depth + 1 : undefined,
-      "aria-expanded": canToggle(region) ? isOpen(shown.view.tree, region) : undefined,
-      onclick: ({target}) =>
-        target.matches("[aria-expanded] .twisty")
-          ? toggle(region)
-          : navigate(choosing(shown.view, region)),
+function makeRow(region, index) {
+  const attributes = {
+    id: `row-${index}`,
+    "aria-rowindex": index + 2,
+    "aria-level": shown.view.byPath ? region.depth + 1 : undefined,
+    "aria-expanded": canToggle(region) ? isOpen(shown.view.tree, region) : undefined,
+    onclick({target}) {
+      if (target.matches("[aria-expanded] .twisty")) toggle(region);
+      else navigate(choosing(shown.view, region));
     },
-    nameCell(region),
-    shown.columns.map((column) => make("td", {}, column.show(region))),
-  );
+  };
+  return make("tr", attributes, rowCells(shown.view, region, shown.columns, shown.nameWidth));
+}
+
+const gapFor = (rowCount) =>
+  rowCount > 0 && make("tr", {"aria-hidden": true, style: {height: `${ROW_HEIGHT * rowCount}px`}});
+
+const drawRows = cached((rows, _columns, first, count) => {
+  const elements = rows.slice(first, first + count).map((region, i) => makeRow(region, first + i));
+  setChildren(table.tBodies[0], gapFor(first), elements, gapFor(rows.length - first - count));
+});
 
 function drawRowsInSight() {
   const count = Math.ceil(innerHeight / ROW_HEIGHT) + 2 * SPARE_ROWS;
-  const top = Math.floor(scroller.scrollTop / ROW_HEIGHT) - SPARE_ROWS;
-  const first = Math.max(Math.min(top, shown.rows.length - count), 0);
-  const rows = shown.rows.slice(first, first + count);
-  const gap = (rowCount) =>
-    rowCount > 0 &&
-    make("tr", {class: "gap", "aria-hidden": true, style: {height: `${ROW_HEIGHT * rowCount}px`}});
-  setChildren(
-    table.tBodies[0],
-    gap(first),
-    rows.map((region, i) => drawRow(region, first + i)),
-    gap(shown.rows.length - first - rows.length),
-  );
+  const top = SPARE_ROWS * (Math.floor(scroller.scrollTop / ROW_HEIGHT / SPARE_ROWS) - 1);
+  drawRows(shown.rows, shown.columns, Math.max(Math.min(top, shown.rows.length - count), 0), count);
+  table.querySelector("[aria-selected]")?.removeAttribute("aria-selected");
+  byId(`row-${shown.cursor}`)?.setAttribute("aria-selected", true);
 }
 
+// The reader may scroll away from the chosen row, so it is revealed only when it is new.
 const revealCursor = cached((_region, _found, _byPath) => {
   const top = ROW_HEIGHT * Math.max(shown.cursor, 0);
   reveal(scroller, top, top + ROW_HEIGHT + table.tHead.offsetHeight);
+  drawRowsInSight();
+});
+
+const drawHeadings = cached((columns, column, isTurned, descending) => {
+  const order = {column, isTurned, descending};
+  const cells = [NAME_COLUMN, ...columns].map((each) =>
+    headingCell(each, order, () => sortBy(each, order)),
+  );
+  redraw(table.tHead, make("tr", {}, cells));
 });
 
 function drawTable(view) {
   const {tree, settings, byPath, found} = view;
   const columns = allColumns(tree, byPath, settings.counts === "self");
-  const order = sortOrder(view, columns);
+  const {column, isTurned, descending} = sortOrder(view, columns);
   const room = scroller.clientWidth;
-  const sets = columnSets(columns, room - Math.max(NARROWEST_NAME_PX, NAME_SHARE * room));
-  const leading = settings.columns ?? settings.sort?.replace(/^-/, "");
-  const set = sets.find((each) => each.some((column) => column.key === leading)) ?? sets[0];
+  const sets = fittingSets(columns, room, byPath);
+  const inSight = settings.columns ?? settings.sort?.replace(/^-/, "");
+  const set = sets.find((each) => each.some(({key}) => key === inSight)) ?? sets[0];
   const chosen = byPath ? (view.path ?? heaviestPath(view, view.function.paths)) : view.function;
   if (byPath && openAbove(tree, chosen)) shown.toggles++;
-  const rows = listRows(tree, byPath, found, order.column, order.descending, shown.toggles);
-  const nameWidth = set.reduce((left, column) => left - column.width, room);
+  const rows = listRows(tree, byPath, found, column, descending, shown.toggles);
+  const nameWidth = set.reduce((left, {width}) => left - width, room);
   Object.assign(shown, {view, rows, columns: set, cursor: rows.indexOf(chosen), nameWidth});
 
   table.setAttribute("role", byPath ? "treegrid" : "grid");
   table.setAttribute("aria-rowcount", rows.length + 1);
   table.setAttribute("aria-activedescendant", shown.cursor < 0 ? "" : `row-${shown.cursor}`);
-  redraw(
-    table.tHead,
-    make(
-      "tr",
-      {},
-      [NAME_COLUMN, ...set].map((column) => heading(column, order)),
-    ),
-  );
-  drawRowsInSight();
-  const scrolled = scroller.scrollTop;
-  revealCursor(chosen, found, byPath);
-  if (scroller.scrollTop !== scrolled) drawRowsInSight();
   drawTableBar(view, sets, set);
+  drawHeadings(set, column, isTurned, descending);
+  drawRowsInSight();
+  revealCursor(chosen, found, byPath);
 }
 
 // Choosing the path keeps the chosen one from being closed away.

@@ -38,7 +38,8 @@ function summedValue(paths, measure) {
   };
 }
 
-// No path lies inside another of its name, so counts add up. Metrics and threads' elapsed times do not.
+// No path lies inside another of its name, so counts add up. Metrics do not, nor does the
+// elapsed time of several threads.
 function sumOfPaths(tree, paths) {
   const addsUp = (measure) => (measure === ELAPSED ? !tree.isSummed : measure.kind !== "metric");
   return {
@@ -105,12 +106,15 @@ function gatherFunctions(tree) {
 function buildTree(group) {
   const paths = group.regions;
   const root = paths[0];
+  // With --by thread, an idle thread is all that its tree has.
+  const threads = root.threads - group.idle_threads || root.threads;
   linkPaths(paths);
   const tree = {
     group,
     root,
     paths,
-    isSummed: root.threads - group.idle_threads > 1,
+    threads,
+    isSummed: threads > 1,
     hasSpread: spreadOf(root, TIME) !== null,
     measures: report.measures.filter(
       (measure) =>
@@ -125,6 +129,9 @@ function buildTree(group) {
   return Object.assign(tree, {functions, heaviest});
 }
 
+// A note that is on every row is said once, at the top.
+const ownNotes = (tree, region) => region.notes.filter((note) => !tree.commonNotes.includes(note));
+
 const treeOf = (group) => (group.tree ??= buildTree(group));
 
-export {calleesOf, callersOf, chainOf, findPath, groupBy, pathText, treeOf};
+export {calleesOf, callersOf, chainOf, findPath, groupBy, ownNotes, pathText, treeOf};
