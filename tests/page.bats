@@ -266,7 +266,7 @@ rank 2 on node1 in run a.2: 2.20 µs."
     sed -i -E '1s/$/,cycles,cycles.self/; 1!s/$/,,/' out/a/*.csv
     open_report out
     shows '#chosen-counts tbody tr' \
-        'hits counted 50.0% of the time ~130 ~130|loads 350 350|hit_ratio ~0.371'
+        'hits coverage 50.0% ~130 ~130|loads 350 350|hit_ratio ~0.371'
     click "$NAMES" '(thread)'
     shows '#chosen-counts tbody tr' 'hits >100 >100|loads 1,050 1,050|hit_ratio –'
     assert_contains "$(texts "$CHOSEN_ROW")" ' >100 1,050'
@@ -345,6 +345,9 @@ rank 2 on node1 in run a.2: 2.20 µs."
     assert_contains "$(texts "$NAMES")" '::insert(…)|'
     assert_contains "$(texts "$NAMES")" '::operator<<(…)'
     assert_contains "$(texts '#flame div')" '::insert(…)'
+    assert_contains "$(texts '#chosen-name')" '::insert('
+    click summary 'Full name'
+    shows '#full-name' "$class::insert($vector)"
     local headings='' cut='all("#regions :is(th, td, .name), #chosen td, #chosen, html").filter((each) =>
         each.scrollWidth > each.clientWidth || each.getBoundingClientRect().right >
         (each.closest("#table-scroller")?.getBoundingClientRect().right ?? innerWidth))

@@ -1,10 +1,13 @@
 // The panel beside the table: the values of the chosen function or call path.
 import {byId, cached, figure, make, makeTable, setChildren} from "./dom.js";
+import {fitName} from "./names.js";
 import {CALLS, ELAPSED, TIME, report, selfOf, shareOf, totalOf, valueOf} from "./report.js";
 import {measureTitle, plural, spell, spellShare, spellValue} from "./spell.js";
 import {topdownBar, topdownKey, topdownParts} from "./topdown.js";
 import {ownNotes, pathText} from "./tree.js";
 
+// Two or three lines of the heading.
+const NAME_PX = 600;
 const LONGEST_PATH_TEXT = 44;
 // The means of repeats are written to nine digits.
 const ROUNDING = 1e-6;
@@ -47,7 +50,7 @@ function describeCalls(region) {
 function countCells(region, measure) {
   const {scaled, coverage} = valueOf(region, measure);
   // A scaled count must not look as if it was counted throughout.
-  const counted = `counted ${spellShare(Math.min(coverage, 0.999))} of the time`;
+  const counted = `coverage ${spellShare(Math.min(coverage, 0.999))}`;
   return [
     [measure.name, scaled && Number.isFinite(coverage) && make("div", {class: "quiet"}, counted)],
     spellValue(region, measure),
@@ -67,7 +70,10 @@ const drawValues = cached((tree, region) => {
     .filter((measure) => !parts.some((part) => part.measure === measure))
     .map((measure) => countCells(region, measure));
   const headings = [make("h3", {}, "Counts"), "total", "self"];
-  setChildren(byId("chosen-name"), breakable(region.region));
+  const name = fitName(region.region, NAME_PX);
+  setChildren(byId("chosen-name"), breakable(name));
+  setChildren(byId("full-name"), breakable(region.region));
+  byId("full-name").parentNode.hidden = name === region.region;
   setChildren(byId("chosen-kind"), describeKind(tree, region));
   setChildren(byId("chosen-figures"), figuresOf(tree, region));
   setChildren(byId("chosen-calls"), describeCalls(region));

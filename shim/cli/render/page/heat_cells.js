@@ -9,11 +9,23 @@ const MOST_CAPTIONS = 16;
 
 const differ = (members, key) => members.some((member) => member[key] !== members[0][key]);
 
-// Each run and each host begins a line, after its name.
+// Each run and each host begins a line, after a caption. Maps the captions to members' places.
+function linesOf(members) {
+  const [hasRuns, hasHosts] = [differ(members, "run"), differ(members, "host")];
+  const linesBy = (spellHost) =>
+    groupBy(members.keys(), (i) =>
+      [hasRuns && members[i].run, hasHosts && spellHost(members[i].host)]
+        .filter(Boolean)
+        .join(", "),
+    );
+  const lines = linesBy((host) => host);
+  const withoutDomains = linesBy((host) => host.split(".")[0]);
+  if (lines.size > MOST_CAPTIONS) return groupBy(members.keys(), () => "");
+  return withoutDomains.size === lines.size ? withoutDomains : lines;
+}
+
 function layOutCells(members, room) {
-  const keys = ["run", "host"].filter((key) => differ(members, key));
-  let lines = groupBy(members.keys(), (i) => keys.map((key) => members[i][key]).join(", "));
-  if (lines.size > MOST_CAPTIONS) lines = new Map([["", [...members.keys()]]]);
+  const lines = linesOf(members);
   const widest = Math.max(...[...lines.keys()].map((caption) => textWidth(caption)));
   const gutter = widest > 0 ? Math.ceil(Math.min(widest + 8, 0.45 * room)) : 0;
   const fitting = Math.sqrt(((room - gutter) * AREA_HEIGHT_PX) / members.length);

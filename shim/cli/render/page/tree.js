@@ -123,9 +123,13 @@ function buildTree(group) {
     commonNotes: root.notes.filter((note) => paths.every((path) => path.notes.includes(note))),
   };
   const functions = gatherFunctions(tree);
-  const heaviest = functions.reduce((most, each) =>
-    selfOf(each, TIME) > selfOf(most, TIME) ? each : most,
-  );
+  // The root, which comes first, is no function to look into unless there is no other.
+  const heaviest = functions
+    .slice(1)
+    .reduce(
+      (most, each) => (selfOf(each, TIME) > selfOf(most, TIME) ? each : most),
+      functions[1] ?? functions[0],
+    );
   return Object.assign(tree, {functions, heaviest});
 }
 
