@@ -305,7 +305,7 @@ static void start(struct arena *scratch)
         omissions_add(&state.lasting, "libraries that are loaded later", state.blind_to_loads);
         state.has_omissions = true;
     }
-    if (!state.may_find_more && omissions_is_first_process())
+    if (!state.may_find_more && omissions_is_judge())
         judge_patterns(scratch);
 }
 
@@ -323,7 +323,7 @@ int functions_finish(int status)
 {
     if (!state.plan || !process_has_result())
         return status;
-    if (!state.judged && omissions_is_first_process())
+    if (!state.judged && omissions_is_judge())
         run_unmeasured(judge_patterns);
     return status == 0 && state.plan->strict && state.has_omissions ? EXIT_NOT_STARTED : status;
 }

@@ -12,24 +12,11 @@
 #include "runtime/own_store.h"
 
 #define ENV_FIRST_PROCESS "REGIONSTAT_FIRST_PROCESS"
+#define LAUNCHING " launches"
 
 enum { NAMED_AT_MOST = 3 };
 
 static pid_t first_process;
-
-void omissions_prepare(struct arena *lasting)
-{
-    const char *inherited = environment_get(environ, ENV_FIRST_PROCESS);
-    first_process = inherited ? (pid_t)strtol(inherited, NULL, 10) : process.own->pid;
-    if (!inherited)
-        environ = environment_with(lasting, environ, ENV_FIRST_PROCESS,
-                                   arena_printf(lasting, "%d", first_process));
-}
-
-bool omissions_is_first_process(void)
-{
-    return system_call(SYS_getpid) == first_process;
-}
 
 /* The recorder keeps marks for the run's processes. The commands of a job script speak as one. */
 static struct message mark_for(enum message_kind kind, const char *what, const char *text)
@@ -45,6 +32,42 @@ static bool was_marked(struct message message)
 {
     int32_t answer[2];
     return client_ask(&process.own->recorder, message, answer) && answer[0];
+}
+
+static bool is_launcher(const char *program)
+{
+    static const char names[][8] = {"mpirun", "mpiexec", "orterun", "prterun",
+                                    "srun",   "jsrun",   "aprun"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *rest = word_after(program, names[i]);
+        if (rest && (!*rest || *rest == '.'))
+            return true;
+    }
+    return false;
+}
+
+/* A launcher never hears what its ranks find, in their own run or on other hosts. They judge. */
+void omissions_prepare(struct arena *lasting)
+{
+    const char *inherited = environment_get(environ, ENV_FIRST_PROCESS);
+    if (inherited && process.run.launch.rank >= 0 && word_ends_with(inherited, LAUNCHING))
+        inherited = NULL;
+    first_process = inherited ? (pid_t)strtol(inherited, NULL, 10) : process.own->pid;
+    bool launches = is_launcher(process.description.processes->program);
+    if (launches)
+        client_tell(&process.own->recorder, mark_for(MESSAGE_SET_MARK, LAUNCHING, ""));
+    if (!inherited || launches)
+        environ = environment_with(
+            lasting, environ, ENV_FIRST_PROCESS,
+            arena_printf(lasting, "%d%s", first_process, launches ? LAUNCHING : ""));
+}
+
+bool omissions_is_judge(void)
+{
+    return system_call(SYS_getpid) == first_process &&
+           !is_launcher(process.description.processes->program) &&
+           (process.run.launch.rank >= 0 ||
+            !was_marked(mark_for(MESSAGE_TEST_MARK, LAUNCHING, "")));
 }
 
 static void say_once(const char *topic, const char *line)

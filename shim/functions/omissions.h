@@ -8,7 +8,8 @@
 
 /* From the constructor, as it changes the environment. */
 void omissions_prepare(struct arena *lasting);
-bool omissions_is_first_process(void);
+/* Whether this process is the one to name what has matched nowhere: the first of its tree. */
+bool omissions_is_judge(void);
 
 void omissions_add(struct arena *lasting, const char *name, const char *reason);
 /* Returns whether any function that a pattern asked for was left alone. */
