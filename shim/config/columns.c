@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "config/loader.h"
+#include "events/added_values.h"
 #include "events/derived.h"
 #include "events/kernel_events.h"
 #include "events/known_cpus.h"
@@ -46,7 +47,9 @@ void columns_define(struct loader *loader, const struct setting *setting, enum d
     if (!loader_check_name(loader, origin, name))
         return;
     const struct definition *earlier = catalog_user_definition(catalog, name);
-    if (is_fixed_column(name) || is_kernel_event(loader->arena, name))
+    struct named_event value;
+    if (is_fixed_column(name) || is_kernel_event(loader->arena, name) ||
+        added_value_resolve(catalog, name, &value))
         loader_mistake(loader, origin, "'%s' would collide with another column; rename it", name);
     else if (!*setting->value)
         loader_mistake(loader, origin, "'%s' has no formula", name);
@@ -334,5 +337,9 @@ void columns_build(struct loader *loader)
         add_list(loader, &loader->event_lists[i], &listed);
     if (listed == 0)
         add_defaults(loader);
+    if (loader->plan->mpi) {
+        add_name(loader, "--mpi", VALUE_MPI_SENT);
+        add_name(loader, "--mpi", VALUE_MPI_RECEIVED);
+    }
     check_definitions(loader);
 }

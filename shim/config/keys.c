@@ -39,6 +39,11 @@ static void set_openmp(struct loader *loader, const struct setting *setting)
     set_boolean(loader, setting, &loader->plan->openmp);
 }
 
+static void set_mpi(struct loader *loader, const struct setting *setting)
+{
+    set_boolean(loader, setting, &loader->plan->mpi);
+}
+
 static void set_checkpoint(struct loader *loader, const struct setting *setting)
 {
     set_boolean(loader, setting, &loader->plan->checkpoint);
@@ -194,6 +199,7 @@ const struct key config_keys[] = {
     {"metrics", NULL, NULL, NULL, FORMULA, define_metric},
     {"regions", "functions", "FUNCTIONS", "-f", LIST, add_functions},
     {"regions", "openmp", "OPENMP", "--openmp", ONE_VALUE, set_openmp},
+    {"regions", "mpi", "MPI", "--mpi", ONE_VALUE, set_mpi},
     {"regions", "programs", "PROGRAMS", NULL, LIST, add_programs},
     {"labels", NULL, "LABELS", "--label", ONE_VALUE, add_labels},
     {"output", "dir", "OUTPUT", "-o", ONE_VALUE, set_directory},

@@ -72,6 +72,7 @@ struct plan {
     bool compensate;
     bool strict;
     bool openmp;
+    bool mpi;
     bool checkpoint;
     bool recorder;
     bool arguments;

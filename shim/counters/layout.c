@@ -20,6 +20,7 @@ static struct layout_term term_of(const struct schedule *schedule, const struct 
     struct layout_term term = {.factor = planned->factor,
                                .source =
                                    (uint8_t)schedule->plan->raw_events[planned->raw_event].source,
+                               .value_slot = (uint16_t)place->value_slot,
                                .part_count = (uint8_t)place->part_count};
     for (size_t i = 0; i < place->part_count; i++) {
         term.parts[i].group = (uint16_t)(place->parts[i].group - schedule->groups);
@@ -62,7 +63,8 @@ static bool group_is_sound(const struct slot_layout *layout, const struct layout
 
 static bool term_is_sound(const struct slot_layout *layout, const struct layout_term *term)
 {
-    bool is_sound = term->part_count <= MAX_CORE_TYPES;
+    bool is_sound = term->part_count <= MAX_CORE_TYPES &&
+                    (size_t)term->value_slot + VALUE_SLOTS <= layout->slot_count;
     for (size_t i = 0; is_sound && i < term->part_count; i++)
         is_sound =
             term->parts[i].group < layout->group_count && term->parts[i].slot < layout->slot_count;

@@ -27,6 +27,9 @@ enum {
 /* A group's own slots, from its first_slot. A software group has only the first. */
 enum { GROUP_LOST, GROUP_RUNNING_NS, GROUP_MISSED_NS, HARDWARE_GROUP_SLOTS };
 
+/* An added value's own slots. They follow the groups', and only where the plan has the value. */
+enum { VALUE_SUM, VALUE_LOST, VALUE_SLOTS };
+
 enum { MAX_GROUP_SIZE = 32 };
 
 struct layout_group {
@@ -42,6 +45,7 @@ struct layout_term {
     int32_t factor;
     uint8_t source; /* enum event_source */
     uint8_t part_count;
+    uint16_t value_slot; /* the first of an added value's */
     struct {
         uint16_t group;
         uint16_t slot;

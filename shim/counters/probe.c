@@ -155,6 +155,8 @@ const char *probe_refusal(struct arena *arena, const struct raw_event *event)
     if (event->source == SOURCE_TASK_CLOCK || event->source == SOURCE_SWITCHES ||
         event->source == SOURCE_USER_FAULTS)
         return NULL; /* these have a fallback */
+    if (event->source == SOURCE_ADDED)
+        return NULL;
     if (!perf_may_open())
         return probe_perf_refusal(arena);
     for (size_t i = 0; i < event->encoding_count; i++) {

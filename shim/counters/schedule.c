@@ -30,7 +30,7 @@ static void add_software_groups(struct arena *arena, struct schedule *schedule,
     scratch[0] = (struct schedule_member){.encoding = perf_user_faults, .raw_event = NO_RAW_EVENT};
     for (size_t i = 0; i < plan->raw_event_count; i++) {
         const struct raw_event *event = &plan->raw_events[i];
-        if (event->source == SOURCE_HARDWARE)
+        if (event->source == SOURCE_HARDWARE || event->source == SOURCE_ADDED)
             continue;
         schedule->places[i].refusal = probe_refusal(arena, event);
         if (schedule->places[i].refusal)
@@ -83,6 +83,21 @@ static void add_hardware_groups(struct arena *arena, struct schedule *schedule, 
     }
 }
 
+static void add_value_slots(struct schedule *schedule)
+{
+    const struct plan *plan = schedule->plan;
+    for (size_t i = 0; i < plan->raw_event_count; i++) {
+        if (plan->raw_events[i].source != SOURCE_ADDED)
+            continue;
+        if (!plan->mpi) {
+            schedule->places[i].refusal = "it needs --mpi, or mpi = yes under [regions]";
+            continue;
+        }
+        schedule->places[i].value_slot = schedule->slot_count;
+        schedule->slot_count += VALUE_SLOTS;
+    }
+}
+
 static void find_places(struct schedule *schedule)
 {
     for (size_t i = 0; i < schedule->group_count; i++) {
@@ -113,6 +128,7 @@ const struct schedule *schedule_build(struct arena *arena, const struct plan *pl
     struct schedule_member *scratch = arena_alloc(arena, MAX_GROUP_SIZE * sizeof(*scratch));
     add_software_groups(arena, schedule, scratch);
     add_hardware_groups(arena, schedule, common, scratch);
+    add_value_slots(schedule);
     find_places(schedule);
     if (pass != ALL_PASSES)
         schedule->plan = pass_columns(arena, schedule);
@@ -126,6 +142,15 @@ const char *schedule_event_refusal(const struct schedule *schedule, const struct
     for (size_t i = 0; i < event->term_count && !refusal; i++)
         refusal = schedule->places[event->terms[i].raw_event].refusal;
     return refusal;
+}
+
+size_t schedule_value_slot(const struct schedule *schedule, const char *name)
+{
+    const struct raw_event wanted = {.name = name, .source = SOURCE_ADDED};
+    size_t at = 0;
+    while (!raw_events_alike(&schedule->plan->raw_events[at], &wanted))
+        at++;
+    return schedule->places[at].value_slot;
 }
 
 bool schedule_has_column(const struct schedule *schedule, const struct plan_event *event)

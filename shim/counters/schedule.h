@@ -37,6 +37,7 @@ struct schedule_place {
         size_t slot;
     } parts[MAX_CORE_TYPES];
     size_t part_count; /* 0 for task-clock, page-faults and context-switches */
+    size_t value_slot; /* the first of an added value's slots */
 };
 
 struct schedule {
@@ -68,6 +69,9 @@ const struct schedule *schedule_build(struct arena *arena, const struct plan *pl
 
 /* Why one of the plan's columns stays empty, or NULL if it is counted. */
 const char *schedule_event_refusal(const struct schedule *schedule, const struct plan_event *event);
+
+/* The first slot of an added value that the plan has. */
+size_t schedule_value_slot(const struct schedule *schedule, const char *name);
 
 /* A default event that this machine cannot count gets no column. */
 bool schedule_has_column(const struct schedule *schedule, const struct plan_event *event);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "events/added_values.h"
 #include "events/core_checks.h"
 #include "events/core_events.h"
 #include "events/core_pmus.h"
@@ -214,6 +215,8 @@ static struct named_event resolve_without_modes(struct catalog *catalog, const c
     const char *unprefixed = word_after(name, "perf::") ? word_after(name, "perf::") : name;
     if (kernel_event_resolve(catalog, unprefixed, &event) ||
         raw_event_resolve(catalog, name, &event) || tracepoint_resolve(catalog, name, &event))
+        return event;
+    if (added_value_resolve(catalog, name, &event))
         return event;
     if (strchr(name, '/'))
         return pmu_event_resolve(catalog, name);

@@ -1,5 +1,7 @@
 #include "events/event.h"
 
+#include <string.h>
+
 static bool encodings_alike(const struct event_encoding *one, const struct event_encoding *other)
 {
     return one->type == other->type && one->config == other->config &&
@@ -11,6 +13,8 @@ static bool encodings_alike(const struct event_encoding *one, const struct event
 
 bool raw_events_alike(const struct raw_event *one, const struct raw_event *other)
 {
+    if (one->source == SOURCE_ADDED || other->source == SOURCE_ADDED)
+        return one->source == other->source && strcmp(one->name, other->name) == 0;
     if (one->encoding_count != other->encoding_count)
         return false;
     for (size_t i = 0; i < one->encoding_count; i++) {
@@ -46,6 +50,8 @@ static void event_encoding_format(struct text *text, const struct event_encoding
 
 void raw_event_format(struct text *text, const struct raw_event *event)
 {
+    if (event->source == SOURCE_ADDED)
+        TEXT_ADD(text, "sum of ", event->name);
     for (size_t i = 0; i < event->encoding_count; i++) {
         text_add(text, i ? " | " : "");
         event_encoding_format(text, &event->encodings[i]);

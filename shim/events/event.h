@@ -18,6 +18,7 @@ enum event_source {
     SOURCE_QUIET,       /* changes only with a user-mode fault or a switch: minor-faults, ... */
     SOURCE_POLLED,      /* changes unannounced: tracepoints, msr/, kernel-mode faults, ... */
     SOURCE_HARDWARE,    /* takes a counter of a core's PMU */
+    SOURCE_ADDED,       /* no counter: see added_values.h */
 };
 
 /* The fields of perf_event_attr that choose an event. */

@@ -228,8 +228,10 @@ static NOINLINE void serve(const struct site *site, struct saved_registers *save
     uintptr_t stack = (uintptr_t)(saved + 1);
     switch (site->service) {
     case SERVICE_DIVERT:
+    case SERVICE_MPI:
         calls.diverted = site;
-        saved->destination = site->replacement;
+        if (site->replacement)
+            saved->destination = site->replacement;
         break;
     case SERVICE_DIVERT_WITH_SITE:
         saved->arguments[2] = (uintptr_t)site;
@@ -295,12 +297,16 @@ static NOINLINE enum arrival settle_frames(struct thread *thread, const struct s
     return NO_CALL;
 }
 
-/* A function's head goes on in its part, and an old version in the new: that is no second call. */
+/*
+ * A function's head goes on in its part, an old version in the new, and a Fortran binding in C:
+ * that is no second call.
+ */
 ALWAYS_INLINE bool is_continuation(const struct site *site, const struct frame *frame)
 {
     const struct site *caller = frame ? frame[-1].site : NULL;
     return site->is_part ||
-           (caller && caller != site && caller->is_old_version && caller->hash == site->hash);
+           (caller && caller != site && (caller->is_old_version || caller->is_binding) &&
+            caller->hash == site->hash);
 }
 
 ALWAYS_INLINE void begin_call(struct thread *thread, const struct site *site, struct frame *frame)
@@ -360,8 +366,22 @@ ALWAYS_INLINE bool enter(const struct site *site, struct saved_registers *saved)
     return arrival == NEW_CALL && !is_tail_call;
 }
 
+/* MPI's own calls of MPI are part of the program's call, but for the one that a binding is for. */
+static bool is_within_mpi(const struct site *site, const struct saved_registers *saved)
+{
+    bool is_tail_call = is_return_stub(saved->return_address);
+    for (const struct frame *frame = frame_at_or_above((uintptr_t)(saved + 1) + !is_tail_call);
+         frame->site; frame--) {
+        if (frame->site->service == SERVICE_MPI)
+            return !frame->site->is_binding || frame->site->hash != site->hash;
+    }
+    return false;
+}
+
 static NOINLINE bool enter_with_service(const struct site *site, struct saved_registers *saved)
 {
+    if (site->service == SERVICE_MPI && is_within_mpi(site, saved))
+        return false;
     serve(site, saved);
     bool wraps = site->name && enter(site, saved);
     serve_last(site, saved);

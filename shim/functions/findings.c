@@ -23,7 +23,7 @@
 #define ENV_FINDINGS "REGIONSTAT_FINDINGS"
 #define NAME_CHARACTERS WORD_CHARACTERS ":."
 
-enum { LONGEST_FINDINGS = 3000, IS_PART = 1, IS_OLD_VERSION = 2 };
+enum { LONGEST_FINDINGS = 3000, IS_PART = 1, IS_OLD_VERSION = 2, IS_BINDING = 4 };
 
 static struct text findings; /* without data while they are not in use */
 static bool has_news;
@@ -147,6 +147,7 @@ static bool recall_record(struct arena *scratch, const char *record,
         uint64_t flags = take_number(&at);
         function->is_part = flags & IS_PART;
         function->is_old_version = flags & IS_OLD_VERSION;
+        function->is_binding = flags & IS_BINDING;
         const char *hook = take_name(scratch, &at);
         function->hook = hook ? request->find_hook(&object->binary, hook) : NULL;
         function->name = take_name(scratch, &at);
@@ -199,7 +200,8 @@ static void add_function(const struct function *function)
     const struct hook *hook = function->hook;
     add_number(',', function->address);
     add_number(',', function->moved);
-    add_number(',', function->is_part * IS_PART + function->is_old_version * IS_OLD_VERSION);
+    add_number(',', function->is_part * IS_PART + function->is_old_version * IS_OLD_VERSION +
+                        function->is_binding * IS_BINDING);
     TEXT_ADD(&findings, ",", hook ? hook->symbol : "", ",", function->name ? function->name : "");
 }
 

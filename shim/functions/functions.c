@@ -12,6 +12,7 @@
 #include "functions/calls.h"
 #include "functions/findings.h"
 #include "functions/loaded.h"
+#include "functions/mpi/mpi.h"
 #include "functions/object.h"
 #include "functions/omissions.h"
 #include "functions/openmp.h"
@@ -52,6 +53,8 @@ static void at_linker_event(void);
 static const void *find_hook(const struct binary *binary, const char *symbol)
 {
     const struct hook *hook = services_find_hook(binary, symbol);
+    if (!hook && state.plan->mpi)
+        hook = mpi_find_hook(symbol);
     return hook || !state.plan->openmp ? hook : openmp_find_hook(symbol);
 }
 
@@ -137,6 +140,8 @@ static bool take_on(struct arena *scratch, const struct dl_phdr_info *info, stru
         note_linker_hook(&object->selection);
     if (state.plan->openmp)
         state.has_omissions |= !openmp_adopt(&state.lasting, object);
+    if (state.plan->mpi)
+        state.has_omissions |= !mpi_adopt(&state.lasting, object);
     state.has_omissions |=
         omissions_add_refusals(&state.lasting, &object->binary, &object->selection);
     state.may_find_more |= object->may_find_more;
@@ -217,6 +222,8 @@ static void judge_patterns(struct arena *scratch)
         state.has_omissions |= omissions_judge(&state.lasting, &state.request.patterns[i]);
     if (state.plan->openmp)
         state.has_omissions |= openmp_judge(&state.lasting);
+    if (state.plan->mpi)
+        state.has_omissions |= mpi_judge(&state.lasting);
 }
 
 typedef void step_function(struct arena *scratch);
@@ -290,6 +297,8 @@ static void start(struct arena *scratch)
     services_prepare(&state.request);
     if (plan->openmp)
         openmp_prepare(&state.request);
+    if (plan->mpi)
+        mpi_prepare(&state.request);
     stubs_prepare();
 
     static struct site probe = {.original = do_nothing, .name = CALIBRATION_PROBE_NAME};
@@ -297,7 +306,7 @@ static void start(struct arena *scratch)
     calibration_probe = stub_for_site(&probe);
 
     state.blind_to_loads = "the dynamic linker has no hook for debuggers";
-    if (!plan->openmp) /* which reads more of a library than is handed down */
+    if (!plan->openmp && !plan->mpi) /* which read more of a library than is handed down */
         findings_inherit(scratch, &state.request);
     update_objects(scratch);
     findings_hand_down(&state.lasting);
@@ -312,7 +321,7 @@ static void start(struct arena *scratch)
 bool functions_start(void)
 {
     const struct plan *plan = process.schedule->plan;
-    if (plan->function_count == 0 && !plan->openmp)
+    if (plan->function_count == 0 && !plan->openmp && !plan->mpi)
         return false;
     state.plan = plan;
     run_unmeasured(start);

@@ -252,15 +252,8 @@ const struct hook *openmp_find_hook(const char *symbol)
 
 static uintptr_t address_of(const struct object *object, const char *name)
 {
-    const struct symbol_table *const tables[] = {&object->binary.dynamic, &object->binary.full};
-    for (size_t i = 0; i < COUNT_OF(tables); i++) {
-        for (size_t j = 0; j < tables[i]->count; j++) {
-            const Elf64_Sym *symbol = &tables[i]->symbols[j];
-            if (symbol_is_function(symbol) && strcmp(symbol_name(tables[i], symbol), name) == 0)
-                return object->bias + symbol->st_value;
-        }
-    }
-    return 0;
+    const Elf64_Sym *symbol = binary_find_symbol(&object->binary, name);
+    return symbol && symbol_is_function(symbol) ? object->bias + symbol->st_value : 0;
 }
 
 bool openmp_adopt(struct arena *lasting, const struct object *object)

@@ -86,6 +86,7 @@ static void describe(struct patcher *patcher, struct site *site, const struct fu
     site->hash = name_key_of(site->name).hash;
     site->is_part = function->is_part;
     site->is_old_version = function->is_old_version;
+    site->is_binding = function->is_binding;
     site->called_for_program = strstr(site->name, "pthread_create") ||
                                strstr(site->name, "thrd_create") || strstr(site->name, "prctl");
 }

@@ -16,6 +16,7 @@ enum service {
     SERVICE_THROW_UNSKEWED, /* see return_stubs_set_skew() */
     SERVICE_CATCH,
     SERVICE_VFORK,
+    SERVICE_MPI, /* no call within another MPI call; else diverts, if it has a `replacement` */
 };
 
 typedef void any_function(void);
@@ -35,6 +36,7 @@ struct site {
     bool in_libc;
     bool is_part;
     bool is_old_version;
+    bool is_binding;         /* as in struct function */
     bool called_for_program; /* the shim's call of it is the program's, passed on */
     any_function *replacement;
     void *context; /* the replacement's */

@@ -57,6 +57,10 @@ static struct count count_term(const struct slot_layout *layout, const struct la
                                const struct amounts *amounts)
 {
     const uint64_t *slots = amounts->slots;
+    if (term->source == SOURCE_ADDED) {
+        const uint64_t *own = slots + term->value_slot;
+        return own[VALUE_LOST] ? absent_for(NOTE_LOST) : count_exactly(own[VALUE_SUM]);
+    }
     uint64_t time_ns = (uint64_t)amounts->time_ns;
     bool is_unread = slots[SLOT_UNREAD] && slots[SLOT_FROM_RUSAGE];
     uint64_t value = slots[SLOT_FAULTS];

@@ -117,6 +117,8 @@ static struct event_info describe_event(struct arena *arena, const struct schedu
     enum event_source first = schedule->plan->raw_events[event->terms[0].raw_event].source;
     if (first == SOURCE_TASK_CLOCK) {
         info.source = "clock";
+    } else if (first == SOURCE_ADDED) {
+        info.source = "added";
     } else if (first == SOURCE_USER_FAULTS && !info.reason && schedule->perf_refusal) {
         info.source = "rusage";
         info.reason = schedule->perf_refusal;

@@ -11,4 +11,4 @@ thread-sanitized:
 
 stress: all test-programs thread-sanitized
 	BUILD=$(BUILD) STRESS_ROUNDS=$(STRESS_ROUNDS) bats --timing tests/races.bats tests/real-programs.bats \
-		tests/function-names.bats tests/function-programs.bats
+		tests/function-names.bats tests/function-programs.bats tests/mpi-lammps.bats

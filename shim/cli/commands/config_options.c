@@ -52,6 +52,8 @@ bool config_options_take(struct config_options *options, int option, char *const
                     is_set_by_flag(options, "REGIONSTAT_FUNCTIONS"));
     case OPTION_OPENMP:
         return take(options, "REGIONSTAT_OPENMP", "yes", false);
+    case OPTION_MPI:
+        return take(options, "REGIONSTAT_MPI", "yes", false);
     case 'o':
         return take(options, "REGIONSTAT_OUTPUT", optarg, false);
     case OPTION_NAME:

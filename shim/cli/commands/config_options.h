@@ -10,6 +10,7 @@ enum {
     OPTION_LABEL,
     OPTION_STRICT,
     OPTION_OPENMP,
+    OPTION_MPI,
     OPTION_LAYOUT,
     OPTION_THREADS,
     OPTION_ARGUMENTS,
@@ -23,6 +24,7 @@ enum {
     {"events", required_argument, NULL, 'e'}, \
     {"functions", required_argument, NULL, 'f'}, \
     {"openmp", no_argument, NULL, OPTION_OPENMP}, \
+    {"mpi", no_argument, NULL, OPTION_MPI}, \
     {"output", required_argument, NULL, 'o'}, \
     {"name", required_argument, NULL, OPTION_NAME}, \
     {"label", required_argument, NULL, OPTION_LABEL}, \
@@ -36,6 +38,7 @@ enum {
     "  -e, --events LIST      count these events; may be repeated\n"                 \
     "  -f, --functions LIST   make these functions regions; may be repeated\n"       \
     "      --openmp           measure each OpenMP parallel region\n"                 \
+    "      --mpi              measure each MPI call, with its bytes\n"               \
     "  -o, --output DIR       put results here (default: regionstat.out)\n"          \
     "      --name RUN         name the run\n"                                        \
     "      --label KEY=VALUE  add a column with this value; may be repeated\n"       \

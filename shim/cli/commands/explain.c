@@ -56,6 +56,8 @@ static void explain_raw_event(struct explainer *explainer, const struct raw_even
                               const char *twins)
 {
     struct catalog *catalog = &explainer->catalog;
+    if (raw_event->source == SOURCE_ADDED)
+        return;
     print_field(explainer, "counts", words_for_modes(raw_event));
     print_field(explainer, "modifiers", words_for_filter(catalog, raw_event));
     print_field(explainer, "beware", words_for_misses(catalog, raw_event));

@@ -4,9 +4,11 @@
 #include <sys/param.h>
 
 #include "cli/profile/definitions.h"
+#include "cli/profile/mpi_times.h"
 #include "cli/profile/row_owner.h"
 #include "cli/profile/thread_lives.h"
 #include "cli/read/path.h"
+#include "events/added_values.h"
 
 struct root_row {
     struct node *node;
@@ -41,6 +43,8 @@ static void begin_file(struct merge *merge, const struct record *row)
     size_t task_clock = measure_find(profile, "task-clock");
     bool has_cpu_time = task_clock != NO_MEASURE && layout->quantities[task_clock].total->name;
     layout->running_time = has_cpu_time ? task_clock : MEASURE_TIME;
+    size_t mpi = measure_find(profile, VALUE_MPI_SENT);
+    merge->has_mpi = !layout->is_report && mpi != NO_MEASURE && layout->quantities[mpi].total->name;
     merge->totals = arena_alloc(&merge->scratch, profile->measure_count * sizeof(double));
     merge->result->says_its_launches =
         merge->result->has_ini || row->extras[EXTRA_DEFINITIONS]->name;
@@ -204,6 +208,8 @@ static const char *add_row(void *context, const struct record *row)
     }
     row_find_thread(merge, row, is_new_process);
     merge->rows_added++;
+    if (merge->has_mpi)
+        mpi_times_add_row(profile, merge->thread, row);
 
     const struct csv_column *path = row->fields[COLUMN_PATH];
     size_t start = profile->options.flat ? path_last_slash(path->text, path->length) : 0;
@@ -238,6 +244,7 @@ void merge_start_over(struct merge *merge)
     struct profile *profile = merge->profile;
     profile->tree_count = profile->process_count = profile->thread_count = 0;
     profile->unseen_cpu_ns = 0;
+    profile->mpi_times_count = 0;
     merge->trees = (struct hash_table){0};
     merge->members.profile = profile;
     merge->members.pool = (struct elapsed_pool){.arena = &merge->lasting};

@@ -17,6 +17,7 @@ struct merge {
     double *totals;
     size_t rows_added;
     bool is_in_process;
+    bool has_mpi;
 
     struct call_tree *tree;
     uint32_t first_thread; /* of the current process */

@@ -42,6 +42,8 @@ struct profile {
     size_t process_count;
     struct merged_thread *threads;
     size_t thread_count;
+    struct mpi_times *mpi_times; /* of the first so many threads */
+    size_t mpi_times_count;
     struct call_tree **trees;
     size_t tree_count;
     double unseen_cpu_ns; /* of threads that have no rows */

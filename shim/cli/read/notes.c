@@ -15,7 +15,7 @@ const char *const note_meanings[NOTE_COUNT] = {
     [NOTE_RUSAGE] = "perf counters were refused or lost, so page faults come from "
                     "getrusage and include the kernel's",
     [NOTE_LOST] = "a thread had no counter for some events: descriptors ran out, or the "
-                  "program closed them",
+                  "program closed them; or an MPI call's bytes could not be known",
     [NOTE_INHERITED] = "open at fork; the child's row holds its own part alone",
     [NOTE_TEAM] = "includes the OpenMP workers of teams that were started inside it",
     [NOTE_EARLY] = "ran before the shim's constructor, when events that need libpfm4 "

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli/render/formats.h"
+#include "cli/render/mpi_section.h"
 #include "results/format.h"
 
 enum { JSON_FORMAT_VERSION = 1 };
@@ -226,6 +227,7 @@ void json_describe_report(struct json *json, const struct view *view)
     json_flag(json, "flat", profile->options.flat);
     add_provenance(json, profile);
     add_measures(json, view);
+    mpi_section_add_json(json, view);
     add_findings(json, view);
 }
 

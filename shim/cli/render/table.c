@@ -3,6 +3,7 @@
 
 #include "cli/profile/spell.h"
 #include "cli/render/formats.h"
+#include "cli/render/mpi_section.h"
 #include "results/format.h"
 
 /* A region that takes this share of its program's time by itself stands out. */
@@ -330,6 +331,7 @@ void print_table(const struct view *view, const struct terminal *terminal)
         print_spread(&table, terminal, profile->options.over);
         if (profile->options.over != OVER_REPEATS)
             print_spread(&table, terminal, OVER_REPEATS);
+        mpi_section_print(view, terminal);
     }
     print_notes(&table, terminal);
 }

@@ -235,6 +235,19 @@ const struct symbol_table *binary_symbols(const struct binary *binary)
     return binary->full.count ? &binary->full : &binary->dynamic;
 }
 
+const Elf64_Sym *binary_find_symbol(const struct binary *binary, const char *name)
+{
+    const struct symbol_table *const tables[] = {&binary->dynamic, &binary->full};
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        for (size_t j = 0; j < tables[i]->count; j++) {
+            const Elf64_Sym *symbol = &tables[i]->symbols[j];
+            if (symbol->st_shndx != SHN_UNDEF && strcmp(symbol_name(tables[i], symbol), name) == 0)
+                return symbol;
+        }
+    }
+    return NULL;
+}
+
 const Elf64_Sym *binary_function_at(const struct binary *binary, uint64_t address,
                                     const char **name)
 {

@@ -68,6 +68,8 @@ bool symbol_is_function(const Elf64_Sym *symbol);
 
 /* The table that names the most functions. */
 const struct symbol_table *binary_symbols(const struct binary *binary);
+/* A function or a variable that it defines, or NULL. */
+const Elf64_Sym *binary_find_symbol(const struct binary *binary, const char *name);
 /* The function that holds `address`, and its name; or NULL. */
 const Elf64_Sym *binary_function_at(const struct binary *binary, uint64_t address,
                                     const char **name);

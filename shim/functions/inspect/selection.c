@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/hash_table.h"
+#include "functions/inspect/mpi_names.h"
 #include "functions/inspect/name_search.h"
 
 #define LOOKS_AT_CALLER "it acts on behalf of its caller's address"
@@ -204,6 +205,17 @@ static void note_export(const struct binary *binary, struct function *function,
     function->is_exported = true;
 }
 
+/* A Fortran call and the C call that it makes have one name, and so are one call of one region. */
+static void name_if_mpi(struct selector *selector, struct function *function, const char *symbol)
+{
+    struct mpi_name name;
+    if (!mpi_name_of_symbol(symbol, &name))
+        return;
+    function->is_binding = name.is_fortran;
+    if ((function->name && name.is_fortran) || (function->hook && selector->request->names_mpi))
+        function->name = arena_strdup(selector->arena, name.text);
+}
+
 /* Any of its names may tell a function's size, its kind or a hazard. */
 static void learn_from_aliases(struct selector *selector, const struct symbol_table *table)
 {
@@ -220,6 +232,7 @@ static void learn_from_aliases(struct selector *selector, const struct symbol_ta
         function->is_indirect |= ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
         if (table == &selector->binary->dynamic)
             note_export(selector->binary, function, symbol);
+        name_if_mpi(selector, function, symbol_name(table, symbol));
         if (function->name && !function->refusal)
             function->refusal = known_hazard(selector->binary, symbol_name(table, symbol));
     }

@@ -22,12 +22,14 @@ struct function {
     uint8_t binding; /* of the symbol that gave the name */
     bool is_exported;
     bool is_old_version; /* it is exported, but not for new programs to link to */
+    bool is_binding;     /* Fortran's way to the MPI function of the same name */
 };
 
 struct selection_request {
     struct pattern *patterns; /* their matches are counted */
     size_t pattern_count;
     bool skips_outlined;
+    bool names_mpi;                     /* the MPI functions that have a hook are regions */
     bool (*filter)(const char *symbol); /* or NULL, for every symbol */
     const void *(*find_hook)(const struct binary *binary, const char *symbol); /* or NULL */
     struct sieve hook_starts;

@@ -1,0 +1,154 @@
+#include "cli/profile/mpi_times.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "cli/profile/view.h"
+#include "cli/read/path.h"
+#include "functions/inspect/mpi_names.h"
+
+/* A wait for less than this share of the ranks' time is not worth naming a rank for. */
+#define NOTABLE_WAIT 0.05
+
+/* As a region of the program's own may be called MPI_Halo, and hold the calls. */
+static bool has_mpi_ancestor(const struct csv_column *path)
+{
+    char name[LONGEST_MPI_NAME];
+    for (size_t end = path_last_slash(path->text, path->length), slash; end > 0; end = slash) {
+        slash = path_last_slash(path->text, end);
+        size_t length = end - slash - 1;
+        if (length >= sizeof(name))
+            continue;
+        *(char *)mempcpy(name, path->text + slash + 1, length) = '\0';
+        if (mpi_name_stem(name))
+            return true;
+    }
+    return false;
+}
+
+void mpi_times_add_row(struct profile *profile, uint32_t thread, const struct record *row)
+{
+    const struct csv_column *path = row->fields[COLUMN_PATH];
+    const char *stem = mpi_name_stem(row->fields[COLUMN_REGION]->text);
+    double time = fmax((double)row->fields[COLUMN_TIME_NS]->number, 0);
+    if (path->length > 1 && (!stem || has_mpi_ancestor(path)))
+        return;
+    while (profile->mpi_times_count <= thread)
+        *ARENA_PUSH(profile->arena, profile->mpi_times, profile->mpi_times_count) =
+            (struct mpi_times){0};
+    struct mpi_times *times = &profile->mpi_times[thread];
+    if (path->length <= 1)
+        times->all += time;
+    else if (!strcmp(stem, "Init") || !strcmp(stem, "Init_thread") || !strcmp(stem, "Session_init"))
+        times->init += time;
+    else if (!strcmp(stem, "Finalize") || !strcmp(stem, "Session_finalize"))
+        times->finalize += time;
+    else
+        times->mpi += time;
+}
+
+/* A process has the times of its thread that is longest in MPI. False if none calls MPI. */
+static bool take_process(const struct profile *profile, size_t *thread, struct mpi_rank *rank)
+{
+    uint32_t index = profile->threads[*thread].process;
+    const struct merged_process *process = &profile->processes[index];
+    *rank = (struct mpi_rank){.run = profile->repeats > 1 ? NULL : process->run,
+                              .rank = process->rank > 0 ? process->rank : 0,
+                              .host = process->host};
+    size_t callers = 0;
+    for (; *thread < profile->mpi_times_count && profile->threads[*thread].process == index;
+         ++*thread) {
+        const struct mpi_times *times = &profile->mpi_times[*thread];
+        if (times->mpi + times->init + times->finalize > 0 &&
+            (callers++ == 0 || times->mpi > rank->times.mpi))
+            rank->times = *times;
+    }
+    rank->has_other_callers = callers > 1;
+    return callers > 0;
+}
+
+static int compare_ranks(const void *left_item, const void *right_item)
+{
+    const struct mpi_rank *left = left_item;
+    const struct mpi_rank *right = right_item;
+    int order = left->run ? strverscmp(left->run, right->run) : 0;
+    return order ? order : (left->rank > right->rank) - (left->rank < right->rank);
+}
+
+static void add_times(struct mpi_times *sum, const struct mpi_times *part, double weight)
+{
+    sum->all += weight * part->all;
+    sum->mpi += weight * part->mpi;
+    sum->init += weight * part->init;
+    sum->finalize += weight * part->finalize;
+}
+
+/* A rank has several processes where there are repeats, or launches that share a name. */
+static size_t join_processes(struct mpi_rank ranks[], size_t count, size_t repeats)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct mpi_rank process = ranks[i];
+        if (kept == 0 || compare_ranks(&ranks[kept - 1], &process) != 0) {
+            ranks[kept] = process;
+            ranks[kept++].times = (struct mpi_times){0};
+        }
+        struct mpi_rank *rank = &ranks[kept - 1];
+        add_times(&rank->times, &process.times, 1 / (double)repeats);
+        rank->has_other_callers |= process.has_other_callers;
+        if (!text_equal(rank->host, process.host))
+            rank->host = NULL;
+    }
+    return kept;
+}
+
+/*
+ * A rank holds the others up as far as it computes longer and they are longer in MPI. Either alone
+ * may be work after MPI_Finalize, or a slow link. They may also do their waiting in MPI_Finalize.
+ */
+static void find_awaited(struct mpi_job *job)
+{
+    struct mpi_times sum = {0};
+    for (size_t i = 0; i < job->rank_count; i++)
+        add_times(&sum, &job->ranks[i].times, 1);
+    double count = (double)job->rank_count;
+    double least = NOTABLE_WAIT * (mpi_compute_ns(&sum) + sum.mpi) / count;
+    for (const struct mpi_rank *rank = job->ranks; count > 1 && rank < job->ranks + job->rank_count;
+         rank++) {
+        double compute = mpi_compute_ns(&rank->times);
+        double waiting = rank->times.mpi + rank->times.finalize;
+        double wait = fmin(compute - (mpi_compute_ns(&sum) - compute) / (count - 1),
+                           (sum.mpi + sum.finalize - waiting) / (count - 1) - waiting);
+        if (wait > fmax(least, job->wait_ns)) {
+            job->awaited = rank;
+            job->wait_ns = wait;
+        }
+    }
+}
+
+size_t mpi_jobs(const struct view *view, struct mpi_job **jobs)
+{
+    const struct profile *profile = view->profile;
+    struct mpi_rank *ranks = NULL;
+    size_t count = 0;
+    for (size_t thread = 0; thread < profile->mpi_times_count;) {
+        const char *program = profile->processes[profile->threads[thread].process].program;
+        struct mpi_rank rank;
+        if (take_process(profile, &thread, &rank) && view_selects_program(view->options, program))
+            *ARENA_PUSH(profile->arena, ranks, count) = rank;
+    }
+    if (count > 0)
+        qsort(ranks, count, sizeof(*ranks), compare_ranks);
+    count = join_processes(ranks, count, profile->repeats);
+
+    size_t job_count = 0;
+    *jobs = NULL;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && text_equal(ranks[end].run, ranks[first].run))
+            end++;
+        struct mpi_job *job = ARENA_PUSH(profile->arena, *jobs, job_count);
+        *job = (struct mpi_job){.ranks = ranks + first, .rank_count = end - first};
+        find_awaited(job);
+    }
+    return job_count;
+}
