@@ -57,9 +57,16 @@ mpi_section() {
     assert_equal "$(mpi_section '.waits_for | "\(.rank) \(.host)"')" "1 $(hostname)"
     assert_equal "$(mpi_section '.ranks[0].mpi_ns')" "$(query "SELECT sum(time_ns) FROM rows
         WHERE rank = 0 AND region GLOB 'MPI_*' AND region NOT IN ('MPI_Init', 'MPI_Finalize')")"
-    assert_equal "$(query "SELECT sum(\"mpi_bytes_sent.self\") - sum(\"mpi_bytes_received.self\")
-        FROM rows")" "$(query "SELECT sum(mpi_bytes_sent - mpi_bytes_received) FROM rows
-        WHERE region IN ('MPI_Reduce', 'MPI_Allgather', 'MPI_Gather', 'MPI_Scan')")"
+}
+
+@test "LAMMPS, 2 ranks: the bytes from rank to rank are those that Open MPI's own monitor counts" {
+    OMPI_MCA_pml_monitoring_enable=2 OMPI_MCA_pml_monitoring_enable_output=3 \
+        OMPI_MCA_pml_monitoring_filename=monitor lammps 2 nosync
+    local theirs messages="FROM rows WHERE region IN ('MPI_Send', 'MPI_Sendrecv', 'MPI_Wait') GROUP BY rank"
+    theirs=$(awk '$1 == "E" { print $4 }' monitor.[01].prof)
+    assert_between "${theirs%%$'\n'*}" 1e6 1e12
+    assert_equal "$(query "SELECT sum(mpi_bytes_sent) $messages ORDER BY rank")" "$theirs"
+    assert_equal "$(query "SELECT sum(mpi_bytes_received) $messages ORDER BY rank DESC")" "$theirs"
 }
 
 @test "LAMMPS, 2 ranks: MPI_Barrier takes as long as its Sync timer says" {

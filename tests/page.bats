@@ -390,3 +390,11 @@ rank 2 on node1 in run a.2: 2.20 µs."
     press / Enter End
     shows "$CHOSEN_ROW .name" sqlite3Malloc
 }
+
+@test "page: the rank that the others wait for is named at the top" {
+    printf '%s\n' host,rank,pid,program,region,path,calls,time_ns,time_ns.self,mpi_bytes_sent,mpi_bytes_sent.self \
+        a,0,1,app,,/,1,900,200,0,0 a,0,1,app,MPI_Wait,/MPI_Wait,1,700,700,0,0 \
+        b,1,2,app,,/,1,900,800,0,0 b,1,2,app,MPI_Wait,/MPI_Wait,1,100,100,0,0 >rows.csv
+    open_report rows.csv
+    assert_contains "$(texts '#findings li')" 'The others wait in MPI for rank 1 on b, about 600 ns each.'
+}

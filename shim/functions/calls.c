@@ -366,23 +366,24 @@ ALWAYS_INLINE bool enter(const struct site *site, struct saved_registers *saved)
     return arrival == NEW_CALL && !is_tail_call;
 }
 
-/* MPI's own calls of MPI are part of the program's call, but for the one that a binding is for. */
-static bool is_within_mpi(const struct site *site, const struct saved_registers *saved)
+/* The MPI function that is open, or NULL. */
+static const struct site *open_mpi_call(const struct saved_registers *saved)
 {
     bool is_tail_call = is_return_stub(saved->return_address);
-    for (const struct frame *frame = frame_at_or_above((uintptr_t)(saved + 1) + !is_tail_call);
-         frame->site; frame--) {
-        if (frame->site->service == SERVICE_MPI)
-            return !frame->site->is_binding || frame->site->hash != site->hash;
-    }
-    return false;
+    const struct frame *frame = frame_at_or_above((uintptr_t)(saved + 1) + !is_tail_call);
+    while (frame->site && frame->site->service != SERVICE_MPI)
+        frame--;
+    return frame->site;
 }
 
 static NOINLINE bool enter_with_service(const struct site *site, struct saved_registers *saved)
 {
-    if (site->service == SERVICE_MPI && is_within_mpi(site, saved))
+    /* MPI's own calls are part of the program's. The one that a binding is for has its bytes. */
+    const struct site *outer = site->service == SERVICE_MPI ? open_mpi_call(saved) : NULL;
+    if (!outer || (outer->is_binding && outer->hash == site->hash))
+        serve(site, saved);
+    if (outer)
         return false;
-    serve(site, saved);
     bool wraps = site->name && enter(site, saved);
     serve_last(site, saved);
     return wraps;

@@ -5,11 +5,11 @@ struct call {
     const struct mpi_library *library;
     const struct mpi_operation *operation;
     const mpi_word *arguments;
-    struct mpi_bytes bytes;
+    struct mpi_bytes *bytes;
 };
 
-#define ASK(call, question, ...)  \
-    ((call)->bytes.are_unknown |= \
+#define ASK(call, question, ...)   \
+    ((call)->bytes->are_unknown |= \
      !(call)->library->question || (call)->library->question(__VA_ARGS__) != 0)
 
 static int int_argument(const struct call *call, mpi_position position)
@@ -23,7 +23,7 @@ static mpi_word comm_of(const struct call *call)
 }
 
 /* With a count of 0, a program may pass any type. */
-static uint64_t size_of(struct call *call, int64_t count, mpi_word type)
+ALWAYS_INLINE uint64_t size_of(struct call *call, int64_t count, mpi_word type)
 {
     int64_t size = 0;
     if (count <= 0)
@@ -35,7 +35,7 @@ static uint64_t size_of(struct call *call, int64_t count, mpi_word type)
         ASK(call, type_size_as_int, type, &small);
         size = small;
     }
-    call->bytes.are_unknown |= size < 0;
+    call->bytes->are_unknown |= size < 0;
     return (uint64_t)count * (uint64_t)size;
 }
 
@@ -49,12 +49,12 @@ static int64_t count_for(const struct call *call, const struct mpi_buffer *buffe
     return !buffer->count ? 1 : is_large ? (int64_t)count : (int)count;
 }
 
-static uint64_t one_block(struct call *call, const struct mpi_buffer *buffer, int peer)
+static inline uint64_t one_block(struct call *call, const struct mpi_buffer *buffer, int peer)
 {
     mpi_word type = call->arguments[buffer->type];
     if (buffer->has_types)
         type = mpi_handle_at(call->library->abi, type, (size_t)peer);
-    return buffer->type ? size_of(call, count_for(call, buffer, peer), type) : 0;
+    return size_of(call, count_for(call, buffer, peer), type);
 }
 
 static uint64_t all_blocks(struct call *call, const struct mpi_buffer *buffer, int peers)
@@ -120,7 +120,7 @@ static bool is_no_op(struct call *call)
     mpi_word op = call->arguments[call->operation->op];
     if (call->library->abi->handle_size == sizeof(int))
         return (int)op == call->library->abi->no_op;
-    call->bytes.are_unknown |= !call->library->op_c2f;
+    call->bytes->are_unknown |= !call->library->op_c2f;
     return !call->library->op_c2f || call->library->op_c2f(op) == call->library->abi->no_op;
 }
 
@@ -130,8 +130,10 @@ static void count_between_two(struct call *call)
     if (int_argument(call, operation->peer) == call->library->abi->proc_null)
         return;
     uint64_t parts = operation->length ? (uint64_t)int_argument(call, operation->length) : 1;
-    call->bytes.sent = is_no_op(call) ? 0 : parts * one_block(call, &operation->sent, 0);
-    call->bytes.received = parts * one_block(call, &operation->received, 0);
+    if (operation->sent.type && !is_no_op(call))
+        call->bytes->sent = parts * one_block(call, &operation->sent, 0);
+    if (operation->received.type)
+        call->bytes->received = parts * one_block(call, &operation->received, 0);
 }
 
 /* Only the root's arguments for the root's buffer are valid. Across groups, it has no other. */
@@ -154,19 +156,19 @@ static void count_rooted(struct call *call)
             all_blocks(call, roots, is_broadcast || operation->is_reduction ? 1 : peer_count(call));
     if (is_member && !(is_root && is_broadcast))
         of_member = own_block(call, members, roots);
-    call->bytes.sent = is_inward ? of_member : of_root;
-    call->bytes.received = is_inward ? of_root : of_member;
+    call->bytes->sent = is_inward ? of_member : of_root;
+    call->bytes->received = is_inward ? of_root : of_member;
 }
 
 static void add_neighbor(struct call *call, int index, bool is_source, bool is_destination)
 {
     const struct mpi_operation *operation = call->operation;
     if (is_source)
-        call->bytes.received += one_block(call, &operation->received, index);
+        call->bytes->received += one_block(call, &operation->received, index);
     if (is_destination && operation->pattern == MPI_NEIGHBOR_GATHER)
-        call->bytes.sent = one_block(call, &operation->sent, 0);
+        call->bytes->sent = one_block(call, &operation->sent, 0);
     else if (is_destination)
-        call->bytes.sent += one_block(call, &operation->sent, index);
+        call->bytes->sent += one_block(call, &operation->sent, index);
 }
 
 /* At an edge of the grid, a block has its place in the buffers but does not move. */
@@ -209,7 +211,7 @@ static void count_collective(struct call *call)
 {
     const struct mpi_buffer *sent = &call->operation->sent;
     const struct mpi_buffer *received = &call->operation->received;
-    struct mpi_bytes *bytes = &call->bytes;
+    struct mpi_bytes *bytes = call->bytes;
     switch (call->operation->pattern) {
     case MPI_ALL_REDUCE:
         bytes->sent = bytes->received = one_block(call, sent, 0);
@@ -240,12 +242,12 @@ static void count_collective(struct call *call)
     }
 }
 
-struct mpi_bytes mpi_bytes_of(const struct mpi_function *function, const mpi_word arguments[])
+void mpi_bytes_count(const struct mpi_function *function, const mpi_word arguments[],
+                     struct mpi_bytes *bytes)
 {
-    struct call call = {function, function->library, function->variant.operation, arguments, {0}};
+    struct call call = {function, function->library, function->variant.operation, arguments, bytes};
     if (call.operation->pattern >= MPI_BROADCAST)
         count_collective(&call);
     else if (call.operation->pattern != MPI_RECEIVE)
         count_between_two(&call);
-    return call.bytes;
 }

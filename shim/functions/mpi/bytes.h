@@ -19,6 +19,7 @@ struct mpi_bytes {
 
 /*
  * For a call that has succeeded, so that its arguments are valid and no question about them can
- * raise an error. `arguments[1]` is its first.
+ * raise an error. `arguments[1]` is its first, and `bytes` starts as zeros.
  */
-struct mpi_bytes mpi_bytes_of(const struct mpi_function *function, const mpi_word arguments[]);
+void mpi_bytes_count(const struct mpi_function *function, const mpi_word arguments[],
+                     struct mpi_bytes *bytes);

@@ -33,17 +33,20 @@ void mpi_calls_prepare(void)
     received_slot = schedule_value_slot(process.schedule, VALUE_MPI_RECEIVED);
 }
 
-static void add_bytes(struct mpi_bytes bytes)
+static NOINLINE void lose_bytes(void)
 {
-    if (unlikely(bytes.are_unknown)) {
-        added_value_lose(sent_slot);
-        added_value_lose(received_slot);
-        return;
-    }
-    if (bytes.sent)
-        added_value_add(sent_slot, bytes.sent);
-    if (bytes.received)
-        added_value_add(received_slot, bytes.received);
+    added_value_lose(sent_slot);
+    added_value_lose(received_slot);
+}
+
+ALWAYS_INLINE void add_bytes(const struct mpi_bytes *bytes)
+{
+    if (unlikely(bytes->are_unknown))
+        lose_bytes();
+    if (bytes->sent)
+        added_value_add(sent_slot, bytes->sent);
+    if (bytes->received)
+        added_value_add(received_slot, bytes->received);
 }
 
 /* They take integers and pointers alone, so a longer list passes a shorter one on. */
@@ -61,18 +64,18 @@ ALWAYS_INLINE int call_original(const struct site *site, const mpi_word at[])
 static int call_of_unknown_library(PARAMETERS)
 {
     const struct site *site = calls_diverted();
-    add_bytes((struct mpi_bytes){.are_unknown = true});
+    lose_bytes();
     return call_original(site, (mpi_word[]){NUMBERED_ARGUMENTS});
 }
 
-static void remember(mpi_word request, uint64_t flags, struct mpi_bytes by_start)
+static void remember(mpi_word request, uint64_t flags, const struct mpi_bytes *by_start)
 {
     if (!mpi_request_remember(request, flags, by_start))
-        add_bytes((struct mpi_bytes){.are_unknown = true});
+        lose_bytes();
 }
 
 static void remember_request(const struct mpi_function *function, const mpi_word arguments[],
-                             struct mpi_bytes bytes)
+                             const struct mpi_bytes *bytes)
 {
     const struct mpi_abi *abi = function->library->abi;
     const struct mpi_variant *variant = &function->variant;
@@ -100,16 +103,17 @@ static int transfer(PARAMETERS)
     int result = call_original(site, arguments);
     if (unlikely(result != SUCCESS))
         return result;
-    struct mpi_bytes bytes = mpi_bytes_of(function, arguments);
+    struct mpi_bytes bytes = {0};
+    mpi_bytes_count(function, arguments, &bytes);
     if (status)
         bytes.received = abi->bytes_in_status((const void *)arguments[status]);
     /* MPICH leaves rubbish in the status of an MPI_Isendrecv. */
     if (variant->form == MPI_IMMEDIATE && variant->operation->pattern == MPI_SEND_AND_RECEIVE)
         added_value_lose(received_slot);
     else if (variant->request)
-        remember_request(function, arguments, bytes);
+        remember_request(function, arguments, &bytes);
     if (variant->form != MPI_PERSISTENT)
-        add_bytes(bytes);
+        add_bytes(&bytes);
     return result;
 }
 
@@ -130,12 +134,12 @@ static int start(const struct site *site, const mpi_word arguments[], size_t cou
         const struct mpi_request *request = sightings[i].request;
         if (!request)
             continue;
-        add_bytes(request->by_start);
+        add_bytes(&request->by_start);
         /* Open MPI replaces the request of a buffered send whose last message is still on its way.
          */
         mpi_word handle = mpi_handle_at(function->library->abi, requests, i);
         if (unlikely(handle != LOAD(request->handle))) {
-            remember(handle, sightings[i].state & REQUEST_FLAGS, request->by_start);
+            remember(handle, sightings[i].state & REQUEST_FLAGS, &request->by_start);
             mpi_request_forget(sightings[i]);
         }
     }
@@ -194,8 +198,7 @@ static int start_or_complete(const struct site *site, mpi_word arguments[], size
     if (arguments[operation->status] == abi->status_ignore)
         arguments[operation->status] = (mpi_word)own_statuses;
     int result = call_original(site, arguments);
-    add_bytes((struct mpi_bytes){.received =
-                                     bytes_arrived(function, arguments, sightings, count, result)});
+    added_value_add(received_slot, bytes_arrived(function, arguments, sightings, count, result));
     for (size_t i = 0; i < count; i++) {
         const struct mpi_request *request = sightings[i].request;
         if (request && LOAD(request->handle) != mpi_handle_at(abi, requests, i))
@@ -229,7 +232,7 @@ static int act_on_requests(mpi_word a, mpi_word b, mpi_word c, mpi_word d, mpi_w
     }
     struct scratch *scratch = take_scratch(count);
     if (!scratch) {
-        add_bytes((struct mpi_bytes){.are_unknown = true});
+        lose_bytes();
         return call_original(site, arguments);
     }
     int result = start_or_complete(site, arguments, count, scratch->sightings,

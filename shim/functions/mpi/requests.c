@@ -51,12 +51,13 @@ ALWAYS_INLINE struct mpi_request *entry_of(mpi_word handle, bool adds)
     return NULL;
 }
 
-bool mpi_request_remember(mpi_word handle, uint64_t flags, struct mpi_bytes by_start)
+bool mpi_request_remember(mpi_word handle, uint64_t flags, const struct mpi_bytes *by_start)
 {
     struct mpi_request *entry = entry_of(handle, true);
     if (!entry)
         return false;
-    entry->by_start = by_start;
+    if (flags & REQUEST_PERSISTS)
+        entry->by_start = *by_start;
     STORE(entry->state, ((LOAD(entry->state) | REQUEST_FLAGS) + 1) | flags);
     return true;
 }

@@ -21,7 +21,7 @@ struct mpi_sighting {
 };
 
 /* Returns false when memory runs out. */
-bool mpi_request_remember(mpi_word handle, uint64_t flags, struct mpi_bytes by_start);
+bool mpi_request_remember(mpi_word handle, uint64_t flags, const struct mpi_bytes *by_start);
 struct mpi_sighting mpi_request_find(mpi_word handle);
 void mpi_request_forget(struct mpi_sighting sighting);
 

@@ -16,23 +16,30 @@ measured_mpi_call_ns() {
     [[ $(calls_counted "$2") == 100000 ]] && echo "$figure"
 }
 
+# compare_mpi_calls MPI KIND REGION
+compare_mpi_calls() {
+    local round
+    best=([region]=- [plain]=- [shim]=-)
+    for ((round = 0; round < rounds; round++)); do
+        best_of region function_region_ns
+        best_of plain mpi_call_ns "$2"
+        best_of shim measured_mpi_call_ns "$2" "$3"
+    done
+    compare "--mpi, $1 $2" ns "$(calc "${best[shim]} - ${best[plain]}")" \
+        'function region' "${best[region]}" within 2
+}
+
 row_mpi() {
-    local mpi kind round
+    local mpi
     ${CC:-cc} -O2 -o function_calls "$ROOT/tests/bench/function_calls.c"
     for mpi in openmpi mpich; do
-        if ! "mpicc.$mpi" -O2 -o mpi_calls "$ROOT/tests/mpi/calls.c" 2>/dev/null; then
+        if ! "mpicc.$mpi" -O2 -o mpi_calls "$ROOT/tests/bench/mpi_calls.c" 2>/dev/null; then
             not_measured "--mpi, $mpi" "there is no mpicc.$mpi"
             continue
         fi
-        for kind in message:MPI_Wait collective:MPI_Allreduce; do
-            best=([region]=- [plain]=- [shim]=-)
-            for ((round = 0; round < rounds; round++)); do
-                best_of region function_region_ns
-                best_of plain mpi_call_ns "${kind%:*}"
-                best_of shim measured_mpi_call_ns "${kind%:*}" "${kind#*:}"
-            done
-            compare "--mpi, $mpi ${kind%:*}" ns "$(calc "${best[shim]} - ${best[plain]}")" \
-                'function region' "${best[region]}" within 2
-        done
+        compare_mpi_calls $mpi message MPI_Wait
+        compare_mpi_calls $mpi collective MPI_Allreduce
+        "mpifort.$mpi" -O2 -o mpi_calls "$ROOT/tests/bench/mpi_calls.f90"
+        compare_mpi_calls $mpi Fortran MPI_Wait
     done
 }
