@@ -38,6 +38,24 @@ NAMES=('</script><img src=x onerror="document.title=1">' '=1+1' 'a,"b"' $'two\nl
     grep -qx 'reported;solve;touch 300' stacks
 }
 
+@test "pprof reads its format, with the known counts" {
+    need_command go
+    pprof() { HOME=$PWD GOFLAGS='' go tool pprof -symbolize=none "$@" | tr -s ' '; }
+    "$REGIONSTAT" report --format pprof "$FIXTURE" >fixture.pb
+    run -0 pprof -top -sample_index=page-faults fixture.pb
+    assert_contains "$output" ' 300 99.34% 99.34% 300 99.34% touch'
+    assert_contains "$output" 'stalled-cycles-backend: not counted'
+    result a/1 <<<'0 / 1 1000 100 1 1
+0 /a 1 900 600 1 1
+0 /a/c 7 300 300 1 1'
+    "$REGIONSTAT" report --format pprof out/a >a.pb
+    run -0 pprof -top a.pb
+    assert_contains "$output" $'Type: time\nDuration: 1us'
+    assert_contains "$output" $' 600ns 60.00% 60.00% 900ns 90.00% a\n 300ns 30.00% 90.00% 300ns 30.00% c'
+    "$REGIONSTAT" report --format pprof --value calls --depth 1 out/a >calls.pb
+    assert_contains "$(pprof -top calls.pb)" 'Type: calls'
+}
+
 @test "results and reports load in pandas with no options" {
     for python in python3 /usr/bin/python3 ''; do
         [[ $python ]] || skip 'pandas is not installed'

@@ -2,7 +2,7 @@
 # A sweep over thread counts as an array job. Each task is a run, with a column `label.threads`.
 #
 #   sbatch sweep.sbatch /path/to/regionstat ./app ARGUMENTS...
-#   regionstat report --by run regionstat.out/sweep-JOB
+#   regionstat report --scaling threads regionstat.out/sweep-JOB
 #
 #SBATCH --job-name=regionstat
 #SBATCH --time=10

@@ -260,6 +260,7 @@ static void test_damage_is_refused_or_printable(void)
             print_with(print_csv, &view);
             print_with(print_html, &view);
             print_with(print_folded, &view);
+            print_with(print_pprof, &view);
             accepted++;
         }
         arena_release(&arena);

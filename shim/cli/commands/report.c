@@ -9,6 +9,7 @@
 #include "cli/commands/report_request.h"
 #include "cli/commands/report_watch.h"
 #include "cli/render/formats.h"
+#include "cli/render/scaling.h"
 
 /* After a run, the program's own output should not scroll far away. */
 enum { REGIONS_AFTER_A_RUN = 100 };
@@ -16,8 +17,8 @@ enum { REGIONS_AFTER_A_RUN = 100 };
 #define SHORTEST_PERIOD 0.1
 #define LONGEST_PERIOD 86400
 
-enum { OPTION_BY = FIRST_OWN_OPTION, OPTION_VALUE, OPTION_OVER, OPTION_WATCH };
-enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON, FORMAT_HTML, FORMAT_FOLDED };
+enum { OPTION_BY = FIRST_OWN_OPTION, OPTION_VALUE, OPTION_OVER, OPTION_WATCH, OPTION_SCALING };
+enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON, FORMAT_HTML, FORMAT_FOLDED, FORMAT_PPROF };
 
 static const char help[] =
     "usage: regionstat report [OPTION...] [PATH...]\n"
@@ -27,8 +28,11 @@ static const char help[] =
     "\n"
     "      --by WHAT         keep each thread, process, rank, host or run apart; with 'run',\n"
     "                        an output directory means all of its runs\n"
-    "      --format FORMAT   table (default), csv, json, html or folded\n"
-    "      --value EVENT     use it instead of time for min, mean and max, and for folded stacks\n"
+    "      --scaling LABEL   an output directory's runs side by side, by a numeric label (or "
+    "ranks,\n"
+    "                        or threads), with each region's speed-up and efficiency\n"
+    "      --format FORMAT   table (default), csv, json, html, folded or pprof\n"
+    "      --value EVENT     use it instead of time for min, mean and max, and for stacks\n"
     "      --over WHAT       take those over threads or ranks (default: ranks, if any)\n"
     "      --watch[=SECONDS]\n"
     "                        redraw the table every second, or as given, until the run "
@@ -41,6 +45,7 @@ static const char help[] =
     "  regionstat report --flat --top 10              where the time went\n"
     "  regionstat report --by rank --region solve     one region in each rank\n"
     "  regionstat report --by run --format csv        a sweep, with its labels\n"
+    "  regionstat report --scaling threads            which region scales worst\n"
     "  regionstat report --format html > report.html  a flame graph and a heat map\n";
 
 /* Returns 0 or an errno. */
@@ -48,19 +53,17 @@ static int print_as(enum format format, const struct view *view, const struct re
                     FILE *stream)
 {
     static void (*const printers[])(const struct view *, struct text *) = {
-        [FORMAT_CSV] = print_csv,
-        [FORMAT_JSON] = print_json,
-        [FORMAT_HTML] = print_html,
-        [FORMAT_FOLDED] = print_folded,
+        [FORMAT_CSV] = print_csv,       [FORMAT_JSON] = print_json,   [FORMAT_HTML] = print_html,
+        [FORMAT_FOLDED] = print_folded, [FORMAT_PPROF] = print_pprof,
     };
     if (format == FORMAT_TABLE) {
         const struct terminal terminal = terminal_for(stream, request->width, request->colour);
-        print_table(view, &terminal);
+        (view->scaling ? scaling_print_table : print_table)(view, &terminal);
         return terminal_flush(&terminal);
     }
     char buffer[OUTPUT_BUFFER];
     struct text out = text_to_file(buffer, sizeof(buffer), fileno(stream));
-    printers[format](view, &out);
+    (view->scaling && format == FORMAT_CSV ? scaling_print_csv : printers[format])(view, &out);
     return text_flush(&out);
 }
 
@@ -74,16 +77,22 @@ static int report(struct request *request, const char *const paths[], size_t cou
     int status = request_view(request, &view, profile);
     if (status != EXIT_SUCCESS)
         return status;
-    if (format == FORMAT_FOLDED && view.value_measure == MEASURE_ELAPSED) {
+    if (format >= FORMAT_FOLDED && view.value_measure == MEASURE_ELAPSED) {
         SAY("elapsed times do not add up to their parent's, so stacks cannot hold them");
         return EXIT_USAGE;
+    }
+    const char *error = request->scaling ? scaling_build(&view, request->scaling) : NULL;
+    if (error) {
+        request_say_findings(&view.findings, FINDING_REMARK);
+        SAY(error);
+        return EXIT_FAILURE;
     }
     findings_about_results(profile, &view.findings);
     findings_about_values(profile, &view.findings);
     bool written = request_was_written(print_as(format, &view, request, stream));
 
-    /* These two formats have no place for what their reader has to know. */
-    bool bare = format == FORMAT_CSV || format == FORMAT_FOLDED;
+    /* These formats have no place for what their reader has to know. */
+    bool bare = format == FORMAT_CSV || format >= FORMAT_FOLDED;
     if (bare && profile->remark)
         SAY(view_title(profile));
     bool failed = request_say_findings(&view.findings, bare ? FINDING_WARNING : FINDING_ERROR);
@@ -110,13 +119,15 @@ static bool take_option(struct request *request, int option, char *const argv[],
         request->merge.by = (enum grouping)choice;
     } else if (option == OPTION_FORMAT) {
         choice = request_choose(request, "--format", optarg,
-                                STRINGS("table", "csv", "json", "html", "folded"));
+                                STRINGS("table", "csv", "json", "html", "folded", "pprof"));
         *format = (enum format)choice;
     } else if (option == OPTION_OVER) {
         choice = request_choose(request, "--over", optarg,
                                 STRINGS(level_names[OVER_THREADS], level_names[OVER_RANKS]));
         request->merge.over = (enum level)choice;
         request->merge.over_is_set = true;
+    } else if (option == OPTION_SCALING) {
+        request->scaling = optarg;
     } else if (option == OPTION_VALUE) {
         request->view.value = optarg;
     } else {
@@ -136,18 +147,28 @@ static bool take_period(double *seconds)
     return false;
 }
 
-static int watch(struct request *request, const char *const paths[], size_t count,
-                 enum format format, double seconds)
+static const char *find_conflict(const struct request *request, enum format format, bool watches)
 {
-    if (format != FORMAT_TABLE || !isatty(STDOUT_FILENO)) {
-        SAY("--watch redraws the table in a terminal, and ",
-            format != FORMAT_TABLE ? "takes no other --format" : "standard output is none");
-        return EXIT_USAGE;
-    }
+    if (watches && (format != FORMAT_TABLE || request->scaling))
+        return "--watch redraws the table of one run, and takes no other --format and no --scaling";
+    if (watches && !isatty(STDOUT_FILENO))
+        return "--watch redraws the table in a terminal, and standard output is none";
+    if (request->scaling && request->merge.by != BY_PROGRAM && request->merge.by != BY_RUN)
+        return "--scaling compares whole runs, and takes no --by";
+    if (request->scaling && format >= FORMAT_FOLDED)
+        return "--scaling takes the formats table, csv, json and html";
+    if (format == FORMAT_PPROF && isatty(STDOUT_FILENO))
+        return "pprof's format is binary; send it to a file, as in 'regionstat report --format "
+               "pprof > app.pb'";
+    return NULL;
+}
+
+static int watch(struct request *request, const char *const paths[], size_t count, double seconds)
+{
     enum watch_ending ending = report_watch(request, paths, count, seconds);
     /* The last table is to stay, so it is printed where the shell goes on. */
     if (ending == WATCH_RUN_ENDED)
-        return report(request, paths, count, format, stdout);
+        return report(request, paths, count, FORMAT_TABLE, stdout);
     return ending == WATCH_QUIT ? EXIT_SUCCESS : EXIT_USAGE;
 }
 
@@ -156,6 +177,7 @@ int command_report(int argc, char *argv[])
     static const struct option options[] = {
         {"by", required_argument, NULL, OPTION_BY},
         {"value", required_argument, NULL, OPTION_VALUE},
+        {"scaling", required_argument, NULL, OPTION_SCALING},
         {"watch", optional_argument, NULL, OPTION_WATCH},
         {"over", required_argument, NULL, OPTION_OVER},
         SHARED_OPTIONS,
@@ -171,12 +193,19 @@ int command_report(int argc, char *argv[])
                                    : !take_option(&request, option, argv, &format))
             return EXIT_USAGE;
     }
+    const char *conflict = find_conflict(&request, format, watch_seconds > 0);
+    if (conflict) {
+        SAY(conflict);
+        return EXIT_USAGE;
+    }
+    if (request.scaling)
+        request.merge.by = BY_RUN;
     request.merge.keep_samples = format == FORMAT_HTML;
     const char *output = getenv("REGIONSTAT_OUTPUT");
     const char *fallback = output && *output ? output : "regionstat.out";
     const char *const *paths = optind < argc ? (const char *const *)argv + optind : &fallback;
     size_t count = optind < argc ? (size_t)(argc - optind) : 1;
     if (watch_seconds > 0)
-        return watch(&request, paths, count, format, watch_seconds);
+        return watch(&request, paths, count, watch_seconds);
     return report(&request, paths, count, format, stdout);
 }

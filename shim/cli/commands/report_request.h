@@ -16,6 +16,7 @@ struct request {
 
     struct merge_options merge;
     struct view_options view;
+    const char *scaling; /* the label */
     size_t width;
     enum colour_choice colour;
 };

@@ -169,3 +169,15 @@ const char *completeness_gap(const struct profile *profile, const char *program)
     }
     return NULL;
 }
+
+struct profile completeness_run_alone(const struct profile *profile, const struct result *member)
+{
+    struct profile run = *profile;
+    struct result *end = run.results += member - profile->results;
+    while (run.results > profile->results && text_equal(run.results[-1].run, member->run))
+        run.results--;
+    while (end < profile->results + profile->result_count && text_equal(end->run, member->run))
+        end++;
+    run.result_count = (size_t)(end - run.results);
+    return run;
+}

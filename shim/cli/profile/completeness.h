@@ -35,3 +35,5 @@ struct missing_ranks {
 struct missing_ranks completeness_missing_ranks(const struct profile *profile, size_t *next);
 /* Why a program's sums are not those of a whole run that ended well, or NULL if they are. */
 const char *completeness_gap(const struct profile *profile, const char *program);
+/* The results of one run, which stand together, as if there were no others. */
+struct profile completeness_run_alone(const struct profile *profile, const struct result *member);

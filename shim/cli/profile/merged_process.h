@@ -46,3 +46,6 @@ struct merged_thread {
 };
 
 #define NO_THREAD UINT32_MAX
+
+/* The value in a column such as "label.size", or "". */
+const char *process_label(const struct merged_process *process, const char *column);

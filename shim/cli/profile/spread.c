@@ -42,7 +42,7 @@ void spread_close_member(struct arena *arena, struct spread *spread, size_t meas
         extremes->sum += extremes->pending;
         extremes->count += size;
         extremes->pending = NAN;
-        if (i >= MEASURE_TIME && i <= sampled_measures)
+        if (sampled_measures > 0 && i >= MEASURE_ELAPSED && i < MEASURE_TIME + sampled_measures)
             *ARENA_PUSH(arena, spread->samples, spread->sample_count) =
                 (struct member_value){spread->current, (uint32_t)i, each};
     }

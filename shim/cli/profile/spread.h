@@ -45,7 +45,8 @@ struct spread {
 
 /* Makes room for more measures. */
 void spread_widen(struct arena *arena, struct spread *spread, size_t old_count, size_t count);
-/* Takes in the pending values, and keeps them as samples for so many measures from time_ns on. */
+/* Takes in the pending values, and keeps them as samples of elapsed_ns and so many measures more.
+ */
 void spread_close_member(struct arena *arena, struct spread *spread, size_t measure_count,
                          size_t sampled_measures);
 /* A value that one of the current member's folded threads is known to have had. */

@@ -39,7 +39,8 @@ struct view {
     size_t *measures; /* calls, elapsed_ns, time_ns, the events, the metrics */
     size_t measure_count;
     size_t value_measure;
-    struct findings findings; /* for the caller to add */
+    const struct scaling *scaling; /* NULL without --scaling */
+    struct findings findings;      /* for the caller to add */
 };
 
 /* Sorts the profile's trees. Returns NULL, or what is wrong with the options. */

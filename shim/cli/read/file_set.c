@@ -184,7 +184,8 @@ static void add_from_directory(struct arena *arena, struct file_set *set, const 
         run.has_ini ? (struct run_listing){0} : run_listing_read(arena, path, 0);
     if (inside.count > 0 && every_run) {
         for (size_t i = 0; i < inside.count; i++)
-            add_directory(arena, set, inside.items[i].directory, NULL);
+            add_directory(arena, set, inside.items[i].directory,
+                          run_directory_launcher(&inside.items[i]));
     } else if (inside.count > 0) {
         add_newest(arena, set, &inside, path);
     } else if (has_results && means_repeats(arena, set, path, &run)) {

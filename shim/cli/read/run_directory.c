@@ -145,3 +145,11 @@ bool run_directory_was_launched_by(const struct run_directory *run, const char *
     }
     return false;
 }
+
+const char *run_directory_launcher(const struct run_directory *run)
+{
+    const char *name = NULL;
+    for (size_t steps = 0; run->parent && steps < LONGEST_ANCESTRY; steps++, run = run->parent)
+        name = run->parent->name;
+    return name;
+}

@@ -33,3 +33,5 @@ const struct run_directory *run_directory_repeat(const struct run_directory *run
 /* The name that `run`, or one that launched it, is a repeat of; or NULL. */
 const char *run_directory_repeat_of(const struct run_directory *run);
 bool run_directory_was_launched_by(const struct run_directory *run, const char *name);
+/* The name of the outermost run that launched this one, or NULL. */
+const char *run_directory_launcher(const struct run_directory *run);

@@ -54,15 +54,6 @@ static void collect_labels(struct sheet *sheet, const struct merged_process *pro
     }
 }
 
-static const char *label_value(const struct merged_process *process, const char *column)
-{
-    for (size_t i = 0; i < process->label_count; i++) {
-        if (strcasecmp(process->labels[i].column, column) == 0)
-            return process->labels[i].value;
-    }
-    return "";
-}
-
 static bool names_runs(enum grouping by)
 {
     return by == BY_THREAD || by == BY_PROCESS || by == BY_RUN;
@@ -78,7 +69,7 @@ static void put_owner(struct sheet *sheet, const struct call_tree *tree)
         put_text(sheet, extra_columns[EXTRA_REPEAT_OF],
                  process->repeat_of ? process->repeat_of : "");
         for (size_t i = 0; i < sheet->label_count; i++)
-            put_text(sheet, sheet->labels[i], label_value(process, sheet->labels[i]));
+            put_text(sheet, sheet->labels[i], process_label(process, sheet->labels[i]));
     }
     if (one_process || by == BY_HOST)
         put_text(sheet, result_columns[COLUMN_HOST].name, process->host);
@@ -164,19 +155,6 @@ static void put_line(struct sheet *sheet, const struct call_tree *tree, const st
     arena_rewind(&sheet->scratch, (struct arena_mark){0});
 }
 
-/* The results of one trial, which stand together, as if there were no others. */
-static struct profile trial_alone(const struct profile *profile, const struct result *member)
-{
-    struct profile trial = *profile;
-    struct result *end = trial.results += member - profile->results;
-    while (trial.results > profile->results && text_equal(trial.results[-1].trial, member->trial))
-        trial.results--;
-    while (end < profile->results + profile->result_count && text_equal(end->trial, member->trial))
-        end++;
-    trial.result_count = (size_t)(end - trial.results);
-    return trial;
-}
-
 /* What a gate on this CSV has to know, and could not see in its rows. */
 struct gaps {
     const struct merged_process *process; /* for which these were found */
@@ -208,7 +186,8 @@ static void update_gaps(struct gaps *gaps, const struct view *view,
     bool apart = by == BY_RUN && profile->results[0].trial;
     if (!apart && gaps->process && text_equal(gaps->process->program, process->program))
         return;
-    const struct profile scope = apart ? trial_alone(profile, process->result) : *profile;
+    const struct profile scope =
+        apart ? completeness_run_alone(profile, process->result) : *profile;
     *gaps = (struct gaps){.process = process};
     if (completeness_gap(&scope, process->program))
         gaps->on_every_row = NOTE_BIT(NOTE_INCOMPLETE);

@@ -11,6 +11,7 @@ void print_csv(const struct view *view, struct text *out);
 void print_json(const struct view *view, struct text *out);
 void print_html(const struct view *view, struct text *out);
 void print_folded(const struct view *view, struct text *out);
+void print_pprof(const struct view *view, struct text *out);
 void print_table(const struct view *view, const struct terminal *terminal);
 
 void print_findings(const struct findings *findings, const struct terminal *terminal);

@@ -6,6 +6,7 @@
 
 #include "cli/render/formats.h"
 #include "cli/render/mpi_section.h"
+#include "cli/render/scaling.h"
 #include "results/format.h"
 
 enum { JSON_FORMAT_VERSION = 1 };
@@ -229,6 +230,8 @@ void json_describe_report(struct json *json, const struct view *view)
     add_measures(json, view);
     mpi_section_add_json(json, view);
     add_findings(json, view);
+    if (view->scaling)
+        scaling_add_json(json, view->scaling);
 }
 
 void print_json(const struct view *view, struct text *out)

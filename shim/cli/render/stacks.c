@@ -1,0 +1,24 @@
+#include "cli/render/stacks.h"
+
+const bool *stacks_shown(struct arena *arena, const struct view_tree *tree)
+{
+    bool *shown = arena_alloc(arena, tree->tree->node_count * sizeof(*shown));
+    for (size_t i = 0; i < tree->count; i++)
+        shown[tree->nodes[i]->order] = true;
+    return shown;
+}
+
+amount stacks_own_value(const struct profile *profile, const struct node *node, size_t measure,
+                        const bool shown[])
+{
+    bool nests = measure_has_self(profile->measures, measure);
+    amount value = node_working_value(profile, node, (struct column_ref){measure, nests}).number;
+    for (const struct node *child = node->first_child; nests && child;
+         child = child->next_sibling) {
+        const struct column_ref whole = {measure, profile->options.flat};
+        amount hidden = shown[child->order] ? 0 : node_value(profile, child, whole).number;
+        if (hidden > 0)
+            value += hidden;
+    }
+    return value;
+}
