@@ -1,5 +1,5 @@
 # Elapsed time, and the shares and rates that rest on it.
-# shellcheck disable=SC2154
+# shellcheck disable=SC2016,SC2154
 
 load helpers
 load reports
@@ -34,6 +34,13 @@ elapsed() {
         assert_between "$(summed elapsed_ns "path = '/work'" "regionstat.out/$waves")" \
             $((waves * 100 * MS)) "$life"
     done
+}
+
+@test "folded threads take no longer than their process, whose own time is no estimate" {
+    "$REGIONSTAT" run -q --threads 5 -- sh -c '"$0" 5 4; "$0" 2 2; true' "$PROGRAMS/scheduled"
+    life=$(query "SELECT sum(time_ns) FROM rows WHERE program = 'scheduled' AND thread_index = 0")
+    assert_equal "$(summed 'elapsed_ns, notes' "path = '/'" --program scheduled)" "$life|folded"
+    assert_between "$(summed elapsed_ns "path = '/work'")" $((500 * MS)) "$life"
 }
 
 @test "a real program's sleeping threads dilute no share, and a rate is that of all threads" {

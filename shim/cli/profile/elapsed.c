@@ -1,5 +1,6 @@
 #include "cli/profile/elapsed.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -20,6 +21,7 @@ struct time_spent {
 struct chain_link {
     struct interval life;
     double time;
+    bool is_guessed;
     double heaviest; /* of the chains that end no later */
 };
 
@@ -44,12 +46,14 @@ static struct time_spent pop(struct elapsed_pool *pool, struct time_spent **list
     return spent;
 }
 
-static void set_link(struct elapsed_pool *pool, size_t index, struct interval life, double time)
+static void set_link(struct elapsed_pool *pool, size_t index, struct interval life, double time,
+                     bool is_guessed)
 {
     if (index == pool->link_capacity)
         ARENA_PUSH(pool->arena, pool->links, pool->link_capacity)->time = 0;
     int64_t slack = (life.end - life.start) / HANDOVER_DIVISOR;
-    pool->links[index] = (struct chain_link){{life.start + slack, life.end - slack}, time, 0};
+    pool->links[index] =
+        (struct chain_link){{life.start + slack, life.end - slack}, time, is_guessed, 0};
 }
 
 static int compare_ends(const void *left_item, const void *right_item)
@@ -60,10 +64,10 @@ static int compare_ends(const void *left_item, const void *right_item)
 }
 
 /* Weighted interval scheduling. */
-static double heaviest_chain(struct chain_link links[], size_t count)
+static double heaviest_chain(struct chain_link links[], size_t count, bool with_guesses)
 {
-    if (count < 2)
-        return count > 0 ? links->time : 0;
+    if (count == 0)
+        return 0;
     qsort(links, count, sizeof(*links), compare_ends);
     for (size_t i = 0; i < count; i++) {
         size_t ended = 0; /* how many had, when this one began */
@@ -74,7 +78,8 @@ static double heaviest_chain(struct chain_link links[], size_t count)
             else
                 beyond = middle;
         }
-        double with = links[i].time + (ended > 0 ? links[ended - 1].heaviest : 0);
+        double own = with_guesses || !links[i].is_guessed ? links[i].time : 0;
+        double with = own + (ended > 0 ? links[ended - 1].heaviest : 0);
         links[i].heaviest = i > 0 ? MAX(with, links[i - 1].heaviest) : with;
     }
     return links[count - 1].heaviest;
@@ -98,24 +103,27 @@ double elapsed_end_rank(struct elapsed_pool *pool, const struct profile *profile
         return pop(pool, &elapsed->threads).time;
     }
     size_t count = 0;
-    double slowest = 0;
+    double certain = 0; /* the least that it can be */
     double guessed = 0; /* the time in threads that may, or may not, have run in turn */
     double room = 0;    /* for that: the lives of their processes */
     for (uint32_t process = UINT32_MAX; elapsed->threads; count++) {
         const struct time_spent spent = pop(pool, &elapsed->threads);
         const struct merged_thread *thread = &profile->threads[spent.owner];
         set_link(pool, count, thread->life,
-                 thread->concurrency > 1 ? spent.time / thread->concurrency : spent.time);
+                 thread->concurrency > 1 ? spent.time / thread->concurrency : spent.time,
+                 thread->is_guessed);
         if (thread->concurrency == 0)
-            slowest = MAX(slowest, spent.time);
+            certain = MAX(certain, spent.time);
         if (!thread->is_guessed)
             continue;
         guessed += spent.time;
         room += thread->process != process ? profile->processes[thread->process].life_ns : 0;
         process = thread->process;
     }
-    double time = heaviest_chain(pool->links, count);
-    elapsed->is_estimate |= MIN(guessed, room) > NEGLIGIBLE_DOUBT * slowest;
+    double time = heaviest_chain(pool->links, count, true);
+    if (guessed > 0)
+        certain = fmax(certain, heaviest_chain(pool->links, count, false));
+    elapsed->is_estimate |= MIN(guessed, room) > NEGLIGIBLE_DOUBT * certain;
     elapsed->slowest_rank = MAX(elapsed->slowest_rank, time);
     return time;
 }
@@ -132,9 +140,9 @@ double elapsed_end_trial(struct elapsed_pool *pool, const struct profile *profil
     size_t count = 0;
     for (; elapsed->runs; count++) {
         const struct time_spent spent = pop(pool, &elapsed->runs);
-        set_link(pool, count, profile->processes[spent.owner].run_life, spent.time);
+        set_link(pool, count, profile->processes[spent.owner].run_life, spent.time, false);
     }
-    double time = heaviest_chain(pool->links, count);
+    double time = heaviest_chain(pool->links, count, true);
     elapsed->total += time;
     return time;
 }

@@ -41,8 +41,8 @@ struct merged_thread {
     uint32_t process;
     uint32_t thread_index;
     struct interval life;
-    float concurrency; /* how many of the folded threads ran at a time; 0 for a single thread */
-    bool is_guessed;   /* its life's length is known, but not its start */
+    double concurrency; /* how many of the folded threads ran at a time; 0 for a single thread */
+    bool is_guessed;    /* its life's length is known, but not its start */
 };
 
 #define NO_THREAD UINT32_MAX

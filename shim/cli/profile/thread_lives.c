@@ -26,6 +26,15 @@ static bool needs_a_guess(const struct thread_life *life, double process_ns)
            life->time_ns <= process_ns / 2;
 }
 
+/* The sum of those that cannot all overlap, folded ones included. */
+static double short_lives(const struct thread_life lives[], size_t count, double process_ns)
+{
+    double sum = 0;
+    for (const struct thread_life *life = lives; life < lives + count; life++)
+        sum += life->time_ns <= life->size * process_ns / 2 ? life->time_ns : 0;
+    return sum;
+}
+
 /* Runs those threads in order of creation, so many at a time, and returns how long that takes. */
 static double place_in_waves(const struct thread_life lives[], size_t count, int64_t origin,
                              double process_ns, size_t at_a_time)
@@ -39,7 +48,8 @@ static double place_in_waves(const struct thread_life lives[], size_t count, int
         life->thread->life = interval_after(origin, start, life->time_ns);
         life->thread->is_guessed = true;
         longest = fmax(longest, life->time_ns);
-        if (++placed % at_a_time == 0) {
+        if (++placed >= at_a_time) {
+            placed = 0;
             start += longest;
             longest = 0;
         }
@@ -53,7 +63,8 @@ static void guess_starts(const struct thread_life lives[], size_t count, int64_t
                          double process_ns)
 {
     double asleep = WAIT_SLACK * fmin(process_ns, process_ns - lives->cpu_ns);
-    size_t fewest = 1;
+    size_t fewest = (size_t)fmin(fmax(round(short_lives(lives, count, process_ns) / process_ns), 1),
+                                 (double)count);
     for (size_t enough = count; fewest < enough;) {
         size_t middle = (fewest + enough) / 2;
         if (place_in_waves(lives, count, origin, process_ns, middle) <= fmin(asleep, process_ns))
@@ -64,27 +75,29 @@ static void guess_starts(const struct thread_life lives[], size_t count, int64_t
     place_in_waves(lives, count, origin, process_ns, fewest);
 }
 
-/* They come after the other short threads, and all of those share the process's life evenly. */
+/* They are taken to follow the other short threads, as few at a time as the process's life allows.
+ */
 static void place_folded(const struct thread_life lives[], size_t count, int64_t origin,
                          double process_ns)
 {
-    double all_short = 0;
-    int64_t next = origin;
+    double start = 0;
+    double folded_ns = 0;
     for (const struct thread_life *life = lives; life < lives + count; life++) {
-        if (!(life->time_ns <= life->size * process_ns / 2))
-            continue;
-        all_short += life->time_ns;
-        if (life->size == 1 && !life->was_open)
-            next = MAX(next, life->thread->life.end);
+        if (life->size > 1)
+            folded_ns += fmax(life->time_ns, 0);
+        else if (!life->was_open && life->time_ns <= process_ns / 2)
+            start = fmax(start, (double)(life->thread->life.end - origin));
     }
+    double needed = folded_ns / fmax(process_ns - start, 1);
     for (const struct thread_life *life = lives; life < lives + count; life++) {
         if (life->size == 1)
             continue;
-        double concurrency = fmin(fmax(fmax(all_short, life->time_ns) / process_ns, 1), life->size);
-        life->thread->concurrency = (float)concurrency;
+        double concurrency = fmin(fmax(needed, 1), life->size);
+        double length = life->time_ns / concurrency;
+        life->thread->concurrency = concurrency;
         life->thread->is_guessed = true;
-        life->thread->life = interval_after(next, 0, life->time_ns / concurrency);
-        next = life->thread->life.end;
+        life->thread->life = interval_after(origin, fmin(start, process_ns - length), length);
+        start += length;
     }
 }
 
