@@ -6,7 +6,7 @@
  *     { REGION_SCOPE("assemble"); ... }    ends with its block, however the block is left
  *
  * The markers record when libregionstat.so is preloaded and otherwise cost a test and a branch.
- * A name is evaluated once, with or without the shim, and its text need only last for the call.
+ * A name is evaluated once, with or without regionstat, and its text need only last for the call.
  * -DREGIONSTAT_DISABLE compiles the markers away, names and all.
  *
  * SPDX-License-Identifier: MIT

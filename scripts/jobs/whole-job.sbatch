@@ -1,5 +1,5 @@
 #!/bin/bash
-# Measures everything that a job starts, with the shim alone. Each srun is a run of its own.
+# Measures everything that a job starts, with LD_PRELOAD alone. Each srun is a run of its own.
 #
 #   sbatch --ntasks=4 whole-job.sbatch /path/to/libregionstat.so ./app ARGUMENTS...
 #

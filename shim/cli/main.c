@@ -13,7 +13,7 @@ static const struct {
     int (*run)(int argc, char *argv[]);
     const char *summary;
 } commands[] = {
-    {"run", command_run, "run a program under the shim, then print its report"},
+    {"run", command_run, "run and measure a program, then print its report"},
     {"report", command_report, "sum results into a table, CSV, JSON, HTML or folded stacks"},
     {"diff", command_diff, "compare two runs, and fail past a limit"},
     {"list", command_list, "list events, presets and sets, and whether each counts here"},

@@ -22,7 +22,7 @@ enum { OPTION_EXACT = FIRST_OWN_OPTION, OPTION_REPEAT, MAX_REPEATS = 10000 };
 
 static const char help[] =
     "usage: regionstat run [OPTION...] [--] COMMAND [ARGUMENT...]\n\n"
-    "Checks the config, runs COMMAND under the shim, prints the report on stderr, and ends as\n"
+    "Checks the config, runs and measures COMMAND, prints the report on stderr, and ends as\n"
     "COMMAND did. After a mistake in the config it exits 125 without starting "
     "COMMAND.\n\n" CONFIG_OPTIONS_HELP
     "      --exact            run COMMAND once for each set of events that fit together\n"

@@ -18,7 +18,7 @@ const char *const note_meanings[NOTE_COUNT] = {
                   "program closed them; or an MPI call's bytes could not be known",
     [NOTE_INHERITED] = "open at fork; the child's row holds its own part alone",
     [NOTE_TEAM] = "includes the OpenMP workers of teams that were started inside it",
-    [NOTE_EARLY] = "ran before the shim's constructor, when events that need libpfm4 "
+    [NOTE_EARLY] = "ran before regionstat had started, when events that need libpfm4 "
                    "cannot be counted",
     [NOTE_SANDBOX] = "a seccomp filter forbade reading the counts that are empty; in seccomp's "
                      "strict mode, later markers were not measured either",
