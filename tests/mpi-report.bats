@@ -65,8 +65,11 @@ section() {
     assert_equal "$(section '.[0].ranks | length')" 100
 }
 
-@test "results that were made without --mpi have no such section" {
+@test "results that were made without --mpi have no such section, and point to it" {
     rank a 0 /=1000 /MPI_Wait=500
+    rank a 1 /=1000 /MPI_Wait=100
     sed -i 1s/mpi_bytes_sent/other/g rows.csv
     assert_equal "$(section .)" null
+    regionstat report rows.csv
+    assert_contains "$text" "is usually waiting. Results of 'regionstat run --mpi' name"
 }

@@ -5,6 +5,7 @@
 
 #include "cli/profile/mpi_times.h"
 #include "cli/profile/spell.h"
+#include "functions/inspect/mpi_names.h"
 
 /* Of more ranks than this, the table has so many from each end. */
 enum { ALL_RANKS_UP_TO = 32, RANKS_AT_EACH_END = 8 };
@@ -84,12 +85,28 @@ static void print_job(const struct mpi_job *job, bool names_run, struct arena *a
                            "thread that is longest in MPI.");
 }
 
+static bool shows_mpi_calls(const struct view *view)
+{
+    for (size_t i = 0; i < view->tree_count; i++) {
+        for (size_t j = 0; j < view->trees[i].count; j++) {
+            if (mpi_name_stem(view->trees[i].nodes[j]->region))
+                return true;
+        }
+    }
+    return false;
+}
+
 void mpi_section_print(const struct view *view, const struct terminal *terminal)
 {
     struct mpi_job *jobs;
     size_t count = mpi_jobs(view, &jobs);
     for (size_t i = 0; i < count; i++)
         print_job(&jobs[i], count > 1, view->profile->arena, terminal);
+    /* Which MPI functions -f picked is not known, and so neither is the time outside them. */
+    if (count == 0 && view->profile->options.over == OVER_RANKS && shows_mpi_calls(view))
+        terminal_paragraph(terminal, STYLE_PLAIN, "",
+                           "The rank that is longest in an MPI call is usually waiting. Results of "
+                           "'regionstat run --mpi' name the rank that it waits for.");
 }
 
 static void open_rank(struct json *json, const char *key, const struct mpi_rank *rank)

@@ -1,4 +1,4 @@
-/* The part of a report that sets the ranks side by side. Nothing is written without --mpi. */
+/* The part of a report that sets the ranks side by side. It needs results of --mpi. */
 #pragma once
 
 #include "cli/profile/view.h"
