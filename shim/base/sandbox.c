@@ -32,7 +32,9 @@ static struct sandbox_filter *filters;
 static bool forbidden[CALL_NUMBERS]; /* by an inherited filter */
 static bool has_inherited_filter;
 static bool has_unseen_filter;
-static THREAD_LOCAL uint8_t strict_mode;
+/* The flag spares thread-local storage, which Chromium's clone children do not have. */
+static bool any_thread_is_strict;
+static THREAD_LOCAL uint8_t own_strict_mode;
 
 /*
  * Calls with arguments like ours. Those from FIRST_UNUSUAL on are the ones that a plain program
@@ -66,6 +68,11 @@ static const struct system_call typical_calls[] = {
     {SYS_sched_getaffinity, {0}},
 };
 
+static enum strict_mode strict_mode(void)
+{
+    return LOAD(any_thread_is_strict) ? LOAD(own_strict_mode) : STRICT_OFF;
+}
+
 bool sandbox_filter_allows(const struct sandbox_filter *filter, const struct system_call *call)
 {
     return filter && seccomp_filter_allows(filter->program, filter->length, call);
@@ -73,7 +80,7 @@ bool sandbox_filter_allows(const struct sandbox_filter *filter, const struct sys
 
 static bool allows(const struct system_call *call, bool obeys_expected)
 {
-    if (strict_mode >= (obeys_expected ? STRICT_EXPECTED : STRICT_ON) || LOAD(has_unseen_filter) ||
+    if (strict_mode() >= (obeys_expected ? STRICT_EXPECTED : STRICT_ON) || LOAD(has_unseen_filter) ||
         forbidden[call->number % CALL_NUMBERS])
         return false;
     for (const struct sandbox_filter *filter = __atomic_load_n(&filters, __ATOMIC_SEQ_CST); filter;
@@ -101,7 +108,7 @@ bool sandbox_is_entered(void)
     const struct sandbox_filter *filter = LOAD_ACQUIRE(filters);
     while (filter && LOAD(filter->state) == REFUSED)
         filter = filter->older;
-    return filter || strict_mode != STRICT_OFF || LOAD(has_unseen_filter);
+    return filter || strict_mode() != STRICT_OFF || LOAD(has_unseen_filter);
 }
 
 bool sandbox_has_filter(void)
@@ -162,14 +169,16 @@ void sandbox_look_for_unseen_filter(void)
 
 struct sandbox_filter *sandbox_copy_filter(const struct sock_fprog *program)
 {
-    /* Not an arena, which an earlier filter may keep from growing. The kernel's limit is as large.
-     */
-    static _Alignas(
-        struct sandbox_filter) char space[8 * BPF_MAXINSNS * sizeof(struct sock_filter)];
+    /* All at once, as the first filter may keep it from growing. The kernel's limit is as large. */
+    enum { SPACE = 8 * BPF_MAXINSNS * sizeof(struct sock_filter) };
+    static char *space;
     static size_t used;
+    if (!LOAD_ACQUIRE(space))
+        __sync_bool_compare_and_swap(
+            &space, NULL, memory_map(SPACE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1));
     size_t bytes = program->len * sizeof(struct sock_filter);
     size_t end = __atomic_add_fetch(&used, sizeof(struct sandbox_filter) + bytes, __ATOMIC_RELAXED);
-    if (end > sizeof(space))
+    if (!space || end > SPACE)
         return NULL;
     struct sandbox_filter *filter = (struct sandbox_filter *)(space + end - bytes) - 1;
     filter->length = program->len;
@@ -198,7 +207,8 @@ void sandbox_settle_filter(struct sandbox_filter *filter, bool was_installed)
 
 void sandbox_set_strict_mode(enum strict_mode mode)
 {
-    strict_mode = (uint8_t)mode;
+    STORE(any_thread_is_strict, true);
+    own_strict_mode = (uint8_t)mode;
 }
 
 static bool forbids_typical(long number)

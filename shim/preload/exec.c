@@ -19,9 +19,11 @@ static THREAD_LOCAL bool is_in_exec;
 /* Returns whether it has saved. A search of PATH by hand tries many files that are not there. */
 static bool before_exec(const char *path)
 {
+    if (!process_has_result())
+        return false;
     int saved_errno = errno;
     bool saves =
-        !is_in_exec && process_has_result() && !(path && file_access(path, F_OK) == -ENOENT);
+        !LOAD(is_in_exec) && !(path && file_access(path, F_OK) == -ENOENT);
     errno = saved_errno;
     if (saves) {
         is_in_exec = true;

@@ -39,6 +39,8 @@ static long install_filter(const struct system_call *call, passer *pass_on)
     if (!program || !program->filter || program->len > BPF_MAXINSNS)
         return pass_on(call);
     int saved_errno = errno;
+    /* A child of a raw clone has its last chance to join the recorder. */
+    thread_restart_if_forked();
     struct thread *thread = pause_self();
     struct sandbox_filter *filter = sandbox_copy_filter(program);
     reserve_if_needed(filter);
@@ -64,6 +66,7 @@ static long install_filter(const struct system_call *call, passer *pass_on)
 static long enter_strict_mode(const struct system_call *call, passer *pass_on)
 {
     int saved_errno = errno;
+    thread_restart_if_forked();
     resume_self(pause_self());
     sandbox_set_strict_mode(STRICT_EXPECTED);
     signals_reconsider();

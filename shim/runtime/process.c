@@ -207,5 +207,5 @@ bool process_restart_if_forked(void)
 bool process_has_result(void)
 {
     return LOAD_ACQUIRE(process.published) && process.own->store.header &&
-           system_call(SYS_getpid) == process.own->pid;
+           sandbox_allows(SYSTEM_CALL(SYS_getpid)) && system_call(SYS_getpid) == process.own->pid;
 }

@@ -95,32 +95,36 @@ static void write_final(struct since_fork *own, bool is_normal_exit)
                           : WRITER_NONE);
 }
 
-static void save(struct ending ending, bool is_normal_exit)
+static NOINLINE void save_own(struct since_fork *own, struct ending ending, bool is_normal_exit)
 {
-    struct since_fork *own = process.own;
-    if (!LOAD_ACQUIRE(process.published) || !own->store.header)
-        return;
     int saved_errno = errno;
     struct store_header *header = own->store.header;
     sandbox_look_for_unseen_filter();
-    if (process_has_result()) {
-        struct signal_shield shield = signal_shield_raise();
-        struct thread *thread = pause_self();
-        pid_t tid = usage_own_tid();
-        if (become_final_writer(own, tid)) {
-            header->ending_usage = usage_of_process(PROC_SELF, NULL);
-            if (thread)
-                thread_note_usage(thread);
-            tell_ending(header, ending, tid);
-            write_final(own, is_normal_exit);
-            STORE_RELEASE(own->final_writer, -tid);
-        }
-        resume_self(thread);
-        signal_shield_lower(&shield);
-    } else if (ending.kind == ENDING_EXIT && !sandbox_allows(SYSTEM_CALL(SYS_getpid))) {
-        tell_ending(header, ending, 0);
+    struct signal_shield shield = signal_shield_raise();
+    struct thread *thread = pause_self();
+    pid_t tid = usage_own_tid();
+    if (become_final_writer(own, tid)) {
+        header->ending_usage = usage_of_process(PROC_SELF, NULL);
+        if (thread)
+            thread_note_usage(thread);
+        tell_ending(header, ending, tid);
+        write_final(own, is_normal_exit);
+        STORE_RELEASE(own->final_writer, -tid);
     }
+    resume_self(thread);
+    signal_shield_lower(&shield);
     errno = saved_errno;
+}
+
+/* A child that borrows our memory may have no thread-local storage, and so no errno. */
+static void save(struct ending ending, bool is_normal_exit)
+{
+    struct since_fork *own = process.own;
+    if (process_has_result())
+        save_own(own, ending, is_normal_exit);
+    else if (ending.kind == ENDING_EXIT && LOAD_ACQUIRE(process.published) && own->store.header &&
+             !sandbox_allows(SYSTEM_CALL(SYS_getpid)))
+        tell_ending(own->store.header, ending, 0);
 }
 
 void save_at_exit(int status)
