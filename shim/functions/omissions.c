@@ -91,9 +91,9 @@ bool omissions_add_refusals(struct arena *lasting, const struct binary *binary,
          function < selection->functions + selection->count; function++) {
         if (!function->name || !function->refusal)
             continue;
-        if (binary->obstacle) {
+        if (binary->refusal) {
             omissions_add(lasting, arena_printf(lasting, "the functions of %s", binary->file_name),
-                          binary->obstacle);
+                          binary->refusal);
             return true;
         }
         own_store_add_omission(arena_printf(lasting, "%s@%s", function->name, binary->file_name),

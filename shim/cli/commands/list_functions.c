@@ -12,7 +12,6 @@
 #include "cli/profile/spell.h"
 #include "events/name_list.h"
 #include "functions/inspect/advice.h"
-#include "functions/inspect/libraries.h"
 #include "functions/inspect/selection.h"
 
 enum { NAME_WIDTH = 44, FILE_WIDTH = 22 };
@@ -112,11 +111,9 @@ int list_functions(const char *command, const char *patterns)
     struct binary *binaries = NULL;
     size_t count = 0;
     struct binary *program = ARENA_PUSH(&arena, binaries, count);
-    const char *failure = libraries_load();
-    if (!failure)
-        failure = binary_open(&arena, resolved ? resolved : command, NULL, program);
-    if (failure) {
-        SAY("cannot list the functions of ", command, ": ", failure);
+    const char *refusal = binary_open(&arena, resolved ? resolved : command, NULL, program);
+    if (refusal) {
+        SAY("cannot list the functions of ", command, ": ", refusal);
         return EXIT_USAGE;
     }
     program->is_program = true;

@@ -50,7 +50,7 @@ static void read_named_section(struct arena *arena, struct binary *binary,
         identity->build_id = bytes + note_header;
         identity->build_id_size = section->sh_size - note_header;
     } else if (strcmp(name, ".go.buildinfo") == 0 || strcmp(name, ".note.go.buildid") == 0) {
-        binary->obstacle = "it is Go, whose runtime walks and moves its stacks";
+        binary->refusal = "it is Go, whose runtime walks and moves its stacks";
     }
 }
 
@@ -165,9 +165,9 @@ const char *binary_open_alone(struct arena *arena, const char *path, const char 
     }
     read_sections(arena, binary);
     if (strcmp(binary->file_name, "libjvm.so") == 0)
-        binary->obstacle = READS_RETURNS;
+        binary->refusal = READS_RETURNS;
     if (has_text_relocations(binary))
-        binary->obstacle = "the dynamic linker rewrites its code; build it with -fPIC";
+        binary->refusal = "the dynamic linker rewrites its code; build it with -fPIC";
     return NULL;
 }
 

@@ -43,7 +43,7 @@ struct binary {
     struct symbol_table full; /* its own or its debug file's; empty if it is stripped */
     struct relocation_table *relocations;
     size_t relocation_count;
-    const char *obstacle; /* why none of its functions can be patched, or NULL */
+    const char *refusal; /* why none of its functions can be patched, or NULL */
 };
 
 /* One that is not open. */

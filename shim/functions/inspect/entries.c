@@ -283,7 +283,7 @@ void entries_examine(struct arena *arena, const struct binary *binary,
 {
     for (size_t i = 0; i < selection->count; i++) {
         struct function *function = &selection->functions[i];
-        const char *refusal = binary->obstacle ? binary->obstacle : measure_entry(binary, function);
+        const char *refusal = binary->refusal ? binary->refusal : measure_entry(binary, function);
         if (!refusal && i + 1 < selection->count &&
             function[1].address - function->address < MACHINE_JUMP_SIZE)
             refusal = "another function starts within its first bytes";
