@@ -79,16 +79,19 @@ static uint64_t faults_in(const char *stat)
                       proc_stat_number(stat, STAT_MAJOR_FAULTS));
 }
 
-struct usage usage_of_process(pid_t pid, char *buffer)
+struct usage usage_of_own_process(void)
 {
-    struct usage usage = {.cpu_ns = -1};
-    if (pid == PROC_SELF)
-        usage = read_rusage(RUSAGE_SELF);
-    else if (proc_read(pid, "stat", buffer, USAGE_BUFFER_SIZE) > 0)
-        usage = (struct usage){.faults = faults_in(buffer)};
+    struct usage usage = read_rusage(RUSAGE_SELF);
     if (usage.cpu_ns >= 0)
-        usage.cpu_ns = read_cpu_clock(OF_PROCESS, pid == PROC_SELF ? 0 : pid);
+        usage.cpu_ns = read_clock(CLOCK_PROCESS_CPUTIME_ID);
     return usage;
+}
+
+struct usage usage_of_process(pid_t pid, pid_t proc_pid, char buffer[USAGE_BUFFER_SIZE])
+{
+    if (proc_read(proc_pid, "stat", buffer, USAGE_BUFFER_SIZE) <= 0)
+        return (struct usage){.cpu_ns = -1};
+    return (struct usage){.faults = faults_in(buffer), .cpu_ns = read_cpu_clock(OF_PROCESS, pid)};
 }
 
 static bool add_status_line(const char *status, const char *key, uint64_t *sum)

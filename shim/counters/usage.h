@@ -32,8 +32,9 @@ struct usage usage_of_self(void);
 struct usage usage_of_self_precisely(void);
 /* Returns -1 if it cannot be read. */
 int64_t usage_own_cpu_ns(void);
-/* PROC_SELF needs no buffer. Another process's switches are not known. */
-struct usage usage_of_process(pid_t pid, char *buffer);
+struct usage usage_of_own_process(void);
+/* Without its switches. /proc may know it by another id. */
+struct usage usage_of_process(pid_t pid, pid_t proc_pid, char buffer[USAGE_BUFFER_SIZE]);
 /* Changes nothing unless it succeeds. */
 bool usage_of_thread(pid_t pid, pid_t tid, char buffer[USAGE_BUFFER_SIZE],
                      struct outside_usage *seen);

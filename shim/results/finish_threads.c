@@ -137,10 +137,13 @@ static void write_thread(struct walk *walk, struct visit *visit)
     const struct outside_usage *seen = &visit->seen;
     walk->rows_left -= visit->snapshot.row_count;
     walk->thread_count += MAX(visit->snapshot.rows->folded_threads, 1);
-    bool has_own_usage = thread->has_ended || !thread->counters;
-    usage_add(&walk->unseen, has_own_usage ? thread->usage : seen->usage, -1);
-    walk->is_unseen_known &=
-        has_own_usage ? thread->usage.cpu_ns >= 0 : seen->is_known && !seen->is_stale;
+    /* What a sandbox kept an ended thread from reading is left among the unseen. */
+    if (!thread->counters || (thread->has_ended && thread->usage.cpu_ns >= 0)) {
+        usage_add(&walk->unseen, thread->usage, -1);
+    } else {
+        usage_add(&walk->unseen, seen->usage, -1);
+        walk->is_unseen_known &= seen->is_known && !seen->is_stale;
+    }
 
     if (*seen->name && !(thread->has_ended && *thread->name))
         memcpy(thread->name, seen->name, sizeof(thread->name));

@@ -15,7 +15,7 @@ static void set_counts(struct result_row *cells, const struct slot_layout *layou
         cells->selfs[i] = self;
         cells->notes |= total.notes | self.notes;
     }
-    if (row->total.slots[SLOT_FROM_RUSAGE])
+    if (row->total.slots[SLOT_FROM_RUSAGE] && !row->total.slots[SLOT_UNREAD])
         cells->notes |= NOTE_BIT(NOTE_RUSAGE);
 }
 

@@ -33,7 +33,8 @@ static void observe_thread(struct observer *observer, const struct thread_record
 
 static struct usage observe_process(struct observer *observer)
 {
-    return usage_of_process(PROC_SELF, ((struct writing *)observer)->buffer);
+    (void)observer;
+    return usage_of_own_process();
 }
 
 static void write_files(void *argument)

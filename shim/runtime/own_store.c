@@ -1,7 +1,6 @@
 #include "runtime/own_store.h"
 
 #include "base/clock.h"
-#include "base/proc.h"
 #include "base/system_call.h"
 
 enum { MOST_OMISSIONS = 1000, USUAL_DESCRIPTION = 2048 };
@@ -34,7 +33,7 @@ void own_store_start(const struct plan *plan)
     header->wants_host_layout = plan->host_layout;
     if (!process.published) { /* a forked child starts from nothing */
         struct usage thread = usage_of_self_precisely();
-        header->usage_before = usage_of_process(PROC_SELF, NULL);
+        header->usage_before = usage_of_own_process();
         usage_add(&header->usage_before, thread, -1);
     }
     client_join(&own->recorder, &own->store, fd);

@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "base/clock.h"
-#include "base/proc.h"
 #include "base/sandbox.h"
 #include "base/signal_shield.h"
 #include "recorder/client/connection.h"
@@ -104,7 +103,7 @@ static NOINLINE void save_own(struct since_fork *own, struct ending ending, bool
     struct thread *thread = pause_self();
     pid_t tid = usage_own_tid();
     if (become_final_writer(own, tid)) {
-        header->ending_usage = usage_of_process(PROC_SELF, NULL);
+        header->ending_usage = usage_of_own_process();
         if (thread)
             thread_note_usage(thread);
         tell_ending(header, ending, tid);

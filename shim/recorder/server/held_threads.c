@@ -162,14 +162,14 @@ static uint64_t head_of(const struct held_thread *thread)
 /* Returns whether the thread is still there. */
 static bool look_at(const struct held_threads *threads, struct held_thread *thread, pid_t own_tid)
 {
-    if (threads->pid && !thread->tid && own_tid > 0)
-        thread->tid = LOAD(threads->store->header->pid) == threads->pid
+    if (threads->ids->proc_pid && !thread->tid && own_tid > 0)
+        thread->tid = LOAD(threads->store->header->pid) == threads->ids->proc_pid
                           ? own_tid
-                          : find_tid(threads->pid, own_tid);
+                          : find_tid(threads->ids->proc_pid, own_tid);
     for (int attempt = 0; attempt < BASELINE_ATTEMPTS; attempt++) {
         uint64_t head = head_of(thread);
-        if (!threads->pid || !thread->tid ||
-            !usage_of_thread(threads->pid, thread->tid, buffer, &thread->seen))
+        if (!threads->ids->proc_pid || !thread->tid ||
+            !usage_of_thread(threads->ids->proc_pid, thread->tid, buffer, &thread->seen))
             return false;
         thread->head_when_seen = head_of(thread);
         if (thread->head_when_seen == head)
@@ -190,7 +190,7 @@ static void count_switches(const struct held_threads *threads, struct held_threa
                            pid_t own_tid)
 {
     int fd = leader_of(thread, 0);
-    if (fd < 0 || !threads->pid || !LOAD(threads->store->header->layout.counts_software))
+    if (fd < 0 || !threads->ids->proc_pid || !LOAD(threads->store->header->layout.counts_software))
         return;
     thread->ring = perf_map(fd, RING_PAGES);
     if (thread->ring && !look_at(threads, thread, own_tid)) {
@@ -250,14 +250,17 @@ static void observe_thread(struct observer *observer, const struct thread_record
 static struct usage observe_process(struct observer *observer)
 {
     const struct held_threads *threads = CONTAINER_OF(observer, struct held_threads, observer);
-    return threads->pid ? usage_of_process(threads->pid, buffer) : (struct usage){.cpu_ns = -1};
+    return threads->ids->pid && threads->ids->proc_pid
+               ? usage_of_process(threads->ids->pid, threads->ids->proc_pid, buffer)
+               : (struct usage){.cpu_ns = -1};
 }
 
-void held_threads_init(struct held_threads *threads, struct store_view *store, pid_t pid)
+void held_threads_init(struct held_threads *threads, struct store_view *store,
+                       const struct process_ids *ids)
 {
     *threads = (struct held_threads){.observer = {observe_thread, observe_process},
                                      .store = store,
-                                     .pid = recorder.has_own_proc ? pid : 0,
+                                     .ids = ids,
                                      .end = &threads->oldest,
                                      .young = &threads->oldest};
 }

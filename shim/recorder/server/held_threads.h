@@ -2,12 +2,13 @@
 #pragma once
 
 #include "recorder/protocol.h"
+#include "recorder/server/process_ids.h"
 #include "results/finish.h"
 
 struct held_threads {
     struct observer observer;
     struct store_view *store;
-    pid_t pid; /* as our /proc shows it; 0 if it does not, or the process is gone */
+    const struct process_ids *ids;
     void *by_serial;
     struct held_thread *oldest;
     struct held_thread **end;
@@ -16,7 +17,8 @@ struct held_threads {
     size_t count_after_sweep;
 };
 
-void held_threads_init(struct held_threads *threads, struct store_view *store, pid_t pid);
+void held_threads_init(struct held_threads *threads, struct store_view *store,
+                       const struct process_ids *ids);
 /* Returns whether it has taken the descriptors. */
 bool held_threads_add(struct held_threads *threads, const struct message *message, const int fds[],
                       size_t fd_count);

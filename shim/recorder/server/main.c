@@ -69,8 +69,8 @@ static void describe_run(void)
     recorder.fallback.processes = &process;
 
     char self[16] = "";
-    recorder.has_own_proc =
-        readlink("/proc/self", self, sizeof(self) - 1) > 0 && strtol(self, NULL, 10) == getpid();
+    if (readlink("/proc/self", self, sizeof(self) - 1) > 0)
+        recorder.proc_pid = (pid_t)strtol(self, NULL, 10);
 }
 
 /* A process's last messages are read before its death is acted on. */

@@ -85,7 +85,7 @@ static struct result_source *pick_up(struct member *member)
                                      .ending = member->ending,
                                      .died_at = member->died_at,
                                      .unseen = &member->unseen};
-    recorder.fallback.processes->pid = member->pid;
+    recorder.fallback.processes->pid = member->ids.pid;
     return finish_describe(&present.finish, NULL, &recorder.fallback) ? &present.finish.source
                                                                       : NULL;
 }
@@ -96,7 +96,7 @@ static struct result_writing writing_for(const struct member *member)
     return (struct result_writing){
         .place = &recorder.place,
         .draft = &present.draft,
-        .may_be_unnamed = is_checkpoint && recorder.has_own_proc,
+        .may_be_unnamed = is_checkpoint && recorder.proc_pid,
         .is_durable = is_checkpoint && recorder.now_ns - recorder.start_ns > DURABLE_AFTER_NS};
 }
 

@@ -7,9 +7,8 @@
 struct member {
     enum watched watched;
     struct member *next;
-    pid_t pid; /* in our namespace; 0 if it has none there */
+    struct process_ids ids;
     uint64_t store_id;
-    int pidfd; /* or -1 */
     int64_t since_ns;
     struct store_view store;
     struct held_threads threads;

@@ -1,15 +1,12 @@
 #include "recorder/server/members.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/system_call.h"
-#include "recorder/server/exit_status.h"
 
 /*
  * A process that is younger than a quarter of the interval waits for the next checkpoint, so at
@@ -35,7 +32,7 @@ static bool has_work;
 struct member *members_find(pid_t pid, uint64_t store_id)
 {
     struct member *member = members;
-    while (member && (member->pid != pid || member->store_id != store_id || member->died_at))
+    while (member && (member->ids.pid != pid || member->store_id != store_id || member->died_at))
         member = member->next;
     return member;
 }
@@ -68,48 +65,40 @@ static void end(struct member *member, struct ending seen)
     if (member->ending.kind == ENDING_NONE)
         member->ending.kind = ENDING_UNKNOWN;
     if (member->ending.kind == ENDING_EXEC)
-        member->threads.pid = 0;
+        member->ids.proc_pid = 0; /* which shows another program by now */
     member->died_at = member_ticks(member);
-    if (member->pidfd >= 0)
-        recorder_unwatch(member->pidfd);
-    member->pidfd = -1;
+    if (member->ids.pidfd >= 0)
+        recorder_unwatch(member->ids.pidfd);
+    member->ids.pidfd = -1;
     has_work = true;
 }
 
 void members_note_death(struct member *member)
 {
     if (!member->died_at)
-        end(member, exit_status_of(member->pid, member->pidfd));
-}
-
-static bool has_died(const struct member *member)
-{
-    if (member->pidfd < 0)
-        return exit_has_happened(member->pid);
-    return poll(&(struct pollfd){.fd = member->pidfd, .events = POLLIN}, 1, 0) > 0;
+        end(member, process_ending(&member->ids));
 }
 
 void members_add(pid_t pid, uint64_t store_id, int store_fd, int pidfd)
 {
     for (struct member *earlier = members; earlier && pid; earlier = earlier->next) {
-        if (earlier->pid != pid || earlier->died_at)
+        if (earlier->ids.pid != pid || earlier->died_at)
             continue;
         /* Both may have ended by now, and only a pid that is used again makes them two processes.
          */
-        if (has_died(earlier) && told_ending(earlier).kind != ENDING_NONE)
+        if (process_has_died(&earlier->ids) && told_ending(earlier).kind != ENDING_NONE)
             members_note_death(earlier);
         else
             end(earlier, (struct ending){ENDING_EXEC, 0});
     }
-    if (pidfd < 0 && pid)
-        pidfd = (int)system_call(SYS_pidfd_open, pid);
+    struct process_ids ids = process_ids_find(pid, pidfd);
+    pidfd = ids.pidfd;
     struct member *member = pid || pidfd >= 0 ? malloc(sizeof(*member)) : NULL;
     if (member)
         *member = (struct member){.watched = WATCHED_MEMBER,
                                   .next = members,
-                                  .pid = pid,
+                                  .ids = ids,
                                   .store_id = store_id,
-                                  .pidfd = pidfd,
                                   .since_ns = recorder.now_ns};
     if (!member || !store_view_open(&member->store, store_fd) ||
         (pidfd >= 0 && !recorder_watch(pidfd, &member->watched))) {
@@ -119,7 +108,7 @@ void members_add(pid_t pid, uint64_t store_id, int store_fd, int pidfd)
         free(member);
         return;
     }
-    held_threads_init(&member->threads, &member->store, pid);
+    held_threads_init(&member->threads, &member->store, &member->ids);
     members = member;
     member_count++;
 }
@@ -129,12 +118,12 @@ void members_finish(struct member *member, uint32_t request)
     member->ending = told_ending(member);
     member->request = request;
     member->is_due = has_work = true;
-    if (member->pid != 1 || member->ending.kind == ENDING_EXEC)
+    if (member->ids.pid != 1 || member->ending.kind == ENDING_EXEC)
         return;
     /* When a namespace's first process ends, the kernel kills all the others, and us. */
     for (struct member *other = members; other; other = other->next) {
-        if (other != member && !other->died_at && other->pid) {
-            if (has_died(other))
+        if (other != member && !other->died_at && other->ids.pid) {
+            if (process_has_died(&other->ids))
                 members_note_death(other);
             else
                 end(other, (struct ending){ENDING_SIGNAL, SIGKILL});
@@ -244,9 +233,9 @@ int64_t members_tend(void)
         poll_due_ns = recorder.now_ns + POLL_INTERVAL_NS;
     int64_t due_ns = members ? checkpoint_due_ns : INT64_MAX;
     for (struct member *member = members; member; member = member->next) {
-        if (member->pidfd < 0 && !member->died_at) {
+        if (member->ids.pidfd < 0 && !member->died_at) {
             due_ns = MIN(due_ns, poll_due_ns);
-            if (polls && has_died(member))
+            if (polls && process_has_died(&member->ids))
                 members_note_death(member);
         }
         bool goes_on = !member->died_at && member->ending.kind == ENDING_NONE;

@@ -13,8 +13,8 @@ struct recorder {
     struct result_place place;
     struct result_info fallback; /* for a process whose store says nothing */
     int epoll;
-    bool has_own_proc; /* /proc shows our pid namespace */
-    int64_t start_ns;  /* these two on the monotonic clock */
+    pid_t proc_pid;   /* ours as /proc shows it, which may be an outer namespace's; or 0 */
+    int64_t start_ns; /* these two on the monotonic clock */
     int64_t now_ns;
     size_t held_fds; /* of threads' counters */
     size_t fd_limit;
