@@ -241,3 +241,37 @@ CPP
     shimmed "$PROGRAMS/guest_sandbox" disables_perf
     counted /after
 }
+
+@test "abort() in a handler on a small alternate stack is still SIGABRT, and leaves rows" {
+    ulimit -c 0
+    run -134 "$PROGRAMS/guest_stacks" aborts_on_small_stack
+    run -134 "$REGIONSTAT" run "$PROGRAMS/guest_stacks" aborts_on_small_stack
+    assert_equal "$(ini ended)" 'signal 6 (SIGABRT)'
+    assert_between "$(cell / page-faults)" 100 130
+}
+
+@test "under mlockall, a thread takes little memory, and all start within 8 MiB" {
+    ulimit -l 8192 || skip "the limit on locked memory is lower"
+    run -0 as_nobody shimmed "$PROGRAMS/guest_stacks" locks_memory
+    assert_between "$output" 0 64
+    assert_equal "$(query 'SELECT count(*) FROM rows')" 21
+}
+
+@test "a thread from a raw clone is in a row of its own, and only then is there one" {
+    shimmed "$PROGRAMS/guest_stacks" clones_a_thread
+    assert_equal "$(query "SELECT thread, time_ns FROM rows WHERE notes = 'unseen'")" '(unseen)|'
+    assert_between "$(query "SELECT \"page-faults\" FROM rows WHERE notes = 'unseen'")" 5000 5020
+    rm -r regionstat.out
+    shimmed "$PROGRAMS/steps" repeat=200 [ threads=4 [ touch=10 ] ] detach [ cpu_ms=100000 ] cpu_ms=20
+    assert_equal "$(query "SELECT count(*) FROM rows WHERE notes = 'unseen'")" 0
+}
+
+@test "a child without thread-local storage may call _exit" {
+    run_both_ways '' "$PROGRAMS/guest_stacks" clones_without_tls
+}
+
+@test "a later preload sees each call under its own name" {
+    LD_PRELOAD="$SHIM $PROGRAMS/liblater.so" run -5 "$PROGRAMS/steps" +a exec_variants -a _Exit=5
+    assert_equal "$output" 'execv execvp execl ssignal _Exit '
+    assert_equal "$(results) $(ini ended) $(cell /a notes)" '1 exit 5 '
+}

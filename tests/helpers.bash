@@ -140,7 +140,7 @@ results() {
 
 wait_for() {
     local tries
-    for ((tries = 0; tries < 3000; tries++)); do
+    for ((tries = 0; tries < 1000; tries++)); do
         if "$@" 2>/dev/null; then return; fi
         sleep 0.02
     done

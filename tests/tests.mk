@@ -1,7 +1,7 @@
 # The programs that the Bats suites drive, and the unit tests.
 
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
-TEST_PROGRAMS += $(BUILD)/tests/programs/libearly.so
+TEST_PROGRAMS += $(BUILD)/tests/programs/libearly.so $(BUILD)/tests/programs/liblater.so
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
@@ -16,6 +16,11 @@ sanitized-unit-tests:
 $(BUILD)/tests/programs/%: tests/programs/%.c $(wildcard tests/programs/*.h include/*.h)
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -pthread -Wl,-z,now -o $@ $<
+
+# It speaks the recorder's protocol.
+$(BUILD)/tests/programs/intruder: tests/programs/intruder.c $(CORE)
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--gc-sections
 
 $(BUILD)/tests/programs/lib%.so: tests/libraries/%.c $(wildcard tests/programs/*.h include/*.h)
 	@mkdir -p $(@D)

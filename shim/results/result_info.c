@@ -120,10 +120,17 @@ static bool is_present(const struct ini_key *key, const void *owner)
     }
 }
 
+/* A reader would trim blanks at either end, and make a no-break space a plain one. */
+static void write_text(struct text *out, const char *text)
+{
+    bool has_frail_blanks = *text == ' ' || word_ends_with(text, " ") || strstr(text, "\xc2\xa0");
+    text_add_printable(out, text, has_frail_blanks ? "\\;#\"'% \xc2" : "\\;#\"'%");
+}
+
 static void write_value(struct text *out, const struct ini_key *key, const void *owner)
 {
     if (key->type == TEXT)
-        text_add_printable(out, VALUE(const char *, owner, key), "\\;#\"'%");
+        write_text(out, VALUE(const char *, owner, key));
     else if (key->type == NUMBER)
         text_add_unsigned(out, (uint64_t)VALUE(int64_t, owner, key));
     else if (key->type == SHARE)

@@ -6,15 +6,19 @@
  *   threads=N [ ... ]        in N threads at once, which are then joined
  *   detach [ ... ]           in a thread that is left running
  *   fork [ ... ]             in a child, which then exits and is waited for
+ *   spawn [ ... ]            in a child that is left running
+ *   exec_rest=PROGRAM        becomes the program, with the steps that follow as its arguments
  *
  * and those of `actions` below, each as NAME or NAME=VALUE.
  */
+#include <errno.h>
 #include <locale.h>
 #include <pthread.h>
 #include <regionstat.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "known_work.h"
@@ -71,7 +75,7 @@ static void run_threads(struct block body, long count, bool detached)
     free(threads);
 }
 
-static void run_child(struct block body)
+static void run_child(struct block body, bool waits)
 {
     pid_t child = fork();
     if (child == 0) {
@@ -80,13 +84,59 @@ static void run_child(struct block body)
         exit(0);
     }
     int status;
-    REQUIRE(waitpid(child, &status, 0) == child && status == 0);
+    REQUIRE(!waits || (waitpid(child, &status, 0) == child && status == 0));
 }
 
 static int overflow_stack(volatile const char *above)
 {
     volatile char frame[1024] = {0};
     return above ? overflow_stack(frame) + frame[0] : 0;
+}
+
+static void await_file(const char *path)
+{
+    while (access(path, F_OK) != 0)
+        usleep(1000);
+}
+
+static void require_no_children(void)
+{
+    REQUIRE(waitpid(-1, NULL, WNOHANG) == -1 && errno == ECHILD);
+}
+
+static void wait_for_children(void)
+{
+    while (wait(NULL) > 0)
+        continue;
+}
+
+static void name_by_count(void)
+{
+    static int count;
+    char name[32];
+    snprintf(name, sizeof(name), "thread-%d", ++count);
+    prctl(PR_SET_NAME, name);
+}
+
+/* Overwrites what the shim keeps its rows in, as a wild pointer might. */
+static void scribble(void)
+{
+    char line[512];
+    for (FILE *maps = fopen("/proc/self/maps", "r"); fgets(line, sizeof(line), maps);) {
+        char *rest;
+        char *start = (char *)strtoul(line, &rest, 16);
+        if (strstr(line, "memfd:regionstat"))
+            memset(start, 0x5a, strtoul(rest + 1, NULL, 16) - (uintptr_t)start);
+    }
+}
+
+static void try_exec_variants(void)
+{
+    char *const arguments[] = {"absent", NULL};
+    execv("/dev/null", arguments);
+    execvp("no-such-program", arguments);
+    execl("/dev/null", "absent", NULL);
+    ssignal(SIGUSR1, SIG_IGN);
 }
 
 static const char *value_of(const char *step, const char *action)
@@ -120,6 +170,18 @@ static const char *value_of(const char *step, const char *action)
     X("raise", raise((int)n))                                            \
     X("segfault", *(volatile char *)n = 0)                               \
     X("overflow", overflow_stack(""))                                    \
+    X("exit_group", syscall(SYS_exit_group, n))                          \
+    X("exec_variants", try_exec_variants())                              \
+    X("user", REQUIRE(setgid((gid_t)n) == 0 && setuid((uid_t)n) == 0))   \
+    X("chroot", REQUIRE(chroot(value) == 0 && chdir("/") == 0))          \
+    X("close_all", closefrom(3))                                         \
+    X("preload", setenv("LD_PRELOAD", value, 1))                         \
+    X("subreaper", prctl(PR_SET_CHILD_SUBREAPER, 1))                     \
+    X("no_children", require_no_children())                              \
+    X("wait_children", wait_for_children())                              \
+    X("await_file", await_file(value))                                   \
+    X("name_each", name_by_count())                                      \
+    X("scribble", scribble())                                            \
     X("pause", pause())
 
 #define DEFINE_ACTION(name, statement)                     \
@@ -142,8 +204,8 @@ static void run_bracketed(const char *step, struct block body)
     if (value_of(step, "repeat")) {
         for (body.number = 1; body.number <= count; body.number++)
             run(body);
-    } else if (value_of(step, "fork")) {
-        run_child(body);
+    } else if (value_of(step, "fork") || value_of(step, "spawn")) {
+        run_child(body, value_of(step, "fork"));
     } else {
         run_threads(body, count, value_of(step, "detach"));
     }
@@ -163,6 +225,9 @@ static void run(struct block block)
     for (char **step = block.first; step < block.end; step++) {
         if (**step == '+' || **step == '-') {
             mark(*step, block.number);
+        } else if (value_of(*step, "exec_rest")) {
+            *step += strlen("exec_rest=");
+            REQUIRE(execv(*step, step) == 0);
         } else if (step + 1 < block.end && strcmp(step[1], "[") == 0) {
             char **end = closing_bracket(step + 1);
             run_bracketed(*step, (struct block){step + 2, end, block.number});

@@ -1,0 +1,128 @@
+#!/usr/bin/env bats
+# Many threads and many processes leave few rows and few files.
+# shellcheck disable=SC2016 # scripts for other shells stand in single quotes
+
+load helpers
+
+teardown() {
+    if [[ ${background:-} ]]; then kill -KILL "$background" 2>/dev/null || true; fi
+}
+
+files() {
+    find regionstat.out -type f -printf '%f\n' | sort | xargs
+}
+
+PAIR="$(uname -n).csv $(uname -n).ini"
+
+@test "ended threads past the limit are summed by name, and nothing is lost" {
+    REGIONSTAT_THREADS=10 shimmed "$PROGRAMS/steps" \
+        repeat=25 [ threads=4 [ name=a +work touch=10 +inner -inner -work ] ] \
+        repeat=30 [ threads=1 [ name=b +other -other ] ]
+    assert_equal "$(query "SELECT thread, threads, calls, thread_index, tid FROM rows
+        WHERE notes = 'folded' AND depth = 1 ORDER BY 1" | xargs)" 'a|90|90|| b|30|30||'
+    assert_equal "$(query "SELECT count(*), sum(threads), sum(calls) FROM rows WHERE path = '/work/inner'")" \
+        '11|100|100'
+    assert_between "$(query "SELECT sum(\"page-faults\") FROM rows WHERE path = '/work'")" 1000 1030
+    assert_equal "$(query 'SELECT count(*) FROM rows WHERE min_ns > max_ns OR max_ns > time_ns')" 0
+    run -0 "$REGIONSTAT" report
+    assert_contains "$output" '130 threads'
+}
+
+@test "threads that are numbered in their names fold too, and survive SIGKILL" {
+    REGIONSTAT_THREADS=0 run -137 shimmed "$PROGRAMS/steps" repeat=300 [ threads=1 [ name_each +a -a ] ] raise=9
+    settle
+    assert_equal "$(query "SELECT count(*), sum(calls), max(threads) FROM rows WHERE path = '/a'")" '101|300|200'
+    assert_equal "$(query "SELECT thread FROM rows WHERE path = '/a' AND threads > 1")" '(other names)'
+}
+
+@test "memory is flat in the program and in the recorder" {
+    local peak='system=awk "/VmHWM/ { print \$2 }" /proc/$PPID/status /proc/$(cat recorder)/status >>peaks'
+    local batch=(repeat=5000 [ threads=4 [ +request -request ] ])
+    REGIONSTAT_THREADS=100 LD_PRELOAD=$SHIM "$PROGRAMS/steps" write=ready await_file=recorder \
+        "${batch[@]}" "$peak" "${batch[@]}" "${batch[@]}" "$peak" >out 3>&- &
+    background=$!
+    wait_for grep -rq checkpoint regionstat.out
+    recorders >found && mv found recorder
+    wait "$background"
+    local peaks
+    mapfile -t peaks <peaks
+    assert_between $((peaks[2] - peaks[0])) 0 500
+    assert_between $((peaks[3] - peaks[1])) 0 1500
+    assert_equal "$(query "SELECT sum(calls) FROM rows WHERE path = '/request'")" 60000
+}
+
+@test "layout = host gives a process tree one pair of files, whole when its parent has waited" {
+    export REGIONSTAT_LAYOUT=host
+    run -0 shimmed "$PROGRAMS/steps" +all repeat=50 [ fork [ +child touch=10 -child ] ] \
+        'system=grep -c /all/child regionstat.out/*/*.csv' exec=./absent "exec=$PROGRAMS/steps"
+    assert_equal "$output $(files)" "50 $PAIR"
+    assert_equal "$(query "SELECT count(DISTINCT process_index), count(DISTINCT pid) FROM rows
+        WHERE program = 'steps'")" '52|51'
+    assert_equal "$(ini state | sort -u) $(ini ended | grep -c 'exit 0')" "final $(ini ended | grep -vc exec)"
+    assert_equal "$(($(ini rows | paste -sd+)))" "$(query 'SELECT count(*) FROM rows')"
+    assert_between "$(query "SELECT sum(\"page-faults\") FROM rows WHERE path = '/all/child'")" 500 600
+}
+
+@test "in a host's files, a process's final rows replace its checkpoint" {
+    REGIONSTAT_LAYOUT=host LD_PRELOAD=$SHIM "$PROGRAMS/steps" +parent \
+        spawn [ +first await_file=one touch=100 ] spawn [ +second await_file=two raise=9 ] \
+        fork [ +brief ] write=ready wait_children >out 3>&- &
+    background=$!
+    wait_for grep -q ready out
+    wait_for eval '"$REGIONSTAT" report >report && grep -q first report && grep -q second report'
+    assert_equal "$(ini state | sort | xargs)" 'checkpoint checkpoint checkpoint final'
+    touch one two
+    wait "$background"
+    settle
+    assert_equal "$(files) $(ini state | xargs)" "$PAIR final final final final"
+    assert_equal "$(query "SELECT count(*), count(DISTINCT path), sum(notes LIKE '%checkpoint%') FROM rows
+        WHERE depth = 2")" '3|3|0'
+    assert_between "$(cell /parent/first page-faults)" 100 130
+}
+
+@test "a failed exec leaves one result in a host's files" {
+    touch not-executable
+    REGIONSTAT_LAYOUT=host shimmed "$PROGRAMS/steps" +a exec=./not-executable touch=100 -a
+    assert_equal "$(ini ended) $(query 'SELECT count(*) FROM rows')" 'exit 0 2'
+}
+
+@test "commands that follow one another in a run share the pair, unless their events differ" {
+    export REGIONSTAT_LAYOUT=host REGIONSTAT_RUN=job
+    for _ in 1 2 3; do
+        shimmed "$PROGRAMS/steps" +a -a
+        settle
+    done
+    assert_equal "$(files)" "$PAIR"
+    assert_equal "$(query "SELECT group_concat(process_index) FROM rows WHERE path = '/a'")" 0,1,2
+    REGIONSTAT_EVENTS=page-faults shimmed "$PROGRAMS/steps" +a -a
+    assert_equal "$(results)" 2
+}
+
+@test "if its recorder is killed, a process counts once: by its own result, not its checkpoint" {
+    REGIONSTAT_LAYOUT=host LD_PRELOAD=$SHIM "$PROGRAMS/steps" repeat=777 [ +a -a ] write=ready await_file=stop >out 3>&- &
+    background=$!
+    wait_for grep -q ready out
+    "$REGIONSTAT" report >/dev/null
+    kill -KILL "$(recorders)"
+    settle
+    touch stop
+    wait "$background"
+    run -0 "$REGIONSTAT" report
+    assert_contains "$output" ' 777 '
+    refute_contains "$output" Killed
+}
+
+@test "patterns leave no hidden files, and one that a child matches is no mistake" {
+    run -0 "$REGIONSTAT" run -q -f 'touch_pages,main,absent_1,absent_2' -- sh -c '"$0" touch=1; true' "$PROGRAMS/steps"
+    assert_equal "$(grep -c absent_ <<<"$output") $(grep -c main <<<"$output")" '2 0'
+    assert_equal "$(find regionstat.out -name '.*')" ''
+}
+
+@test "a layout or a number of threads that is none is refused" {
+    run -125 "$REGIONSTAT" run --layout hots true
+    assert_contains "$output" "did you mean 'host'?"
+    run -125 "$REGIONSTAT" run --threads -3 true
+    assert_contains "$output" 'threads takes a whole number or all'
+    "$REGIONSTAT" run -q --layout Host --threads ALL true
+    assert_equal "$(files)" "$PAIR"
+}
