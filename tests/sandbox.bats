@@ -66,9 +66,9 @@ assert_whole_threads() {
 @test "a thread that starts inside has a row, and its faults are in the process's" {
     sandboxed 7 seccomp threads thread
     assert_equal "$(cell / page-faults 2) $(cell / notes 2)" ' sandbox'
-    rm -r regionstat.out
-    run -7 "$REGIONSTAT" run -q --repeat 1 "$PROGRAMS/sandboxed" seccomp threads thread </dev/null
-    assert_equal "$(query "SELECT count(*) FROM rows WHERE path = '/' AND tid")" 3
+    sandboxed 7 prctl no_rusage thread
+    assert_equal "$(cell / page-faults 2)" ''
+    assert_between "$(query "SELECT \"page-faults\" FROM rows WHERE notes = 'unseen'")" 700 730
 }
 
 @test "a child that cannot reach the recorder runs, and is named" {

@@ -37,7 +37,7 @@ PAIR="$(uname -n).csv $(uname -n).ini"
 
 @test "memory is flat in the program and in the recorder" {
     local peak='system=awk "/VmHWM/ { print \$2 }" /proc/$PPID/status /proc/$(cat recorder)/status >>peaks'
-    local batch=(repeat=5000 [ threads=4 [ +request -request ] ])
+    local batch=(repeat=5000 '[' threads=4 '[' +request -request ']' ']')
     REGIONSTAT_THREADS=100 LD_PRELOAD=$SHIM "$PROGRAMS/steps" write=ready await_file=recorder \
         "${batch[@]}" "$peak" "${batch[@]}" "${batch[@]}" "$peak" >out 3>&- &
     background=$!

@@ -2,10 +2,10 @@
  * sandboxed HOW POLICY [markers] [thread] [child] [term] [exec PROGRAM...]
  *
  * A second thread takes 300 faults and sleeps. The main one takes 100, enters a sandbox, and takes
- * 200 more. Any call that the policy does not list kills the process.
+ * 200 more. Any call that the policy does not allow kills the process.
  *
  *   HOW      prctl, seccomp (for all threads), inline (without libc), strict
- *   POLICY   nothing, threads, most (all but ioctl and the making of processes, sockets and memory files)
+ *   POLICY   see policy()
  */
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -26,6 +26,7 @@ enum { PAGES = 2000, MOST_RULES = 64, STACK_SIZE = 256 << 10 };
 static char *pages;
 static char **words;
 static sem_t has_touched;
+static pid_t sleeper_tid;
 
 static bool has_word(const char *word)
 {
@@ -56,9 +57,24 @@ static void touch_in(const char *region, long count)
 static void *touch_and_sleep(void *unused)
 {
     touch(300);
+    sleeper_tid = (pid_t)syscall(SYS_gettid);
     sem_post(&has_touched);
     pause();
     return unused;
+}
+
+/* Its own call of pause() has to come before the filter. */
+static void start_sleeper(void)
+{
+    sem_init(&has_touched, 0, 0);
+    REQUIRE(pthread_create(&(pthread_t){0}, NULL, touch_and_sleep, NULL) == 0);
+    REQUIRE(sem_wait(&has_touched) == 0);
+    char path[64];
+    snprintf(path, sizeof(path), "/proc/self/task/%d/stat", sleeper_tid);
+    for (char stat[256] = ""; !strstr(stat, ") S "); usleep(1000)) {
+        FILE *file = fopen(path, "r");
+        REQUIRE(file && fgets(stat, sizeof(stat), file) && fclose(file) == 0);
+    }
 }
 
 static void *touch_and_end(void *unused)
@@ -69,21 +85,30 @@ static void *touch_and_end(void *unused)
 
 static struct sock_fprog policy(const char *name)
 {
-    static const long nothing[] = {SYS_exit_group, SYS_exit, SYS_kill, -1};
-    static const long threads[] = {SYS_exit_group,      SYS_exit,  SYS_clone,   SYS_clone3,
-                                   SYS_futex,           SYS_rseq,  SYS_madvise, SYS_rt_sigprocmask,
-                                   SYS_set_robust_list, SYS_wait4, -1};
-    static const long not_most[] = {SYS_ioctl,  SYS_perf_event_open, SYS_clone,    SYS_clone3,
-                                    SYS_socket, SYS_memfd_create,    -1};
+    static const struct policy {
+        const char *name;
+        bool lists_allowed;
+        long calls[12];
+    } policies[] = {
+        {"nothing", true, {SYS_exit_group, SYS_exit, SYS_kill, -1}},
+        {"threads",
+         true,
+         {SYS_exit_group, SYS_exit, SYS_clone, SYS_clone3, SYS_futex, SYS_rseq, SYS_madvise,
+          SYS_rt_sigprocmask, SYS_set_robust_list, SYS_wait4, -1}},
+        {"most",
+         false,
+         {SYS_ioctl, SYS_perf_event_open, SYS_clone, SYS_socket, SYS_memfd_create, -1}},
+        {"no_rusage", false, {SYS_getrusage, SYS_perf_event_open, -1}},
+    };
+    const struct policy *chosen = policies;
+    while (strcmp(chosen->name, name) != 0)
+        REQUIRE(++chosen < policies + sizeof(policies) / sizeof(policies[0]));
     static struct sock_filter rules[MOST_RULES] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr))};
-    bool lists_allowed = strcmp(name, "most") != 0;
+    bool lists_allowed = chosen->lists_allowed;
     const uint32_t verdicts[] = {SECCOMP_RET_KILL_PROCESS, SECCOMP_RET_ALLOW};
     unsigned short count = 1;
-    for (const long *call = !lists_allowed ? not_most
-                            : *name == 't' ? threads
-                                           : nothing;
-         *call >= 0; call++) {
+    for (const long *call = chosen->calls; *call >= 0; call++) {
         rules[count++] = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ, (uint32_t)*call, 0, 1);
         rules[count++] = (struct sock_filter)BPF_STMT(BPF_RET, verdicts[lists_allowed]);
     }
@@ -155,12 +180,10 @@ int main(int argc, char *argv[])
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstack(&attributes, aligned_alloc(STACK_SIZE, STACK_SIZE), STACK_SIZE);
-    pthread_t sleeper;
-    bool is_strict = strcmp(argv[1], "strict") == 0;
-    sem_init(&has_touched, 0, 0);
     /* In strict mode only a thread can end itself, so it has to be the only one. */
-    REQUIRE(is_strict || (pthread_create(&sleeper, NULL, touch_and_sleep, NULL) == 0 &&
-                          sem_wait(&has_touched) == 0));
+    bool is_strict = strcmp(argv[1], "strict") == 0;
+    if (!is_strict)
+        start_sleeper();
     touch_in("warm", 1);
     touch_in("before", 100);
     pid_t pid = getpid();

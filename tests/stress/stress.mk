@@ -10,5 +10,5 @@ thread-sanitized:
 		$(BUILD)/tsan/libregionstat.so $(BUILD)/tsan/tests/programs/race_writer
 
 stress: all test-programs thread-sanitized
-	BUILD=$(BUILD) STRESS_ROUNDS=$(STRESS_ROUNDS) bats --timing tests/races.bats tests/real-programs.bats \
+	BUILD=$(BUILD) STRESS_ROUNDS=$(STRESS_ROUNDS) bats --timing tests/races.bats tests/real-programs.bats tests/real-servers.bats \
 		tests/function-names.bats tests/function-programs.bats tests/mpi-lammps.bats

@@ -172,6 +172,32 @@ static int compare_identities(const void *left_item, const void *right_item)
     return order ? order : !left->first_run - !right->first_run;
 }
 
+static uint64_t identity_of(const struct result *result, const struct process_status *process)
+{
+    return hash_mix(hash_mix(hash_add_text(0, result->host), (uint64_t)process->pid),
+                    (uint64_t)process->start_ns);
+}
+
+/* A process whose recorder was killed writes for itself, and cannot take its checkpoint back. */
+static void drop_superseded_checkpoints(struct profile *profile)
+{
+    struct arena scratch = {0};
+    struct hash_table finished = {0};
+    struct result *end = profile->results + profile->result_count;
+    for (const struct result *result = profile->results; result < end; result++) {
+        if (!result->is_of_host && result->processes->state == STATE_FINAL)
+            hash_table_add_once(&finished, &scratch, identity_of(result, result->processes));
+    }
+    for (struct result *result = profile->results; result < end; result++) {
+        for (size_t i = 0; result->is_of_host && i < result->process_count; i++) {
+            struct process_status *process = &result->processes[i];
+            process->is_absent |= process->state == STATE_CHECKPOINT &&
+                                  hash_table_has(&finished, identity_of(result, process));
+        }
+    }
+    arena_release(&scratch);
+}
+
 void results_sort(struct profile *profile)
 {
     if (profile->result_count == 0)
@@ -184,6 +210,7 @@ void results_sort(struct profile *profile)
             results[kept++] = results[i];
     }
     profile->result_count = kept;
+    drop_superseded_checkpoints(profile);
     qsort(results, kept, sizeof(*results), compare_results);
 }
 
