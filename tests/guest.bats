@@ -262,6 +262,10 @@ CPP
     assert_equal "$(query "SELECT thread, time_ns FROM rows WHERE notes = 'unseen'")" '(unseen)|'
     assert_between "$(query "SELECT \"page-faults\" FROM rows WHERE notes = 'unseen'")" 5000 5020
     rm -r regionstat.out
+    shimmed "$PROGRAMS/guest_stacks" clones_a_sleeper
+    assert_equal "$(query "SELECT thread, \"page-faults\" / 10, tid > pid FROM rows WHERE notes = 'unseen'")" \
+        'guest_stacks|500|1'
+    rm -r regionstat.out
     shimmed "$PROGRAMS/steps" repeat=200 [ threads=4 [ touch=10 ] ] detach [ cpu_ms=100000 ] cpu_ms=20
     assert_equal "$(query "SELECT count(*) FROM rows WHERE notes = 'unseen'")" 0
 }

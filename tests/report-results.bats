@@ -51,7 +51,7 @@ ROWS
 ROWS
     regionstat report out/a
     assert_contains "$text" 'a seccomp filter forbade'
-    assert_contains "$text" 'a thread without perf counters was killed'
+    assert_contains "$text" 'a thread was gone before it could be read'
 }
 
 @test "a host's processes keep their own endings, and the lists of them stay short" {

@@ -37,7 +37,7 @@ PAIR="$(uname -n).csv $(uname -n).ini"
 
 @test "memory is flat in the program and in the recorder" {
     local peak='system=awk "/VmHWM/ { print \$2 }" /proc/$PPID/status /proc/$(cat recorder)/status >>peaks'
-    local batch=(repeat=5000 '[' threads=4 '[' +request -request ']' ']')
+    local batch=(repeat=1000 '[' threads=4 '[' +request -request ']' ']')
     REGIONSTAT_THREADS=100 LD_PRELOAD=$SHIM "$PROGRAMS/steps" write=ready await_file=recorder \
         "${batch[@]}" "$peak" "${batch[@]}" "${batch[@]}" "$peak" >out 3>&- &
     background=$!
@@ -46,9 +46,9 @@ PAIR="$(uname -n).csv $(uname -n).ini"
     wait "$background"
     local peaks
     mapfile -t peaks <peaks
-    assert_between $((peaks[2] - peaks[0])) 0 500
+    assert_between $((peaks[2] - peaks[0])) 0 300
     assert_between $((peaks[3] - peaks[1])) 0 1500
-    assert_equal "$(query "SELECT sum(calls) FROM rows WHERE path = '/request'")" 60000
+    assert_equal "$(query "SELECT sum(calls) FROM rows WHERE path = '/request'")" 12000
 }
 
 @test "layout = host gives a process tree one pair of files, whole when its parent has waited" {

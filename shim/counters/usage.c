@@ -131,6 +131,10 @@ bool usage_of_thread(pid_t pid, pid_t tid, char buffer[USAGE_BUFFER_SIZE],
         !add_status_line(buffer, "\nvoluntary_ctxt_switches:", &found.usage.switches) ||
         !add_status_line(buffer, "\nnonvoluntary_ctxt_switches:", &found.usage.switches))
         return false;
+    char *ids = strstr(buffer, "\nNSpid:\t");
+    if (ids)
+        *strchrnul(ids + 1, '\n') = '\0';
+    found.own_tid = ids ? (pid_t)strtol(strrchr(ids, '\t'), NULL, 10) : tid;
     *seen = found;
     return true;
 }

@@ -39,6 +39,19 @@ void threads_prepare(void)
         pool_give(&spare, &handover->link);
 }
 
+static void count_as_starting(const struct handover *handover, int change)
+{
+    struct store_header *header = handover->index == NEXT_INDEX ? NULL : process.own->store.header;
+    if (header)
+        __atomic_add_fetch(&header->threads_starting, change, __ATOMIC_RELAXED);
+}
+
+static void take_back(struct handover *handover)
+{
+    count_as_starting(handover, -1);
+    pool_give(&spare, &handover->link);
+}
+
 /* Returns NULL if the new thread is not to be measured. */
 static struct handover *prepare_handover(void *argument)
 {
@@ -53,6 +66,7 @@ static struct handover *prepare_handover(void *argument)
     if (handover) {
         handover->index = measured ? thread_take_index() : NEXT_INDEX;
         handover->argument = argument;
+        count_as_starting(handover, 1);
     }
     errno = saved_errno;
     return handover;
@@ -66,6 +80,7 @@ static struct handover receive(struct handover *handover)
     for (int waited = 0; process_is_preparing() && waited < PATIENCE_MS; waited++)
         system_call_sleep(NS_PER_SECOND / 1000);
     thread_start(received.index, false);
+    count_as_starting(&received, -1);
     return received;
 }
 
@@ -90,7 +105,7 @@ EXPORT int pthread_create(pthread_t *restrict thread, const pthread_attr_t *rest
     handover->routine.posix = routine;
     int error = NEXT(pthread_create)(thread, attributes, start_posix_thread, handover);
     if (error)
-        pool_give(&spare, &handover->link);
+        take_back(handover);
     return error;
 }
 
@@ -102,6 +117,6 @@ EXPORT int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
     handover->routine.c11 = routine;
     int status = NEXT(thrd_create)(thread, start_c11_thread, handover);
     if (status != thrd_success)
-        pool_give(&spare, &handover->link);
+        take_back(handover);
     return status;
 }

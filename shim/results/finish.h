@@ -5,6 +5,7 @@
 #pragma once
 
 #include "results/result_source.h"
+#include "results/unseen.h"
 #include "store/view.h"
 
 /* How the caller reads a thread that has counts which are not in its rows yet. */
@@ -22,9 +23,10 @@ struct finish {
     struct arena *arena;
     struct store_view *store;
     struct observer *observer;
-    struct ending ending; /* ENDING_NONE for a checkpoint */
-    int64_t died_at;      /* in ticks; 0 while the process lives */
-    struct usage *unseen; /* as last found, which stands in once the process is gone */
+    struct ending ending;  /* ENDING_NONE for a checkpoint */
+    int64_t died_at;       /* in ticks; 0 while the process lives */
+    pid_t proc_pid;        /* where /proc shows the process, or 0 */
+    struct unseen *unseen; /* as last found, which stands in once the process is gone */
 
     struct store_header header; /* a copy */
     struct result_info info;

@@ -6,14 +6,7 @@
 #include "counters/peek.h"
 #include "results/thread_rows.h"
 
-/* Less than this beyond the measured threads is the kernel's work in starting and ending them. */
-enum {
-    UNSEEN_NS = 1000000,
-    UNSEEN_NS_PER_THREAD = 200000,
-    UNSEEN_FAULTS = 16,
-    UNSEEN_FAULTS_PER_THREAD = 4,
-    COPY_ATTEMPTS = 3,
-};
+enum { COPY_ATTEMPTS = 3 };
 
 struct walk {
     struct finish *finish;
@@ -21,10 +14,9 @@ struct walk {
     double ns_per_tick;
     const struct marker_cost *costs[2];
     struct slot_layout early_layout;
-    size_t rows_left;    /* of those that could fit in the store */
-    struct usage unseen; /* the process's usage, less that of the threads so far */
+    size_t rows_left; /* of those that could fit in the store */
+    struct unseen_search unseen;
     bool is_unseen_known;
-    uint64_t thread_count;
 };
 
 /* One thread on its way. */
@@ -136,12 +128,12 @@ static void write_thread(struct walk *walk, struct visit *visit)
     struct thread_record *thread = &visit->thread;
     const struct outside_usage *seen = &visit->seen;
     walk->rows_left -= visit->snapshot.row_count;
-    walk->thread_count += MAX(visit->snapshot.rows->folded_threads, 1);
+    walk->unseen.measured_count += MAX(visit->snapshot.rows->folded_threads, 1);
     /* What a sandbox kept an ended thread from reading is left among the unseen. */
     if (!thread->counters || (thread->has_ended && thread->usage.cpu_ns >= 0)) {
-        usage_add(&walk->unseen, thread->usage, -1);
+        usage_add(&walk->unseen.left, thread->usage, -1);
     } else {
-        usage_add(&walk->unseen, seen->usage, -1);
+        usage_add(&walk->unseen.left, seen->usage, -1);
         walk->is_unseen_known &= seen->is_known && !seen->is_stale;
     }
 
@@ -191,9 +183,9 @@ static bool visit_thread(struct walk *walk, const struct thread_record *record)
 }
 
 /* Gives the records oldest first, but for the folds, which come before the threads they take in. */
-static bool list_records(struct finish *finish, const struct thread_record ***records,
-                         size_t *count)
+static bool list_records(struct walk *walk, const struct thread_record ***records, size_t *count)
 {
+    struct finish *finish = walk->finish;
     const struct thread_record **threads = NULL;
     size_t thread_count = 0;
     const struct thread_record *landmark = NULL; /* a list that runs in a ring comes back to it */
@@ -204,10 +196,13 @@ static bool list_records(struct finish *finish, const struct thread_record ***re
             return false;
         if (powerof2(seen))
             landmark = record;
-        if (copy.is_fold)
+        hash_table_add_once(&walk->unseen.tids, finish->arena, (uint64_t)copy.tid);
+        if (copy.is_fold) {
+            walk->unseen.proc_pid = 0;
             *ARENA_PUSH(finish->arena, *records, *count) = record;
-        else
+        } else {
             *ARENA_PUSH(finish->arena, threads, thread_count) = record;
+        }
     }
     while (thread_count > 0)
         *ARENA_PUSH(finish->arena, *records, *count) = threads[--thread_count];
@@ -218,20 +213,15 @@ static void write_unseen(struct walk *walk)
 {
     struct finish *finish = walk->finish;
     note_set notes = finish->ending.kind == ENDING_NONE ? NOTE_BIT(NOTE_CHECKPOINT) : 0;
-    if (walk->is_unseen_known) {
-        int64_t threads = (int64_t)walk->thread_count;
-        int64_t faults = MAX((int64_t)walk->unseen.faults, 0);
-        bool is_notable = walk->unseen.cpu_ns > UNSEEN_NS + threads * UNSEEN_NS_PER_THREAD ||
-                          faults > UNSEEN_FAULTS + threads * UNSEEN_FAULTS_PER_THREAD;
-        *finish->unseen = (struct usage){0};
-        if (is_notable)
-            *finish->unseen =
-                (struct usage){.faults = (uint64_t)faults, .cpu_ns = MAX(walk->unseen.cpu_ns, 0)};
-    } else {
+    /* A thread that is being started or folded has no record, and is not unseen for that. */
+    if (LOAD(finish->store->header->threads_starting) || finish->header.threads_starting ||
+        LOAD(finish->store->header->threads) != finish->header.threads)
+        walk->unseen.proc_pid = 0;
+    if (walk->is_unseen_known)
+        unseen_find(finish->unseen, &walk->unseen, finish->arena);
+    else
         notes |= NOTE_BIT(NOTE_STALE);
-    }
-    if (finish->unseen->cpu_ns > 0 || finish->unseen->faults > 0)
-        thread_rows_write_unseen(walk->writer, &finish->header.layout, *finish->unseen, notes);
+    unseen_write(finish->unseen, walk->writer, &finish->header.layout, notes);
 }
 
 bool finish_threads(struct finish *finish, struct csv_writer *writer)
@@ -240,6 +230,7 @@ bool finish_threads(struct finish *finish, struct csv_writer *writer)
     struct walk walk = {.finish = finish,
                         .writer = writer,
                         .ns_per_tick = clock_ns_per_tick(),
+                        .unseen.proc_pid = finish->proc_pid,
                         .early_layout = header->layout};
     walk.early_layout.slot_count = FIXED_SLOTS;
     walk.early_layout.group_count = 0;
@@ -249,14 +240,14 @@ bool finish_threads(struct finish *finish, struct csv_writer *writer)
     /* The whole before its parts, so that running threads cannot make the rest seem larger. */
     bool has_told = finish->ending.kind != ENDING_NONE && header->ending.kind != ENDING_NONE &&
                     header->ending_usage.cpu_ns > 0;
-    walk.unseen =
+    walk.unseen.left =
         has_told ? header->ending_usage : finish->observer->observe_process(finish->observer);
-    walk.is_unseen_known = walk.unseen.cpu_ns >= 0;
-    usage_add(&walk.unseen, header->usage_before, -1);
+    walk.is_unseen_known = walk.unseen.left.cpu_ns >= 0;
+    usage_add(&walk.unseen.left, header->usage_before, -1);
 
     const struct thread_record **records = NULL;
     size_t count = 0;
-    if (!list_records(finish, &records, &count))
+    if (!list_records(&walk, &records, &count))
         return false;
     walk.rows_left = store_view_limit(finish->store, sizeof(struct region));
     for (size_t i = 0; i < count && !writer->out->error; i++) {

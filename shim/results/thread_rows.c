@@ -88,30 +88,3 @@ void thread_rows_write(struct csv_writer *writer, const struct snapshot *snapsho
         csv_write_row(writer);
     }
 }
-
-static struct count unseen_count(const struct slot_layout *layout, size_t column,
-                                 struct usage usage)
-{
-    const struct layout_term *term = &layout->terms[layout->columns[column].first_term];
-    if (layout->columns[column].term_count != 1 || term->factor != 1)
-        return COUNT_ABSENT;
-    if (term->source == SOURCE_TASK_CLOCK)
-        return count_exactly((uint64_t)usage.cpu_ns);
-    return term->source == SOURCE_USER_FAULTS ? count_exactly(usage.faults) : COUNT_ABSENT;
-}
-
-void thread_rows_write_unseen(struct csv_writer *writer, const struct slot_layout *layout,
-                              struct usage usage, note_set notes)
-{
-    struct result_row *cells = &writer->row;
-    for (enum result_column column = 0; column < COLUMN_NOTES; column++)
-        cells->cells[column].number = NO_NUMBER;
-    cells->cells[COLUMN_THREAD].text = RESULT_UNSEEN_THREAD;
-    cells->cells[COLUMN_REGION].text = RESULT_THREAD_REGION;
-    cells->cells[COLUMN_PATH].text = "/";
-    cells->cells[COLUMN_DEPTH].number = 0;
-    cells->notes = notes | NOTE_BIT(NOTE_UNSEEN);
-    for (size_t i = 0; i < layout->column_count; i++)
-        cells->totals[i] = cells->selfs[i] = unseen_count(layout, i, usage);
-    csv_write_row(writer);
-}

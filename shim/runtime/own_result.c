@@ -46,7 +46,8 @@ static void write_files(void *argument)
                             .store = &(struct store_view){.header = header},
                             .observer = &writing->observer,
                             .ending = header->ending,
-                            .unseen = &(struct usage){0}};
+                            .proc_pid = PROC_SELF,
+                            .unseen = &(struct unseen){.thread_count = 0}};
     if (!finish_describe(&finish, &process.description, NULL))
         return;
     if (writing->how == OWN_STARTED) {

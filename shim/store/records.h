@@ -88,6 +88,7 @@ struct store_header {
     uint8_t wants_host_layout;
 
     struct thread_record *threads; /* the newest first */
+    uint32_t threads_starting;     /* that have been created, and have no record yet */
     struct omission_record *omissions;
     /* For each slot and then the time; indexed by thread_record.user_reads. */
     const struct marker_cost *costs[2];

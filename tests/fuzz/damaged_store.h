@@ -131,7 +131,7 @@ static bool finish_sample(void)
                             .observer = &(struct observer){observe_thread, observe_process},
                             .ending = {ENDING_EXIT, 0},
                             .died_at = 1000,
-                            .unseen = &(struct usage){0}};
+                            .unseen = &(struct unseen){.thread_count = 0}};
     char buffer[256];
     struct text out = text_to_file(buffer, sizeof(buffer), csv);
     bool has_result = finish_describe(&finish, NULL, &sample.description);

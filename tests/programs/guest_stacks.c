@@ -2,6 +2,8 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "known_work.h"
@@ -67,20 +69,33 @@ static void locks_memory(void)
 
 static volatile int has_worked;
 
-static int work_unseen(void *unused)
+static int work_unseen(void *sleeps)
 {
     touch_pages(5000);
     has_worked = 1;
-    return unused != NULL;
+    return sleeps ? (int)syscall(SYS_ppoll, NULL, 0, NULL, NULL) : 0;
+}
+
+static void clone_worker(void *sleeps)
+{
+    static _Alignas(16) char stack[1 << 16];
+    const int flags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD;
+    REQUIRE(clone(work_unseen, stack + sizeof(stack), flags, sleeps) > 0);
+    while (!has_worked)
+        usleep(1000);
 }
 
 static void clones_a_thread(void)
 {
-    static _Alignas(16) char stack[1 << 16];
-    const int flags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD;
-    REQUIRE(clone(work_unseen, stack + sizeof(stack), flags, NULL) > 0);
-    while (!has_worked)
+    clone_worker(NULL);
+    struct stat threads;
+    while (stat("/proc/self/task", &threads) == 0 && threads.st_nlink > 3)
         usleep(1000);
+}
+
+static void clones_a_sleeper(void)
+{
+    clone_worker("");
 }
 
 static int leave_at_once(void *unused)
@@ -104,6 +119,7 @@ int main(int argc, char *argv[])
     static const struct test_case cases[] = {{"aborts_on_small_stack", aborts_on_small_stack},
                                              {"locks_memory", locks_memory},
                                              {"clones_a_thread", clones_a_thread},
+                                             {"clones_a_sleeper", clones_a_sleeper},
                                              {"clones_without_tls", clones_without_tls},
                                              {0}};
     return run_case(cases, argv[argc - 1]);

@@ -191,8 +191,9 @@ static void drop_superseded_checkpoints(struct profile *profile)
     for (struct result *result = profile->results; result < end; result++) {
         for (size_t i = 0; result->is_of_host && i < result->process_count; i++) {
             struct process_status *process = &result->processes[i];
-            process->is_absent |= process->state == STATE_CHECKPOINT &&
-                                  hash_table_has(&finished, identity_of(result, process));
+            process->is_superseded = process->state == STATE_CHECKPOINT &&
+                                     hash_table_has(&finished, identity_of(result, process));
+            process->is_absent |= process->is_superseded;
         }
     }
     arena_release(&scratch);

@@ -27,7 +27,8 @@ struct process_status {
     const struct result *top_result;
     bool is_of_another_launch; /* than the first process of its program and rank in the run */
     bool is_absent; /* a process_index with no section, or a process that the options leave out */
-    bool has_rows;  /* in the sums */
+    bool is_superseded; /* a checkpoint, of a process that has a final result elsewhere */
+    bool has_rows;      /* in the sums */
 };
 
 /* A CSV and its .ini. */

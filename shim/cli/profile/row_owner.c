@@ -42,7 +42,12 @@ static struct process_status *status_of_row(const struct result *result, const s
 bool row_is_selected(const struct merge *merge, const struct record *row)
 {
     const struct merge_options *options = &merge->profile->options;
-    return (!options->invocation || status_of_row(merge->result, row)) &&
+    const struct result *result = merge->result;
+    size_t index = (size_t)whole_number(row->fields[COLUMN_PROCESS_INDEX]);
+    if (result->is_of_host && index < result->process_count &&
+        result->processes[index].is_superseded)
+        return false;
+    return (!options->invocation || status_of_row(result, row)) &&
            merge_options_select(options, whole_number(row->fields[COLUMN_RANK]),
                                 row->fields[COLUMN_HOST]->text);
 }

@@ -22,13 +22,13 @@ const char *const note_meanings[NOTE_COUNT] = {
                    "cannot be counted",
     [NOTE_SANDBOX] = "a seccomp filter forbade reading the counts that are empty; in seccomp's "
                      "strict mode, later markers were not measured either",
-    [NOTE_STALE] = "a thread without perf counters was killed, so its counts are those of the "
-                   "last checkpoint",
+    [NOTE_STALE] = "a thread was gone before it could be read in full, so some of its counts are "
+                   "those of the last checkpoint",
     [NOTE_FOLDED] =
         "ended threads past the limit were summed by name, so the least and the most "
         "in one thread may lie further apart; 'regionstat run --threads all' keeps each",
-    [NOTE_UNSEEN] = "task-clock and page-faults include threads that have no rows, such as those "
-                    "from a raw clone; the other columns do not",
+    [NOTE_UNSEEN] = "includes threads that were started behind regionstat's back, as by a raw "
+                    "clone; they have no time, and no counts but the kernel's own",
     [NOTE_UNMATCHED] = "a pass of --exact never reached it in some thread, which "
                        "therefore lacks that pass's counts",
     [NOTE_DIFFERS] = "the passes of --exact did different work here, so take care in "

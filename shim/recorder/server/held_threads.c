@@ -132,7 +132,7 @@ static int leader_of(const struct held_thread *thread, size_t group)
     return -1;
 }
 
-/* A thread in another pid namespace knows only its id there, which is the last in this line. */
+/* A thread in another pid namespace knows only its id there. */
 static pid_t find_tid(pid_t pid, pid_t own_tid)
 {
     char path[PROC_PATH_SIZE];
@@ -141,13 +141,9 @@ static pid_t find_tid(pid_t pid, pid_t own_tid)
     pid_t found = 0;
     for (const struct dirent *task; tasks && !found && (task = readdir(tasks));) {
         pid_t tid = (pid_t)strtol(task->d_name, NULL, 10);
-        char *ids = tid > 0 && proc_read_thread(pid, tid, "status", buffer, sizeof(buffer)) > 0
-                        ? strstr(buffer, "\nNSpid:\t")
-                        : NULL;
-        if (!ids)
-            continue;
-        *strchrnul(ids + 1, '\n') = '\0';
-        found = strtol(strrchr(ids, '\t'), NULL, 10) == own_tid ? tid : 0;
+        struct outside_usage seen;
+        if (tid > 0 && usage_of_thread(pid, tid, buffer, &seen) && seen.own_tid == own_tid)
+            found = tid;
     }
     if (tasks)
         closedir(tasks);

@@ -84,6 +84,7 @@ static struct result_source *pick_up(struct member *member)
                                      .observer = &member->threads.observer,
                                      .ending = member->ending,
                                      .died_at = member->died_at,
+                                     .proc_pid = member->ids.proc_pid,
                                      .unseen = &member->unseen};
     recorder.fallback.processes->pid = member->ids.pid;
     return finish_describe(&present.finish, NULL, &recorder.fallback) ? &present.finish.source

@@ -12,7 +12,7 @@ struct member {
     int64_t since_ns;
     struct store_view store;
     struct held_threads threads;
-    struct usage unseen;
+    struct unseen unseen;
 
     struct ending ending; /* for its result; ENDING_NONE makes that a checkpoint */
     int64_t died_at;      /* in its own ticks; 0 while it lives */
