@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The recorder writes what the process cannot, and neither the program nor a stranger can tell.
+# shellcheck disable=SC2030,SC2031 # each test has variables of its own
 # shellcheck disable=SC2016 # scripts for other shells stand in single quotes
 
 load helpers

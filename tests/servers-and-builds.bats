@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Many threads and many processes leave few rows and few files.
+# shellcheck disable=SC2030,SC2031 # each test has variables of its own
 # shellcheck disable=SC2016 # scripts for other shells stand in single quotes
 
 load helpers

@@ -80,8 +80,8 @@ bool sandbox_filter_allows(const struct sandbox_filter *filter, const struct sys
 
 static bool allows(const struct system_call *call, bool obeys_expected)
 {
-    if (strict_mode() >= (obeys_expected ? STRICT_EXPECTED : STRICT_ON) || LOAD(has_unseen_filter) ||
-        forbidden[call->number % CALL_NUMBERS])
+    if (strict_mode() >= (obeys_expected ? STRICT_EXPECTED : STRICT_ON) ||
+        LOAD(has_unseen_filter) || forbidden[call->number % CALL_NUMBERS])
         return false;
     for (const struct sandbox_filter *filter = __atomic_load_n(&filters, __ATOMIC_SEQ_CST); filter;
          filter = filter->older) {
@@ -117,12 +117,12 @@ bool sandbox_has_filter(void)
 }
 
 /* It raises no SIGCHLD and runs no fork handlers, so the program cannot tell. */
-static bool child_survives_calls(size_t *next)
+static bool child_survives_calls(volatile size_t *next)
 {
     long child = system_call(SYS_clone, 0);
     if (child == 0) {
         system_call(SYS_prctl, PR_SET_DUMPABLE, 0);
-        for (; *next < COUNT_OF(typical_calls); STORE(*next, *next + 1))
+        for (; *next < COUNT_OF(typical_calls); ++*next)
             system_call_make(&typical_calls[*next]);
         system_call(SYS_exit_group, 0);
     }
@@ -175,7 +175,8 @@ struct sandbox_filter *sandbox_copy_filter(const struct sock_fprog *program)
     static size_t used;
     if (!LOAD_ACQUIRE(space))
         __sync_bool_compare_and_swap(
-            &space, NULL, memory_map(SPACE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1));
+            &space, NULL,
+            memory_map(SPACE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1));
     size_t bytes = program->len * sizeof(struct sock_filter);
     size_t end = __atomic_add_fetch(&used, sizeof(struct sandbox_filter) + bytes, __ATOMIC_RELAXED);
     if (!space || end > SPACE)

@@ -7,7 +7,8 @@ struct peek peek_counters(const struct slot_layout *layout, struct counter_state
                           const struct outside_usage *usage, int64_t ended_at, uint64_t scratch[])
 {
     struct counter_arrays arrays = counter_state_arrays(copy, layout);
-    struct tally tally = {arrays.counted, scratch};
+    struct tally tally = {.counted = arrays.counted};
+    tally.row = scratch;
     struct peek peek = {.has_read_groups = true};
     int64_t cpu_ns = -1;
     for (size_t i = layout->group_count; i-- > 0;) {

@@ -22,8 +22,7 @@ static bool before_exec(const char *path)
     if (!process_has_result())
         return false;
     int saved_errno = errno;
-    bool saves =
-        !LOAD(is_in_exec) && !(path && file_access(path, F_OK) == -ENOENT);
+    bool saves = !LOAD(is_in_exec) && !(path && file_access(path, F_OK) == -ENOENT);
     errno = saved_errno;
     if (saves) {
         is_in_exec = true;

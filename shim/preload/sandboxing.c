@@ -163,7 +163,7 @@ static long without_libc(long number, long a, long b, long c, long d, long e, lo
 
 static __typeof__(without_libc) *next_syscall(void)
 {
-    void *next = next_address_if_found(NEXT_syscall);
+    __typeof__(without_libc) *next = next_address_if_found(NEXT_syscall);
     return next ? next : without_libc;
 }
 

@@ -210,18 +210,73 @@ static void threads_in_turn(long count)
         pthread_join(start_thread(thread_with_one_pair, NULL), NULL);
 }
 
-static double private_bytes(void)
+static double status_bytes(const char *key)
 {
     char line[256];
     double kilobytes = 0;
-    FILE *file = fopen("/proc/self/smaps_rollup", "r");
+    FILE *file = fopen("/proc/self/status", "r");
     if (!file)
-        err(1, "/proc/self/smaps_rollup");
+        err(1, "/proc/self/status");
     while (fgets(line, sizeof line, file))
-        if (strncmp(line, "Anonymous:", 10) == 0)
-            kilobytes = strtod(line + 10, NULL);
+        if (strncmp(line, key, strlen(key)) == 0)
+            kilobytes = strtod(line + strlen(key), NULL);
     fclose(file);
     return kilobytes * 1024;
+}
+
+/* The shim keeps its rows in shared memory. */
+static double own_bytes(void)
+{
+    return status_bytes("RssAnon:") + status_bytes("RssShmem:");
+}
+
+static void *lock_step(void *unused)
+{
+    pairs(1);
+    pthread_barrier_wait(&barrier);
+    pause();
+    return unused;
+}
+
+static void print_locked_bytes_per_thread(void)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 128 << 10);
+    pthread_barrier_init(&barrier, NULL, (unsigned)number + 1);
+    if (mlockall(MCL_CURRENT | MCL_FUTURE) != 0)
+        err(1, "mlockall");
+    double before = status_bytes("VmLck:");
+    for (long i = 0; i < number; i++)
+        if (pthread_create(&(pthread_t){0}, &attributes, lock_step, NULL) != 0)
+            errx(1, "cannot start a thread");
+    pthread_barrier_wait(&barrier);
+    printf("%f\n", (status_bytes("VmLck:") - before) / (double)number);
+}
+
+static double thread_cpu_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+/* Makes so many paths, and marks on for two seconds. CPU time leaves out what others took. */
+static void print_longest_pair(void)
+{
+    double longest = 0;
+    double end = INFINITY;
+    for (long i = 0; now_ns() < end; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "region_%ld", i % number);
+        double start = thread_cpu_ns();
+        TOOL_BEGIN(name);
+        TOOL_END(name);
+        longest = fmax(longest, thread_cpu_ns() - start);
+        if (i == number)
+            end = now_ns() + 2e9;
+    }
+    printf("%f\n", longest);
 }
 
 static double open_descriptors(void)
@@ -289,13 +344,17 @@ static void run_workload(const char *name)
     else if (strcmp(name, "faults") == 0 || strcmp(name, "switches") == 0)
         burst_then_one_region();
     else if (strcmp(name, "pair-bytes") == 0)
-        print_growth_per_round(pairs, private_bytes);
+        print_growth_per_round(pairs, own_bytes);
     else if (strcmp(name, "thread-bytes") == 0)
-        print_growth_per_round(threads_in_turn, private_bytes);
+        print_growth_per_round(threads_in_turn, own_bytes);
     else if (strcmp(name, "thread-descriptors") == 0)
         print_growth_per_round(threads_in_turn, open_descriptors);
     else if (strcmp(name, "threads") == 0)
         threads_in_turn(number);
+    else if (strcmp(name, "locked-bytes") == 0)
+        print_locked_bytes_per_thread();
+    else if (strcmp(name, "longest-pair") == 0)
+        print_longest_pair();
     else if (strcmp(name, "known") == 0)
         repeat_known_region(thousand_instructions);
     else if (strcmp(name, "nested") == 0)

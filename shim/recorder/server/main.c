@@ -25,7 +25,8 @@ struct recorder recorder;
 
 bool recorder_watch(int fd, enum watched *watched)
 {
-    struct epoll_event event = {.events = EPOLLIN, .data.ptr = watched};
+    struct epoll_event event = {.events = EPOLLIN};
+    event.data.ptr = watched;
     return epoll_ctl(recorder.epoll, EPOLL_CTL_ADD, fd, &event) == 0;
 }
 

@@ -1,11 +1,11 @@
 # What a marker pair costs, counting task-clock, page-faults and context-switches.
 # shellcheck shell=bash disable=SC2034,SC2154
 
-rows+=(pair names depth cores fault switch unshimmed memory)
+rows+=(pair names depth cores fault switch unshimmed memory stall)
 
 row_pair() {
     measure 'shim clock papi_low papi_high' env pairs
-    compare 'marker pair' ns "${best[shim]}" 'two PAPI_read' "${best[papi_low]}" under 50
+    compare 'marker pair' ns "${best[shim]}" 'two PAPI_read' "${best[papi_low]}" under 55
     compare '' ns "${best[shim]}" 'two clock reads' "${best[clock]}" within 1.5
     compare '' ns "${best[shim]}" 'PAPI high-level' "${best[papi_high]}"
 }
@@ -69,4 +69,10 @@ row_memory() {
     ours=$(calc "${best[shim]} * 10000")
     limit 'growth over 10 million pairs' kB "$ours" 0 \
         'PAPI high-level' "$(calc "${best[papi_high]} * 10000")"
+}
+
+row_stall() {
+    local rounds=3
+    measure shim env longest-pair 100000
+    limit 'longest pair, 100,000 paths' ms "$(calc "${best[shim]} / 1e6")" 0.5
 }

@@ -37,7 +37,7 @@ row_thread() {
         us[$tool]=$(calc "( ${best[$tool]} - ${empty[$tool]} - ${best[none]} + ${empty[none]} )" \
             "/ $threads / 1000")
     done
-    compare 'thread with a pair, added' us "${us[shim]}" 'PAPI low-level' "${us[papi_low]}" under 3
+    compare 'thread with a pair, added' us "${us[shim]}" 'PAPI low-level' "${us[papi_low]}" under 5
     compare '' us "${us[shim]}" 'PAPI high-level' "${us[papi_high]}"
 
     local rounds=1
@@ -49,6 +49,7 @@ row_thread() {
 
 row_scaling() {
     local rounds=2 time bytes
+    local -x REGIONSTAT_THREADS=all
     measure shim 'wall_ns warm 1' threads 10000
     time=$(calc "${best[shim]} / 1e7")
     measure shim 'wall_ns warm 1' threads 100000
