@@ -18,7 +18,7 @@ static struct region *add_region(struct tree *tree, struct name *name)
     region->name = name;
     region->parent = tree->current;
     region->min_ticks = INT64_MAX;
-    region->depth = older ? (uint16_t)(tree->current->depth + 1) : 0;
+    region->depth = tree->current ? (uint16_t)(tree->current->depth + 1) : 0;
     region->index = older ? older->index + 1 : 0;
     region->older = older;
     STORE_RELEASE(tree->setting.rows->newest, region);

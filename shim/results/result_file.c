@@ -50,7 +50,7 @@ static int claim_name(const struct attempt *attempt, const char *first, uint32_t
                         file_access(draft_rename(draft, ".ini"), F_OK) == 0;
         if (!is_taken) {
             draft_rename(draft, first);
-            STORE(*claimed, number);
+            *claimed = number;
             return 0;
         }
         draft_discard(draft);

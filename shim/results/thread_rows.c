@@ -53,7 +53,7 @@ struct path {
 static const char *path_to(struct path *path, const struct row *row)
 {
     const char *name = name_text(row->name);
-    size_t kept = row->depth > 1 ? path->ends[row->depth - 2] : 0;
+    size_t kept = path->ends && row->depth > 1 ? path->ends[row->depth - 2] : 0;
     size_t needed = kept + 2 * strlen(name) + 2;
     if (needed > path->text.capacity) {
         char *larger = arena_alloc(path->arena, 2 * needed);
@@ -61,7 +61,7 @@ static const char *path_to(struct path *path, const struct row *row)
     }
     path->text.length = kept;
     path_add_name(&path->text, name);
-    if (row->depth > path->deepest)
+    if (!path->ends || row->depth > path->deepest)
         (void)ARENA_PUSH(path->arena, path->ends, path->deepest);
     path->ends[row->depth - 1] = path->text.length;
     return text_string(&path->text);
