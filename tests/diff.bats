@@ -218,3 +218,44 @@ on_faults() {
         assert_equal "$case: $status" "$case: $expected"
     done
 }
+
+@test "a run under a taken name replaces the earlier one, which is kept aside" {
+    touching old 2000
+    local aside before after
+    for options in ':--repeat 3' '--repeat 3:--repeat 2' '--repeat 2:' ':'; do
+        read -ra before <<<"${options%:*}"
+        read -ra after <<<"${options#*:}"
+        touching new 2000 "${before[@]}" 2>/dev/null
+        aside=$(touching new 3000 "${after[@]}" 2>&1)
+        on_faults 1 failed out/old out/new
+        on_faults 1 failed out/old out
+        on_faults 0 passed out/old "${aside##* is now }"
+    done
+}
+
+@test "a name is refused if another run has its directory, or if its run still runs" {
+    touching v1 2000 --repeat 2
+    touching v2.2 2000
+    run -125 touching v1.1 2000
+    assert_contains "$output" 'v1.1 is taken by a repeat of run v1; choose another name'
+    run -125 touching v2 2000 --repeat 2
+    assert_contains "$output" 'v2.2 is taken by run v2.2'
+    touching v2 2000
+    run -125 "$REGIONSTAT" run -q -o out --name live -- sh -c \
+        'env -u LD_PRELOAD -u REGIONSTAT_PARENT_RUN "$0" run -q true; exit' "$REGIONSTAT"
+    assert_contains "$output" 'a run named live is still running'
+    [[ ! -e out/.replaced ]]
+}
+
+@test "the ranks of a launch under a taken name move the earlier launch aside, once" {
+    launch() {
+        for ((rank = 0; rank < $2; rank++)); do
+            SLURM_JOB_ID=7 SLURM_STEP_ID=$1 SLURM_PROCID=$rank SLURM_NTASKS=$2 touching job 1 &
+        done 2>&1
+        wait
+    }
+    for step in {0..9}; do
+        assert_equal "$(launch "$step" $((16 - step)) | grep -c 'is now')" $((step > 0))
+        assert_equal "$(summed 'ranks, threads, notes' "path = '/'" out/job)" "$((16 - step))|$((16 - step))|"
+    done
+}

@@ -71,6 +71,7 @@ elapsed() {
     assert_contains "$text" 'work [1] ~90.0 ms'
     refute_contains "$text" 'took turns'
     regionstat diff --fail-above elapsed@/work=5 out/joined out/joined
+    assert_contains "$text" 'rests on a guess'
     assert_equal "$status" 2
 }
 

@@ -153,8 +153,9 @@ teardown() {
 }
 
 @test "run prints only its own processes, and report warns of a shared run" {
-    "$REGIONSTAT" run --name same -- "$PROGRAMS/reported" names first 2>/dev/null
-    regionstat run --name same -- "$PROGRAMS/reported" names second
+    export SLURM_JOB_ID=7
+    "$REGIONSTAT" run -- "$PROGRAMS/reported" names first 2>/dev/null
+    regionstat run -- "$PROGRAMS/reported" names second
     assert_contains "$text" ' second '
     refute_contains "$text" ' first '
     regionstat report

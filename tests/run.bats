@@ -88,10 +88,10 @@ PYTHON
 }
 
 @test "two commands in one named run each report their own results" {
-    "$REGIONSTAT" run --name shared "$PROGRAMS/steps" +earlier -earlier
+    "$REGIONSTAT" run --name shared "$PROGRAMS/steps" +former -former
     run -0 "$REGIONSTAT" run --name shared "$PROGRAMS/steps" +later -later
     assert_contains "$output" later
-    refute_contains "$output" earlier
+    refute_contains "$output" former
 }
 
 @test "a rank of a parallel job prints no report" {

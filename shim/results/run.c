@@ -11,7 +11,6 @@
 #include "results/timestamp.h"
 
 #define ENV_ORIGIN "REGIONSTAT_ORIGIN"
-#define ENV_PARENT_RUN "REGIONSTAT_PARENT_RUN"
 
 /* Two of these and some numbers make a file name, which must stay within NAME_MAX. */
 enum { LONGEST_NAME_PART = 96, HASH_DIGITS = 10 };

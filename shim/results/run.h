@@ -10,6 +10,8 @@
 #define ENV_PASS "REGIONSTAT_PASS"
 #define ENV_REPEAT "REGIONSTAT_REPEAT"
 #define ENV_REPEAT_OF "REGIONSTAT_REPEAT_OF"
+/* What a measured process tells its descendants. */
+#define ENV_PARENT_RUN "REGIONSTAT_PARENT_RUN"
 
 struct run {
     const char *name;

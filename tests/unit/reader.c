@@ -268,6 +268,98 @@ static void test_damage_is_refused_or_printable(void)
     CHECK(accepted > 100 && accepted < 1400);
 }
 
+enum { LIVES = 8 };
+
+/* By trying every set of threads. */
+static uint32_t heaviest_set_apart(const uint32_t starts[], const uint32_t ends[],
+                                   const uint32_t times[])
+{
+    uint32_t heaviest = 0;
+    for (unsigned set = 0; set < 1U << LIVES; set++) {
+        uint32_t sum = 0;
+        bool apart = true;
+        for (unsigned i = 0; i < LIVES; i++) {
+            sum += set >> i & 1 ? times[i] : 0;
+            for (unsigned j = 0; j < i; j++)
+                apart &= !(set >> i & set >> j & 1) || ends[i] <= starts[j] || ends[j] <= starts[i];
+        }
+        heaviest = apart && sum > heaviest ? sum : heaviest;
+    }
+    return heaviest;
+}
+
+static const char *spell_lives(uint32_t starts[], uint32_t ends[], uint32_t times[])
+{
+    const char *csv = "run,rank,pid,process_index,program,thread_index,thread,threads,thread_start_"
+                      "ns,path,calls,time_ns,"
+                      "time_ns.self,task-clock,task-clock.self,task-clock.coverage,notes\n";
+    for (unsigned i = 0; i < LIVES; i++) {
+        starts[i] = 1000 * random_below(20);
+        ends[i] = starts[i] + 1000 * (1 + random_below(10));
+        times[i] = 1 + random_below(999);
+        const char *owner = arena_printf(&arena, "a,1,7,0,app,%u,t,1,%u", i, starts[i]);
+        csv = arena_printf(&arena, "%s%s,/,1,%u,5,9,9,1,\n%s,/work,1,%u,5,9,9,1,\n", csv, owner,
+                           ends[i] - starts[i], owner, times[i]);
+    }
+    return csv;
+}
+
+static void test_elapsed_time_is_that_of_the_heaviest_chain(void)
+{
+    for (int round = 0; round < 300; round++) {
+        uint32_t starts[LIVES];
+        uint32_t ends[LIVES];
+        uint32_t times[LIVES];
+        const char *csv = spell_lives(starts, ends, times);
+        scratch_write("lives.csv", csv, strlen(csv));
+        const struct profile *profile = load(&arena, "lives.csv", (struct merge_options){0});
+        CHECK_EQUAL(
+            node_total(profile, call_tree_find(profile->trees[0], "/work", 5), MEASURE_ELAPSED),
+            heaviest_set_apart(starts, ends, times));
+        arena_release(&arena);
+    }
+}
+
+/* Puts an odd cell in the place of one. */
+static const char *with_odd_cell(const char *csv)
+{
+    static const char *const cells[] = {"",      "0",      "-1",     "0.5",    "3", "4294967296",
+                                        "1e300", "-1e300", "folded", "unseen", "/", "a|b;|;\\x00"};
+    const char *start = strchr(csv + random_below((uint32_t)strlen(csv)), ',');
+    if (!start)
+        return csv;
+    return arena_printf(&arena, "%.*s,%s%s", (int)(start - csv), csv,
+                        cells[random_below(COUNT_OF(cells))],
+                        start + 1 + strcspn(start + 1, ",\n"));
+}
+
+/* First in a result, and then in its report. */
+static void test_odd_cells_do_no_harm(void)
+{
+    size_t accepted = 0;
+    for (int round = 0; round < 1000; round++) {
+        uint32_t unused[LIVES];
+        const char *csv = spell_lives(unused, (uint32_t[LIVES]){0}, (uint32_t[LIVES]){0});
+        for (int pass = 0; pass < 2; pass++) {
+            csv = with_odd_cell(with_odd_cell(csv));
+            scratch_write("odd.csv", csv, strlen(csv));
+            struct merge_options options = {.by = random_below(BY_TRIAL),
+                                            .keep_samples = random_below(2)};
+            struct profile *profile = load(&arena, "odd.csv", options);
+            if (profile->tree_count == 0)
+                break;
+            struct view view = view_of(profile);
+            check_table(&view, 100);
+            print_with(print_html, &view);
+            print_with(print_pprof, &view);
+            csv = arena_strdup(&arena, print_with(print_csv, &view).data);
+            accepted++;
+        }
+        arena_release(&arena);
+    }
+    CHECK(accepted > 300);
+}
+
 int main(void)
 {
     CHECK(setlocale(LC_CTYPE, "C.UTF-8"));
@@ -275,6 +367,8 @@ int main(void)
     test_any_dialect_gives_the_sums();
     test_no_cut_file_is_half_read();
     test_damage_is_refused_or_printable();
+    test_elapsed_time_is_that_of_the_heaviest_chain();
+    test_odd_cells_do_no_harm();
     scratch_leave();
     return 0;
 }

@@ -15,6 +15,7 @@
 #include "cli/commands/report.h"
 #include "cli/launch/preloading.h"
 #include "cli/launch/reruns.h"
+#include "cli/launch/taken_name.h"
 #include "results/directory.h"
 #include "results/problems.h"
 
@@ -147,9 +148,11 @@ static bool prepare_job(struct job *job, struct run_options *options)
                                     (long long)clock_ns(CLOCK_REALTIME)));
     job->plan = config_options_load(config, NULL);
     job->run = run_find(job->arena, job->plan, config->environment, basename(job->argv[0]));
+    job->run.invocation = taken_name_invocation(job->arena, &job->run.launch, job->run.invocation);
+    config_options_set(config, ENV_INVOCATION, job->run.invocation);
     job->environment = preloading_environment(job->arena, config->environment);
     if (!job->environment || (job->plan->mistake_count == 0 && !settle_directory(job)) ||
-        !check_job(job, options->exact))
+        !check_job(job, options->exact) || !taken_name_clear(job))
         return false;
     job->environment = run_pass_on(job->arena, &job->run, job->environment);
     return true;

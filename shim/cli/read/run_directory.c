@@ -25,8 +25,13 @@ static void learn_from_ini(struct arena *arena, struct run_directory *run,
         run->parent_name = arena_strdup(arena, info->parent_run);
     if (!run->repeat_of && info->repeat_of)
         run->repeat_of = arena_strdup(arena, info->repeat_of);
-    for (size_t i = 0; i < info->process_count; i++)
-        run->start_ns = MAX(run->start_ns, info->processes[i].start_ns);
+    for (size_t i = 0; i < info->process_count; i++) {
+        const struct process_info *process = &info->processes[i];
+        run->start_ns = MAX(run->start_ns, process->start_ns);
+        run->is_unfinished |= process->state && !process->ended;
+        if (!run->invocation && process->invocation)
+            run->invocation = arena_strdup(arena, process->invocation);
+    }
     run->has_ini = true;
 }
 

@@ -11,9 +11,11 @@ struct run_directory {
     const char *name;
     const char *parent_name;
     const char *repeat_of;
+    const char *invocation; /* of some process */
     const struct run_directory *parent;
     int64_t start_ns;
     bool has_ini;
+    bool is_unfinished; /* as far as its first few .ini files show */
 };
 
 struct run_listing {

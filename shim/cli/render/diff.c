@@ -89,6 +89,7 @@ struct changes {
     struct column_ref column;
     bool repeated[SIDES];
     unsigned verdicts; /* that it holds, one bit each */
+    bool has_estimate;
 };
 
 static void add_columns(struct grid *grid, struct changes *changes)
@@ -120,6 +121,7 @@ static void add_rows(struct grid *grid, void *context)
                 comparison_change(changes->comparison, pairing, node, changes->column);
             grid_add_row(grid, view->profile->options.flat ? 0 : node->depth, node->region, "");
             add_change(grid, measure, &change, changes->repeated);
+            changes->has_estimate |= change.sides[OLD].mean.scaled || change.sides[NEW].mean.scaled;
             if (!isnan(change.sides[OLD].mean.number) || !isnan(change.sides[NEW].mean.number))
                 changes->verdicts |= 1U << change.verdict;
         }
@@ -134,6 +136,7 @@ void comparison_print_table(const struct comparison *comparison, const struct vi
         terminal_paragraph(terminal, STYLE_BOLD, arena_printf(arena, "%s: ", side_names[side]),
                            view_title(comparison->sides[side]));
     const char *unchanged = NULL;
+    bool has_estimate = false;
     for (size_t i = 0; i < view->measure_count; i++) {
         static const size_t leading[] = {MEASURE_ELAPSED, MEASURE_TIME, MEASURE_CALLS};
         struct column_ref column =
@@ -150,6 +153,7 @@ void comparison_print_table(const struct comparison *comparison, const struct vi
         struct changes changes = {.comparison = comparison, .view = view, .column = column};
         add_columns(&grid, &changes);
         grid_measure(&grid, add_rows, &changes);
+        has_estimate |= changes.has_estimate && column.measure == MEASURE_ELAPSED;
         if (changes.verdicts == 1U << VERDICT_SAME && column.measure != MEASURE_ELAPSED)
             unchanged =
                 unchanged ? arena_printf(arena, "%s, %s", unchanged, grid.title) : grid.title;
@@ -159,6 +163,10 @@ void comparison_print_table(const struct comparison *comparison, const struct vi
         arena_release(&scratch);
     }
     fputc('\n', terminal->stream);
+    if (has_estimate)
+        terminal_paragraph(
+            terminal, STYLE_PLAIN, "- ",
+            arena_printf(arena, "Where a region is marked, %s.", note_meanings[NOTE_ESTIMATED]));
     if (unchanged)
         terminal_paragraph(terminal, STYLE_PLAIN, "- ",
                            arena_printf(arena, "The same in every region: %s.", unchanged));
