@@ -92,6 +92,15 @@ elapsed() {
     assert_equal "$("$REGIONSTAT" report --format folded out/a)" $'app 1100000000\napp;work 400000000'
 }
 
+@test "a thread pool that works outside any region is pointed out" {
+    lives pool/1 <<<$'0 0 300 237 237\n1 0 300 240'
+    regionstat report out/pool
+    assert_contains "$text" 'Outside any region, 1 other thread worked meanwhile for 240 ms, 50% of all CPU time'
+    lives set-up/1 <<<$'0 0 300 240\n1 0 300 237 237'
+    regionstat report out/set-up
+    refute_contains "$text" meanwhile
+}
+
 @test "a program that only sleeps has no idle thread" {
     lives a/1 <<<$'0 0 750 0\n1 0 750 0'
     assert_equal "$(summed '"threads.idle"' 1 out/a)" 0

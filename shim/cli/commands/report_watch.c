@@ -11,8 +11,10 @@
 #include "cli/render/formats.h"
 #include "cli/render/screen.h"
 
+#define GAP_BETWEEN_REPEATS_NS (NS_PER_SECOND / 4)
+
 /* One reading of the results, all in an arena of its own. */
-struct frame {
+struct refresh {
     struct request request;
     struct profile *profile; /* NULL while there is no row */
     struct findings findings;
@@ -21,39 +23,40 @@ struct frame {
     bool run_has_ended;
 };
 
-static void frame_load(struct frame *frame, const struct request *request,
-                       const char *const paths[], size_t count)
+static void refresh_load(struct refresh *refresh, const struct request *request,
+                         const char *const paths[], size_t count)
 {
-    *frame = (struct frame){.request = *request};
-    frame->request.arena = (struct arena){0};
-    frame->request.merge.show_progress = false;
+    *refresh = (struct refresh){.request = *request};
+    refresh->request.arena = (struct arena){0};
+    refresh->request.merge.show_progress = false;
     const char *error = NULL;
-    struct profile *profile = request_merge(&frame->request, paths, count, &error);
-    frame->run_has_ended = profile && profile->result_count > 0 && !completeness_may_grow(profile);
+    struct profile *profile = request_merge(&refresh->request, paths, count, &error);
+    refresh->run_has_ended =
+        profile && profile->result_count > 0 && !completeness_may_grow(profile);
     if (!profile || profile->tree_count == 0) {
-        frame->message =
-            arena_printf(&frame->request.arena, "Waiting for a result in %s", paths[0]);
+        refresh->message =
+            arena_printf(&refresh->request.arena, "Waiting for a result in %s", paths[0]);
         return;
     }
-    frame->profile = profile;
-    findings_about_results(profile, &frame->findings);
-    findings_about_values(profile, &frame->findings);
+    refresh->profile = profile;
+    findings_about_results(profile, &refresh->findings);
+    findings_about_values(profile, &refresh->findings);
 }
 
-/* The table with the `top` largest regions of each tree, or NULL with the frame's message set. */
-static const char *frame_table(struct frame *frame, size_t top, size_t *lines)
+/* The table with the `top` largest regions of each tree, or NULL with the refresh's message set. */
+static const char *refresh_table(struct refresh *refresh, size_t top, size_t *lines)
 {
-    struct request *request = &frame->request;
+    struct request *request = &refresh->request;
     struct view_options options = request->view;
     options.top = top;
     struct view view;
-    frame->message = view_build(&view, frame->profile, &options);
-    frame->is_mistaken = frame->message != NULL;
-    if (!frame->message && view.tree_count == 0)
-        frame->message = "Waiting for a region that passes the filters";
-    if (frame->message)
+    refresh->message = view_build(&view, refresh->profile, &options);
+    refresh->is_mistaken = refresh->message != NULL;
+    if (!refresh->message && view.tree_count == 0)
+        refresh->message = "Waiting for a region that passes the filters";
+    if (refresh->message)
         return NULL;
-    view.findings = frame->findings;
+    view.findings = refresh->findings;
     for (size_t i = 0; i < view.tree_count; i++)
         view.trees[i].past_top = 0; /* the status line says so */
 
@@ -82,23 +85,23 @@ static size_t most_regions(const struct profile *profile)
 }
 
 /* The smallest regions give way, so that the other tables and the notes stay in sight. */
-static void frame_draw(struct frame *frame, const struct screen *screen, double seconds)
+static void refresh_draw(struct refresh *refresh, const struct screen *screen, double seconds)
 {
-    struct arena *arena = &frame->request.arena;
-    size_t regions = frame->profile ? most_regions(frame->profile) : 0;
-    size_t wanted = frame->request.view.top ? MIN(frame->request.view.top, regions) : regions;
+    struct arena *arena = &refresh->request.arena;
+    size_t regions = refresh->profile ? most_regions(refresh->profile) : 0;
+    size_t wanted = refresh->request.view.top ? MIN(refresh->request.view.top, regions) : regions;
     size_t top = MAX(MIN(wanted, screen->height), 1);
     size_t lines = 0;
-    const char *table = frame->profile ? frame_table(frame, top, &lines) : NULL;
+    const char *table = refresh->profile ? refresh_table(refresh, top, &lines) : NULL;
     while (table && lines >= screen->height && top > 1) {
         top -= MAX((lines - screen->height) * top / lines, 1);
-        table = frame_table(frame, top, &lines);
+        table = refresh_table(refresh, top, &lines);
     }
     const char *hidden = !table                    ? ""
                          : lines >= screen->height ? "; more than fits the window"
                          : top < wanted            ? "; smaller regions do not fit the window"
                                                    : "";
-    screen_draw(screen, table ? table : spell_printable(arena, frame->message),
+    screen_draw(screen, table ? table : spell_printable(arena, refresh->message),
                 arena_printf(arena, "every %g s; q quits%s", seconds, hidden));
 }
 
@@ -111,22 +114,32 @@ enum watch_ending report_watch(const struct request *request, const char *const 
         SAY("cannot watch: ", text_of_errno(error));
         return WATCH_FAILED;
     }
-    struct frame frame = {0};
+    struct refresh refresh = {0};
     enum screen_event event = SCREEN_TIME_IS_UP;
+    bool was_running = false;
     while (event != SCREEN_QUIT) {
-        arena_release(&frame.request.arena);
-        frame_load(&frame, request, paths, count);
-        if (frame.run_has_ended)
+        arena_release(&refresh.request.arena);
+        refresh_load(&refresh, request, paths, count);
+        /* Between two repeats, nothing runs for a moment. */
+        if (refresh.run_has_ended && was_running) {
+            was_running = false;
+            event = screen_wait(&screen, clock_ns(CLOCK_MONOTONIC) + GAP_BETWEEN_REPEATS_NS);
+            continue;
+        }
+        if (refresh.run_has_ended)
             break;
-        frame_draw(&frame, &screen, seconds);
-        if (frame.is_mistaken)
+        was_running = true;
+        refresh_draw(&refresh, &screen, seconds);
+        if (refresh.is_mistaken)
             break;
         event =
             screen_wait(&screen, clock_ns(CLOCK_MONOTONIC) + (int64_t)(seconds * NS_PER_SECOND));
     }
     screen_close(&screen);
-    if (frame.is_mistaken)
-        SAY(frame.message);
-    arena_release(&frame.request.arena);
-    return frame.is_mistaken ? WATCH_FAILED : frame.run_has_ended ? WATCH_RUN_ENDED : WATCH_QUIT;
+    if (refresh.is_mistaken)
+        SAY(refresh.message);
+    arena_release(&refresh.request.arena);
+    return refresh.is_mistaken     ? WATCH_FAILED
+           : refresh.run_has_ended ? WATCH_RUN_ENDED
+                                   : WATCH_QUIT;
 }

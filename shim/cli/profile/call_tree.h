@@ -14,6 +14,8 @@ struct call_tree {
     const char *thread;
     size_t process_count;
     uint32_t last_process;
+    double unmarked_threads; /* see thread_life.is_unmarked */
+    double unmarked_cpu_ns;
     struct node *root;
     struct node *
         *slots; /* by the hash of the path; a chained table would take 40 bytes a node more */

@@ -78,7 +78,7 @@ void measures_learn(struct profile *profile, const struct result_info *info)
     }
 }
 
-struct name_search {
+struct input_search {
     const struct profile *profile;
     struct measure *metric;
 };
@@ -86,7 +86,7 @@ struct name_search {
 static size_t find_input(void *context, const char *text, size_t *variable, const char **error)
 {
     (void)error;
-    const struct name_search *search = context;
+    const struct input_search *search = context;
     const struct profile *profile = search->profile;
     size_t longest = 0;
     for (size_t i = 0; i < profile->measure_count; i++) {
@@ -110,6 +110,6 @@ void measures_parse_formulas(struct profile *profile)
         const char *error = NULL;
         if (metric->kind == KIND_METRIC && metric->formula_text && !metric->conflicting)
             metric->formula = formula_parse(profile->arena, metric->formula_text, find_input,
-                                            &(struct name_search){profile, metric}, &error);
+                                            &(struct input_search){profile, metric}, &error);
     }
 }

@@ -74,12 +74,16 @@ static void end_process(struct merge *merge)
     process->life_ns = thread_lives_place(lives, count, start_ns);
     widen_run(profile, process, start_ns);
     if (!merge->layout.is_report)
-        thread_lives_find_idle(lives, count);
+        thread_lives_classify(lives, count);
     for (size_t i = 0; i < count; i++) {
         struct contribution *part = &merge->root_rows[i].part;
         if (lives[i].is_idle) {
             part->idle_threads = part->threads;
             part->idle_ns = lives[i].self_ns;
+        }
+        if (lives[i].is_unmarked && profile->options.by != BY_THREAD) {
+            merge->tree->unmarked_threads += part->threads;
+            merge->tree->unmarked_cpu_ns += lives[i].cpu_ns;
         }
         node_add_contribution(&merge->members, merge->root_rows[i].node, part);
     }

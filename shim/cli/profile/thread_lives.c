@@ -127,7 +127,7 @@ static bool is_in_regions(const struct thread_life *life)
     return life->time_ns - life->self_ns >= IDLE_REGION_SHARE * life->time_ns;
 }
 
-void thread_lives_find_idle(struct thread_life lives[], size_t count)
+void thread_lives_classify(struct thread_life lives[], size_t count)
 {
     bool has_regions = false;
     double busiest = 0;
@@ -135,8 +135,11 @@ void thread_lives_find_idle(struct thread_life lives[], size_t count)
         has_regions |= is_in_regions(life);
         busiest = fmax(busiest, life->cpu_ns / life->size);
     }
-    for (struct thread_life *life = lives; life < lives + count; life++)
+    for (struct thread_life *life = lives; life < lives + count; life++) {
         life->is_idle = life->self_ns > 0 && !is_in_regions(life) &&
                         life->cpu_ns < IDLE_CPU_SHARE * life->time_ns &&
                         (has_regions || life->cpu_ns < IDLE_SHARE_OF_BUSIEST * busiest);
+        life->is_unmarked = has_regions && life->thread->thread_index > 0 && !life->is_idle &&
+                            !is_in_regions(life) && life->cpu_ns > 0;
+    }
 }

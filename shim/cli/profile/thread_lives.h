@@ -13,9 +13,11 @@ struct thread_life {
     uint32_t size; /* more than 1 for folded threads */
     bool was_open; /* it lived to the process's end */
     bool is_idle;
+    bool is_unmarked; /* a busy helper outside any region, beside threads that are in some */
 };
 
 /* Sets each thread's place in time, and returns the process's life. `start_ns` is 0 if unknown. */
 double thread_lives_place(const struct thread_life lives[], size_t count, int64_t start_ns);
-/* Marks the threads that slept outside any region while others worked. */
-void thread_lives_find_idle(struct thread_life lives[], size_t count);
+/* Marks the threads that slept outside any region while others worked, and those that worked there.
+ */
+void thread_lives_classify(struct thread_life lives[], size_t count);

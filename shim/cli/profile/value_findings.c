@@ -7,6 +7,8 @@
 
 /* Running for this long, a program meets nearly any event that is worth asking for. */
 #define BUSY_NS 1e7
+/* Threads outside any region are pointed out from this share of the CPU time. */
+#define NOTABLE_CPU_SHARE 0.1
 /* Scaling and rounding may take a sound ratio this far past its bounds. */
 #define RATIO_SLACK 0.001
 
@@ -192,6 +194,26 @@ static bool is_rate_of_one_thread(const struct profile *profile, const struct me
     return slash && strcasestr(slash, profile->measures[MEASURE_TIME].name);
 }
 
+static void find_unmarked_work(const struct profile *profile, struct findings *findings)
+{
+    struct arena *arena = profile->arena;
+    double threads = 0;
+    double cpu_ns = 0;
+    for (size_t i = 0; i < profile->tree_count; i++) {
+        threads += profile->trees[i]->unmarked_threads;
+        cpu_ns += profile->trees[i]->unmarked_cpu_ns;
+    }
+    double share = cpu_ns / running_time(profile);
+    if (cpu_ns >= BUSY_NS && share >= NOTABLE_CPU_SHARE)
+        findings_add(arena, findings, FINDING_REMARK,
+                     "Outside any region, %s worked meanwhile for %s, %.0f%% of all CPU time. What "
+                     "a thread pool "
+                     "does for a region is not in that region's counts, unless --openmp covers it.",
+                     spell_plural(arena, threads / (double)profile->repeats, "other thread",
+                                  "other threads"),
+                     spell_time(arena, cpu_ns / (double)profile->repeats), 100 * share);
+}
+
 void findings_about_values(const struct profile *profile, struct findings *findings)
 {
     if (profile->tree_count == 0)
@@ -220,6 +242,7 @@ void findings_about_values(const struct profile *profile, struct findings *findi
         if (measure->caveat && survey.present > 0)
             remark(&remarks, FINDING_REMARK, measure, measure->caveat);
     }
+    find_unmarked_work(profile, findings);
     if (profile->unseen_cpu_ns > 0)
         findings_add(
             arena, findings, FINDING_REMARK,

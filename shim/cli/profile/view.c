@@ -14,7 +14,7 @@ struct order {
 };
 
 /* What is known of one tree's nodes, each by its order. */
-struct ranking {
+struct node_ranking {
     const struct order *order;
     double *values; /* in the sorted column */
     bool *wanted;
@@ -25,7 +25,7 @@ static int compare_nodes(const void *left_item, const void *right_item, void *co
 {
     const struct node *left = *(const struct node *const *)left_item;
     const struct node *right = *(const struct node *const *)right_item;
-    const struct ranking *ranking = context;
+    const struct node_ranking *ranking = context;
     const double *values = ranking->values;
     if (ranking->order->kind == BY_NAME)
         return strverscmp(left->region, right->region);
@@ -72,7 +72,7 @@ static bool selects_region(const struct view_options *options, const struct node
 }
 
 /* Relinks each node's children. */
-static void sort_tree(const struct call_tree *tree, struct ranking *ranking)
+static void sort_tree(const struct call_tree *tree, struct node_ranking *ranking)
 {
     struct node **children = ranking->sorted;
     for (struct node *node = tree->root; node; node = node_next(node)) {
@@ -88,7 +88,7 @@ static void sort_tree(const struct call_tree *tree, struct ranking *ranking)
 }
 
 /* Keeps the `top` largest of the wanted regions. */
-static void keep_top(const struct call_tree *tree, struct ranking ranking, size_t top)
+static void keep_top(const struct call_tree *tree, struct node_ranking ranking, size_t top)
 {
     size_t count = 0;
     for (struct node *node = tree->root; node; node = node_next(node)) {
@@ -125,7 +125,7 @@ static double weigh(const struct view *view, const struct call_tree *tree, const
 }
 
 static struct view_tree view_tree(const struct view *view, const struct call_tree *tree,
-                                  struct ranking *ranking)
+                                  struct node_ranking *ranking)
 {
     const struct view_options *options = view->options;
     const struct column_ref column = ranking->order->column;
@@ -288,9 +288,9 @@ const char *view_build(struct view *view, struct profile *profile,
     for (size_t i = 0; i < profile->tree_count; i++)
         most_nodes = MAX(most_nodes, profile->trees[i]->node_count);
     struct arena scratch = {0};
-    struct ranking ranking = {&order, arena_alloc(&scratch, most_nodes * sizeof(double)),
-                              arena_alloc(&scratch, most_nodes * sizeof(bool)),
-                              arena_alloc(&scratch, most_nodes * sizeof(struct node *))};
+    struct node_ranking ranking = {&order, arena_alloc(&scratch, most_nodes * sizeof(double)),
+                                   arena_alloc(&scratch, most_nodes * sizeof(bool)),
+                                   arena_alloc(&scratch, most_nodes * sizeof(struct node *))};
     for (size_t i = 0; i < profile->tree_count; i++) {
         if (!view_selects_program(options, profile->trees[i]->process.program))
             continue;

@@ -1,20 +1,12 @@
 #include "cli/render/grid.h"
 
-#include <errno.h>
-#include <locale.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/param.h>
-#include <unistd.h>
-#include <wchar.h>
 
-#include "base/text.h"
 #include "cli/profile/spell.h"
+#include "cli/render/text_width.h"
 
 enum {
-    DEFAULT_WIDTH = 100,
-    LEAST_WIDTH = 60,
     GAP = 2,
     INDENT = 2,
     LEAST_NAME = 16,   /* columns that indentation leaves to a name */
@@ -23,156 +15,15 @@ enum {
     MOST_KEPT_ROWS = 30000, /* no power of two, at which the next row would move them all */
 };
 
-static const char *const escapes[] = {"", "\033[1m", "\033[2m", "\033[33m", "\033[31m", "\033[32m"};
-
 /* One for each style. No printable text has these bytes. */
 #define MARKS "\1\2\3\4\5\6"
 static const char marks[][2] = {"\1", "\2", "\3", "\4", "\5", "\6"};
-
-struct terminal terminal_for(FILE *stream, size_t width, enum colour_choice colour)
-{
-    bool is_terminal = isatty(fileno(stream));
-    struct winsize size;
-    if (width == 0 && is_terminal && ioctl(fileno(stream), TIOCGWINSZ, &size) == 0)
-        width = size.ws_col;
-    const char *no_colour = getenv("NO_COLOR");
-    const char *term = getenv("TERM");
-    bool suits = is_terminal && !(no_colour && *no_colour) && !(term && strcmp(term, "dumb") == 0);
-    return (struct terminal){stream, width ? MAX(width, LEAST_WIDTH) : DEFAULT_WIDTH,
-                             colour == COLOUR_ALWAYS || (colour == COLOUR_AUTO && suits)};
-}
-
-int terminal_flush(const struct terminal *terminal)
-{
-    return fflush(terminal->stream) == 0 && !ferror(terminal->stream) ? 0 : errno;
-}
-
-/* Results are UTF-8 whatever the user's locale is. */
-static size_t character_width(const char *character, size_t length)
-{
-    static locale_t utf8;
-    if (length == 1)
-        return 1;
-    if (!utf8)
-        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-    locale_t before = uselocale(utf8);
-    wchar_t wide;
-    int width = mbrtowc(&wide, character, length, &(mbstate_t){0}) == length ? wcwidth(wide) : 1;
-    uselocale(before);
-    return width < 0 ? 1 : (size_t)width;
-}
-
-struct span {
-    size_t bytes;
-    size_t width;
-};
-
-/* The longest start of a printable text that fits into `room` columns. */
-static struct span fit(const char *text, size_t room)
-{
-    struct span span = {0};
-    while (span.width < room && text[span.bytes] && !(text[span.bytes] & 0x80))
-        span.width = ++span.bytes;
-    while (text[span.bytes]) {
-        size_t length = text_character_length(text + span.bytes);
-        size_t width = character_width(text + span.bytes, length);
-        if (span.width + width > room)
-            break;
-        span.bytes += length;
-        span.width += width;
-    }
-    return span;
-}
-
-static size_t width_of(const char *text)
-{
-    return fit(text, SIZE_MAX).width;
-}
-
-/* Names that are alike at one end mostly differ at the other, so the middle goes. */
-static const char *shortened(struct arena *arena, const char *text, size_t room)
-{
-    size_t width = width_of(text);
-    if (width <= room)
-        return text;
-    size_t kept = room > 3 ? room - 3 : 0;
-    struct span head = fit(text, kept - kept / 2);
-    const char *tail = text + fit(text, width - kept / 2).bytes;
-    if (width_of(tail) > kept / 2)
-        tail += text_character_length(tail);
-    return arena_printf(arena, "%.*s...%s", (int)head.bytes, text, tail);
-}
-
-/* As much as fits, ending after one of `breaks` where there is one. */
-static size_t line_length(const char *text, size_t room, const char *breaks)
-{
-    size_t length = fit(text, room).bytes;
-    if (!text[length] || text[length] == ' ')
-        return length;
-    for (size_t end = length; end > 1; end--) {
-        if (strchr(breaks, text[end - 1]))
-            return end;
-    }
-    return length;
-}
-
-/* Spaces are held back until some text follows, so that no line ends in them. */
-struct line {
-    const struct terminal *terminal;
-    size_t spaces;
-};
-
-static void put(struct line *line, enum style style, const char *text, size_t room, bool left)
-{
-    FILE *stream = line->terminal->stream;
-    size_t width = width_of(text);
-    size_t padding = room > width ? room - width : 0;
-    line->spaces += left ? 0 : padding;
-    if (*text) {
-        bool styled = line->terminal->colour && style != STYLE_PLAIN;
-        for (; line->spaces > 0; line->spaces--)
-            putc_unlocked(' ', stream);
-        if (styled)
-            fprintf(stream, "%s%s\033[0m", escapes[style], text);
-        else
-            fputs_unlocked(text, stream);
-    }
-    line->spaces += left ? padding : 0;
-}
-
-static void end_line(struct line *line)
-{
-    fputc('\n', line->terminal->stream);
-    line->spaces = 0;
-}
-
-static void put_paragraph(struct arena *arena, const struct terminal *terminal, enum style style,
-                          const char *lead, const char *text)
-{
-    struct line line = {.terminal = terminal};
-    size_t indent = strlen(lead);
-    for (; *text; text += strspn(text, " "), lead = "") {
-        size_t length = line_length(text, terminal->width - indent, " ");
-        put(&line, style, lead, indent, true);
-        put(&line, style, arena_strndup(arena, text, length - (text[length - 1] == ' ')), 0, true);
-        end_line(&line);
-        text += length;
-    }
-}
-
-void terminal_paragraph(const struct terminal *terminal, enum style style, const char *lead,
-                        const char *text)
-{
-    struct arena scratch = {0};
-    put_paragraph(&scratch, terminal, style, lead, spell_printable(&scratch, text));
-    arena_release(&scratch);
-}
 
 struct grid_column *grid_add_column(struct grid *grid, const char *title)
 {
     struct grid_column *column = ARENA_PUSH(grid->arena, grid->columns, grid->column_count);
     column->title = spell_printable(grid->arena, title);
-    column->width = MIN(width_of(column->title), WIDEST_TITLE);
+    column->width = MIN(text_width(column->title), WIDEST_TITLE);
     return column;
 }
 
@@ -230,16 +81,16 @@ void grid_add_row(struct grid *grid, size_t depth, const char *name, const char 
         (struct grid_row){name, suffix, depth, ""};
     if (suffix)
         grid->widest_name =
-            MAX(grid->widest_name, INDENT * depth + width_of(name) + strlen(suffix));
+            MAX(grid->widest_name, INDENT * depth + text_width(name) + strlen(suffix));
 }
 
 void grid_add_cell(struct grid *grid, enum style style, const char *text)
 {
     struct grid_column *column = &grid->columns[grid->pending_count / 2];
-    text = shortened(&grid->scratch, spell_printable(&grid->scratch, text), WIDEST_CELL);
+    text = text_shortened(&grid->scratch, spell_printable(&grid->scratch, text), WIDEST_CELL);
     grid->pending[grid->pending_count++] = marks[style];
     grid->pending[grid->pending_count++] = text;
-    column->width = MAX(column->width, width_of(text));
+    column->width = MAX(column->width, text_width(text));
 }
 
 static void print_titles(const struct grid *grid, struct line *line, const struct grid_block *block)
@@ -248,20 +99,20 @@ static void print_titles(const struct grid *grid, struct line *line, const struc
     for (size_t i = block->first; i < block->end; i++)
         rest[i] = grid->columns[i].title;
     const char *title =
-        shortened(grid->arena, spell_printable(grid->arena, grid->title), block->name_width);
+        text_shortened(grid->arena, spell_printable(grid->arena, grid->title), block->name_width);
     for (bool more = true; more; title = "") {
         more = false;
-        put(line, STYLE_BOLD, title, block->name_width, true);
+        line_put(line, STYLE_BOLD, title, block->name_width, true);
         for (size_t i = block->first; i < block->end; i++) {
             const struct grid_column *column = &grid->columns[i];
-            size_t length = line_length(rest[i], column->width, " :,._/-");
+            size_t length = text_line_length(rest[i], column->width, " :,._/-");
             line->spaces += GAP;
-            put(line, STYLE_BOLD, arena_strndup(grid->arena, rest[i], length), column->width,
-                column->left_aligned);
+            line_put(line, STYLE_BOLD, arena_strndup(grid->arena, rest[i], length), column->width,
+                     column->left_aligned);
             rest[i] += length;
             more |= *rest[i] != '\0';
         }
-        end_line(line);
+        line_end(line);
     }
 }
 
@@ -272,18 +123,18 @@ static void print_name(struct arena *arena, struct line *line, const struct grid
     const char *name = row->name;
     size_t indent = INDENT * row->depth;
     size_t most = room > LEAST_NAME ? (room - LEAST_NAME) / INDENT * INDENT : 0;
-    if (indent > most && indent + width_of(name) + strlen(row->suffix) > room) {
+    if (indent > most && indent + text_width(name) + strlen(row->suffix) > room) {
         indent = most;
         name = arena_printf(arena, "%zu: %s", row->depth, name);
     }
     line->spaces += indent;
     room -= indent;
-    const char *suffix = shortened(arena, row->suffix, room - MIN(room, LEAST_NAME / 2));
-    if (width_of(name) + strlen(row->suffix) <= room)
+    const char *suffix = text_shortened(arena, row->suffix, room - MIN(room, LEAST_NAME / 2));
+    if (text_width(name) + strlen(row->suffix) <= room)
         suffix = row->suffix;
-    name = shortened(arena, name, room - strlen(suffix));
-    put(line, STYLE_PLAIN, name, 0, true);
-    put(line, STYLE_YELLOW, suffix, room - MIN(room, width_of(name)), true);
+    name = text_shortened(arena, name, room - strlen(suffix));
+    line_put(line, STYLE_PLAIN, name, 0, true);
+    line_put(line, STYLE_YELLOW, suffix, room - MIN(room, text_width(name)), true);
 }
 
 /* Uses up the block's cells. */
@@ -291,7 +142,7 @@ static void print_row(struct grid *grid, struct grid_block *block, struct grid_r
 {
     struct line *line = &block->line;
     if (!row->suffix) {
-        put_paragraph(&grid->scratch, line->terminal, STYLE_BOLD, "", row->name);
+        terminal_wrap(&grid->scratch, line->terminal, STYLE_BOLD, "", row->name);
         return;
     }
     print_name(&grid->scratch, line, row, block->name_width);
@@ -299,11 +150,11 @@ static void print_row(struct grid *grid, struct grid_block *block, struct grid_r
         enum style style = (enum style)(*row->cells++ - marks[0][0]);
         size_t length = strcspn(row->cells, MARKS);
         line->spaces += GAP;
-        put(line, style, arena_strndup(&grid->scratch, row->cells, length), grid->columns[i].width,
-            grid->columns[i].left_aligned);
+        line_put(line, style, arena_strndup(&grid->scratch, row->cells, length),
+                 grid->columns[i].width, grid->columns[i].left_aligned);
         row->cells += length;
     }
-    end_line(line);
+    line_end(line);
 }
 
 static size_t columns_width(const struct grid *grid, size_t first, size_t end)
@@ -347,11 +198,11 @@ static bool begin_next_block(const struct grid *grid, struct grid_block *block)
     if (block->end == grid->column_count)
         return false;
     size_t width = block->line.terminal->width;
-    size_t longest = MAX(grid->widest_name, width_of(spell_printable(grid->arena, grid->title)));
+    size_t longest = MAX(grid->widest_name, text_width(spell_printable(grid->arena, grid->title)));
     block->first = block->end;
     block->end = block_end(grid, block->first, width - MIN(longest, 2 * width / 5));
     block->name_width = MIN(longest, width - columns_width(grid, block->first, block->end));
-    end_line(&block->line);
+    line_end(&block->line);
     print_titles(grid, &block->line, block);
     return true;
 }
