@@ -346,6 +346,7 @@ rank 2 on node1 in run a.2: 2.20 µs."
     assert_contains "$(texts "$NAMES")" '::operator<<(…)'
     assert_contains "$(texts '#flame div')" '::insert(…)'
     assert_contains "$(texts '#chosen-name')" '::insert('
+    assert_contains "$(texts '#chosen-counts')" 'hits 123.5 G 123.5 G loads 987.7 G'
     click summary 'Full name'
     shows '#full-name' "$class::insert($vector)"
     local headings='' cut='all("#regions :is(th, td, .name), #chosen td, #chosen, html").filter((each) =>
@@ -358,6 +359,35 @@ rank 2 on node1 in run a.2: 2.20 µs."
         click '#more-columns'
     done
     assert_contains "$headings" 'elapsed|calls|summed time|summed self|self%|max/mean|hits|loads|hit_ratio|'
+}
+
+@test "page: the scaling chart draws each region's speed-up, and leads to its runs" {
+    for n in 1 2 4; do
+        result "n$n/1" "label.size=$n" <<<"0 / 1 $((8000 / n + 2000)) 0 1 1
+0 /solve 1 $((8000 / n)) $((8000 / n)) 1 1
+0 /serial 1 2000 2000 1 1"
+    done
+    open_report --scaling size out
+    shows '#scaling-legend tbody tr' \
+        '(thread) 10.0 µs 4.00 µs 2.50 63%|serial 2.00 µs 2.00 µs 1.00 25%|solve 8.00 µs 2.00 µs 4.00 100%'
+    shows '#figures div:first-child' 'elapsed 4.00 µs'
+    # Each line's dots, read off against the first two rules of the axis.
+    local heights='all("#scaling .line").map((line) => [...line.querySelectorAll("circle")].map((dot) => {
+        const [zero, next] = all("#scaling line").map((rule) => rule.y1.baseVal.value);
+        return +((dot.cy.baseVal.value - zero) / (next - zero) *
+            parseFloat(all("#scaling text")[1].textContent)).toFixed(1); })).join("|")'
+    assert_equal "$(in_page "$heights")" '1,1.7,2.5|1,1,1|1,2,4'
+    click '#figure option' efficiency
+    assert_equal "$(in_page "$heights")" '100,83.3,62.5|100,50,25|100,100,100'
+    hover '#scaling .line:nth-last-child(2) circle:last-child'
+    shows '#tip' '/serial size=4: speed-up 1.00, efficiency 25%, elapsed 2.00 µs'
+
+    click '#scaling-legend button' serial
+    shows '#scaling-points button' 'size=1 100%|size=2 50%|size=4 25%'
+    press Tab Tab Tab Enter
+    assert_equal "$(focused) $(address)" \
+        'size=2 50% #figure=efficiency&path=/serial&of=app,+run+n2,+size=2'
+    shows '#figures div:first-child, #chosen-name' 'elapsed 6.00 µs|serial'
 }
 
 @test "page: names are text, in the page and in its address" {
@@ -397,4 +427,10 @@ rank 2 on node1 in run a.2: 2.20 µs."
         b,1,2,app,,/,1,900,800,0,0 b,1,2,app,MPI_Wait,/MPI_Wait,1,100,100,0,0 >rows.csv
     open_report rows.csv
     assert_contains "$(texts '#findings li')" 'The others wait in MPI for rank 1 on b, about 600 ns each.'
+}
+
+@test "page: its modules import what they use, and pass TypeScript's checks" {
+    need_command tsc
+    tsc --allowJs --checkJs --noEmit --noUnusedLocals --skipLibCheck --typeRoots none \
+        --target es2022 --moduleResolution node "$ROOT"/shim/cli/render/page/*.js
 }

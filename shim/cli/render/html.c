@@ -7,7 +7,8 @@
 /* Each comes after those that it imports. */
 #define MODULES                                                                                 \
     "dom,report,spell,names,tree,search,address,view,colours,notices,flame,topdown,"            \
-    "columns,rows,table_bar,table_cells,table,heat_cells,heat_map,relatives,detail,provenance," \
+    "columns,rows,table_bar,table_cells,table,heat_cells,heat_map,relatives,detail,line_chart," \
+    "scaling,provenance,"                                                                       \
     "main"
 
 /* page_modules holds the name and the text of each module, and then an empty name. */

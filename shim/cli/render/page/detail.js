@@ -2,7 +2,7 @@
 import {byId, cached, figure, make, makeTable, setChildren} from "./dom.js";
 import {fitName} from "./names.js";
 import {CALLS, ELAPSED, TIME, report, selfOf, shareOf, totalOf, valueOf} from "./report.js";
-import {measureTitle, plural, spell, spellShare, spellValue} from "./spell.js";
+import {measureTitle, plural, spell, spellBriefly, spellShare, spellValue} from "./spell.js";
 import {topdownBar, topdownKey, topdownParts} from "./topdown.js";
 import {ownNotes, pathText} from "./tree.js";
 
@@ -51,10 +51,12 @@ function countCells(region, measure) {
   const {scaled, coverage} = valueOf(region, measure);
   // A scaled count must not look as if it was counted throughout.
   const counted = `coverage ${spellShare(Math.min(coverage, 0.999))}`;
+  const number = (part) =>
+    make("span", {title: spellValue(region, measure, part)}, spellBriefly(region, measure, part));
   return [
     [measure.name, scaled && Number.isFinite(coverage) && make("div", {class: "quiet"}, counted)],
-    spellValue(region, measure),
-    measure.kind === "event" && spellValue(region, measure, "self"),
+    number("total"),
+    measure.kind === "event" && number("self"),
   ];
 }
 

@@ -53,6 +53,10 @@ function redraw(container, ...children) {
   (same ?? container).focus({preventScroll: true});
 }
 
+// The focus stays with `key` through a redraw().
+const linkButton = (key, text, onclick, title) =>
+  make("button", {class: "link", "data-key": key, onclick, title}, text);
+
 // `choices` are {key, title}.
 function setChoices(select, choices, chosen) {
   const keys = JSON.stringify(choices.map((choice) => [choice.key, choice.title]));
@@ -121,6 +125,7 @@ export {
   byId,
   cached,
   figure,
+  linkButton,
   make,
   makeSvg,
   makeTable,

@@ -6,10 +6,19 @@ import {drawHeatMap} from "./heat_map.js";
 import {drawNotices} from "./notices.js";
 import {drawProvenance} from "./provenance.js";
 import {drawRelatives} from "./relatives.js";
+import {drawScaling} from "./scaling.js";
 import {drawTable} from "./table.js";
 import {resolveView} from "./view.js";
 
-const PARTS = [drawNotices, drawFlame, drawTable, drawDetail, drawHeatMap, drawRelatives];
+const PARTS = [
+  drawNotices,
+  drawScaling,
+  drawFlame,
+  drawTable,
+  drawDetail,
+  drawHeatMap,
+  drawRelatives,
+];
 
 drawProvenance();
 followAddress((settings) => {

@@ -1,9 +1,9 @@
 // The chosen region's callers, callees and call paths, as lists that lead on to them.
 import {navigate} from "./address.js";
-import {byId, cached, make, makeTable, numberWidth, redraw, textWidth} from "./dom.js";
+import {byId, cached, linkButton, make, makeTable, numberWidth, redraw, textWidth} from "./dom.js";
 import {fitName} from "./names.js";
 import {CALLS, report, shareOf, totalOf} from "./report.js";
-import {plural, spell, spellShare, spellValue} from "./spell.js";
+import {plural, spell, spellBriefly, spellShare} from "./spell.js";
 import {calleesOf, callersOf, chainOf, pathText} from "./tree.js";
 import {choosing} from "./view.js";
 
@@ -30,10 +30,6 @@ function fitCallers(path, width) {
   return names.length > 1 ? `… / ${text}` : text;
 }
 
-// The focus stays with `key` when the lists are drawn again.
-const linkButton = (key, text, onclick, title) =>
-  make("button", {class: "link", "data-key": key, onclick, title}, text);
-
 function linkTo(key, text, target) {
   const title = target.paths ? target.region : pathText(target);
   return linkButton(key, text, () => navigate(choosing(view, target)), title);
@@ -47,7 +43,8 @@ function shareBar(share) {
 function columnWidth(links, measure, heading) {
   const word = Math.min(textWidth(heading.split(/[ -]/)[0]), WIDEST_HEADING_PX);
   return (
-    CELL_PADDING_PX + Math.max(word, ...links.map((link) => numberWidth(spellValue(link, measure))))
+    CELL_PADDING_PX +
+    Math.max(word, ...links.map((link) => numberWidth(spellBriefly(link, measure))))
   );
 }
 
@@ -62,8 +59,8 @@ function linkTable(title, links, whole, fit) {
   const room = widths.reduce((left, width) => left - width, panel.clientWidth - CELL_PADDING_PX);
   const rows = links.map((link, i) => [
     linkTo(`${title} ${i}`, fit(link.target, room), link.target),
-    spellValue(link, CALLS),
-    spellValue(link, measure),
+    spellBriefly(link, CALLS),
+    spellBriefly(link, measure),
     shareBar(shareOf(totalOf(link, measure), totalOf(whole, measure))),
   ]);
   const table = makeTable([make("h3", {}, title), "calls", heading, "share"], rows);

@@ -3,6 +3,7 @@ import {CALLS, ELAPSED, TIME, valueOf} from "./report.js";
 
 const ABSENT = "–";
 const TIME_UNITS = ["ns", "µs", "ms", "s"];
+const PREFIXES = {3: "G", 4: "T", 5: "P", 6: "E"};
 const wholeNumbers = new Intl.NumberFormat("en", {maximumFractionDigits: 0});
 
 function spell(number, measure = CALLS) {
@@ -25,6 +26,14 @@ function spellValue(region, measure, part = "total") {
   return Number.isFinite(value[part]) ? marksOf(value) + spell(value[part], measure) : ABSENT;
 }
 
+// For narrow places: a count from a billion up has four digits, and G, T, P or E.
+function spellBriefly(region, measure, part = "total") {
+  const value = valueOf(region, measure);
+  const power = Math.floor(Math.log10(Math.abs(Number(value[part]?.toPrecision(4)))) / 3);
+  if (measure.unit || !(power in PREFIXES)) return spellValue(region, measure, part);
+  return `${marksOf(value)}${(value[part] / 1000 ** power).toPrecision(4)} ${PREFIXES[power]}`;
+}
+
 const spellShare = (share) => (Number.isFinite(share) ? `${(100 * share).toFixed(1)}%` : ABSENT);
 const spellRatio = (ratio) => (Number.isFinite(ratio) ? ratio.toFixed(2) : ABSENT);
 const plural = (count, noun) => `${spell(count)} ${noun}${count === 1 ? "" : "s"}`;
@@ -36,4 +45,4 @@ function measureTitle(measure, isSummed, part = "total") {
   return part === "self" ? `${measure.name}.self` : measure.name;
 }
 
-export {marksOf, measureTitle, plural, spell, spellRatio, spellShare, spellValue};
+export {marksOf, measureTitle, plural, spell, spellBriefly, spellRatio, spellShare, spellValue};

@@ -2,11 +2,10 @@
 import {adjust, navigate} from "./address.js";
 import {columnSets, columnsOf} from "./columns.js";
 import {byId, cached, make, onKeys, redraw, reveal, setChildren} from "./dom.js";
-import {totalOf} from "./report.js";
 import {NAME_COLUMN, functionRows, isOpen, openAbove, pathRows} from "./rows.js";
 import {drawTableBar} from "./table_bar.js";
 import {headingCell, rowCells} from "./table_cells.js";
-import {choosing, zooming} from "./view.js";
+import {choosing, chosenPath, zooming} from "./view.js";
 
 const ROW_HEIGHT = 23;
 const SPARE_ROWS = 10;
@@ -25,11 +24,6 @@ const fittingSets = cached((columns, room, byPath) => {
 const listRows = cached((tree, byPath, found, column, descending, _toggles) =>
   (byPath ? pathRows : functionRows)(tree, found, column, descending),
 );
-
-const heaviestPath = (view, paths) =>
-  paths.reduce((most, path) =>
-    totalOf(path, view.width.measure) > totalOf(most, view.width.measure) ? path : most,
-  );
 
 // "calls" sorts from the greatest down, and "name" from A to Z; a "-" before either turns it round.
 function sortOrder({settings, byPath}, columns) {
@@ -100,7 +94,7 @@ function drawTable(view) {
   const sets = fittingSets(columns, room, byPath);
   const inSight = settings.columns ?? settings.sort?.replace(/^-/, "");
   const set = sets.find((each) => each.some(({key}) => key === inSight)) ?? sets[0];
-  const chosen = byPath ? (view.path ?? heaviestPath(view, view.function.paths)) : view.function;
+  const chosen = byPath ? chosenPath(view) : view.function;
   if (byPath && openAbove(tree, chosen)) shown.toggles++;
   const rows = listRows(tree, byPath, found, column, descending, shown.toggles);
   const nameWidth = set.reduce((left, {width}) => left - width, room);
@@ -138,8 +132,7 @@ function moveSideways(inwards) {
 }
 
 function zoomToCursor() {
-  const region = shown.rows[shown.cursor];
-  if (region) navigate(zooming(heaviestPath(shown.view, region.paths ?? [region])));
+  if (shown.cursor >= 0) navigate(zooming(chosenPath(shown.view)));
 }
 
 function enterTable() {
