@@ -379,7 +379,7 @@ rank 2 on node1 in run a.2: 2.20 µs."
     assert_equal "$(in_page "$heights")" '1,1.7,2.5|1,1,1|1,2,4'
     click '#figure option' efficiency
     assert_equal "$(in_page "$heights")" '100,83.3,62.5|100,50,25|100,100,100'
-    hover '#scaling .line:nth-last-child(2) circle:last-child'
+    hover '#scaling .line:nth-last-child(3) circle:last-child'
     shows '#tip' '/serial size=4: speed-up 1.00, efficiency 25%, elapsed 2.00 µs'
 
     click '#scaling-legend button' serial
@@ -426,7 +426,23 @@ rank 2 on node1 in run a.2: 2.20 µs."
         a,0,1,app,,/,1,900,200,0,0 a,0,1,app,MPI_Wait,/MPI_Wait,1,700,700,0,0 \
         b,1,2,app,,/,1,900,800,0,0 b,1,2,app,MPI_Wait,/MPI_Wait,1,100,100,0,0 >rows.csv
     open_report rows.csv
-    assert_contains "$(texts '#findings li')" 'The others wait in MPI for rank 1 on b, about 600 ns each.'
+    shows '#mpi-verdict' 'The others wait for rank 1 on b, about 600 ns each.'
+    shows '#mpi-ranks tbody tr' 'rank 0 on a 200 ns 700 ns 77.8%|rank 1 on b 800 ns 100 ns 11.1%'
+    assert_equal "$(in_page 'named("#mpi .awaited").getBBox().height.toFixed(2)')" 0.89
+
+    # Of many ranks, those at either end are listed; and each run has its own.
+    sed -n '1s/^/run,/p' rows.csv >runs.csv
+    for rank in {0..8}; do
+        echo "many,a,$rank,1$rank,app,,/,1,900,$((100 + 10 * rank)),0,0"
+        echo "many,a,$rank,1$rank,app,MPI_Wait,/MPI_Wait,1,$((800 - 10 * rank)),$((800 - 10 * rank)),0,0"
+    done >>runs.csv
+    printf 'one,b,0,1,app,%s,0,0\n' ,/,1,900,600 MPI_Wait,/MPI_Wait,1,300,300 >>runs.csv
+    open_report --by run runs.csv
+    assert_equal "$(texts '#mpi-ranks td:first-child' | tr -dc 0-9)" 876210
+    hover '#mpi-chart'
+    shows '#tip' 'rank 4 on a: compute 140 ns, MPI 760 ns (84.4%)'
+    click '#group option' 'app, run one'
+    shows '#mpi-ranks tbody tr' 'rank 0 on b 600 ns 300 ns 33.3%'
 }
 
 @test "page: its modules import what they use, and pass TypeScript's checks" {

@@ -3,6 +3,7 @@ import {followAddress} from "./address.js";
 import {drawDetail} from "./detail.js";
 import {drawFlame} from "./flame.js";
 import {drawHeatMap} from "./heat_map.js";
+import {drawMpi} from "./mpi.js";
 import {drawNotices} from "./notices.js";
 import {drawProvenance} from "./provenance.js";
 import {drawRelatives} from "./relatives.js";
@@ -13,6 +14,7 @@ import {resolveView} from "./view.js";
 const PARTS = [
   drawNotices,
   drawScaling,
+  drawMpi,
   drawFlame,
   drawTable,
   drawDetail,

@@ -2,7 +2,8 @@
 import {textWidth} from "./dom.js";
 
 const TOKEN = /operator\s*(?:<=>|<<=?|>>=?|->\*?|[<>]=?|\(\))|\(anonymous namespace\)|->|::|[^]/gu;
-const NARROWEST_CHARACTER = 3;
+const NARROWEST_CHARACTER_PX = 3;
+const NARROWEST_OWNER_PX = 60;
 
 // Splits at each "::" outside brackets, and puts "…" for what is in more than `kept` brackets.
 function scopesOf(name, kept) {
@@ -19,7 +20,8 @@ function scopesOf(name, kept) {
 }
 
 // Plain names often share a prefix, so more of the end is kept.
-function cutMiddle(name, width) {
+function fitPlain(name, width) {
+  if (textWidth(name) <= width) return name;
   const letters = [...name];
   const cut = (kept) => {
     const head = Math.floor(kept / 3);
@@ -30,19 +32,22 @@ function cutMiddle(name, width) {
   return kept > 0 ? cut(kept) : name;
 }
 
-// Template arguments and parameters go first, and then the outer scopes.
+// Template arguments and parameters go first, then the outer scopes, and last the class.
 function fitName(name, width) {
-  const fits = (text) => text.length * NARROWEST_CHARACTER <= width && textWidth(text) <= width;
+  const fits = (text) => text.length * NARROWEST_CHARACTER_PX <= width && textWidth(text) <= width;
   if (fits(name)) return name;
-  if (!/::|\w[<(]/.test(name)) return cutMiddle(name, width);
+  if (!/::|\w[<(]/.test(name)) return fitPlain(name, width);
   const outerArguments = scopesOf(name, 1).join("::");
   if (fits(outerArguments)) return outerArguments;
   const scopes = scopesOf(name, 0);
-  for (let first = 0; first < scopes.length; first++) {
+  for (let first = 0; first < scopes.length - 1; first++) {
     const text = (first > 0 ? "…::" : "") + scopes.slice(first).join("::");
     if (fits(text)) return text;
   }
-  return fits(scopes.at(-1)) ? scopes.at(-1) : cutMiddle(scopes.at(-1), width);
+  const [method, owner] = scopes.reverse();
+  const left = width - textWidth(`::${method}`);
+  if (owner && left >= NARROWEST_OWNER_PX) return `${fitPlain(owner, left)}::${method}`;
+  return owner && fits(`…::${method}`) ? `…::${method}` : fitPlain(method, width);
 }
 
 export {fitName};

@@ -28,13 +28,6 @@ function describeFilters({group, paths}) {
   );
 }
 
-function describeWait({run, waits_for: awaited}) {
-  if (!awaited) return false;
-  const others = report.mpi.length > 1 ? `In run ${run}, the others` : "The others";
-  const rank = `rank ${awaited.rank}${awaited.host ? ` on ${awaited.host}` : ""}`;
-  return `${others} wait in MPI for ${rank}, about ${spell(awaited.wait_ns, TIME)} each.`;
-}
-
 const FLAT = "Made with --flat, so there are no callers, and the graph is drawn by self values.";
 const READ_ONCE =
   "The results could not be read a second time, or had changed by then. A function " +
@@ -44,7 +37,6 @@ function remarksOn(tree) {
   const {idle_threads, idle_ns, lacks_functions} = tree.group;
   const idle = `${plural(idle_threads, "idle thread")}, for ${spell(idle_ns, TIME)} in all`;
   const texts = [
-    ...(report.mpi ?? []).map(describeWait),
     report.filters.length > 0 && describeFilters(tree),
     report.flat && FLAT,
     tree.threads < tree.root.threads && `Not in the summed times: ${idle}.`,

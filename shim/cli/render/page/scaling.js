@@ -15,17 +15,19 @@ import {lineChart} from "./line_chart.js";
 import {fitName} from "./names.js";
 import {ELAPSED, report} from "./report.js";
 import {marksOf, spell, spellRatio} from "./spell.js";
-import {pathText} from "./tree.js";
+import {namesInPath, pathText} from "./tree.js";
 import {chosenPath, groupAt, pick} from "./view.js";
 
 const WORST_SHOWN = 6;
 const COLOURS = ["#d9534a", "#d98a1c", "#3f9e63", "#9a78c9", "#2aa3b5", "#c9609f"];
-const NUMBERS_PX = 330;
+const NUMBERS_PX = 380;
 // The axes are logarithmic once the label grows more than this.
 const MOST_LINEAR_GROWTH = 8;
 
 const spellPercent = (share) =>
   share === null ? spellRatio(share) : `${Math.round(100 * share)}%`;
+
+const spellFactor = (factor) => `${Number(factor.toPrecision(4))}×`;
 
 // `ideal` takes the growth of the label over its first value.
 const [SPEEDUP, EFFICIENCY, DURATION] = [
@@ -74,14 +76,17 @@ function chartOf({points}, figure, lines, width) {
     describe: (i) => `${keyOfRow(row)}\n${pointName(points[i])}: ${describePoint(row, i)}`,
   }));
   const ideal = {ys: values.map((value) => figure.ideal?.(value / values[0])), className: "ideal"};
-  const y = {spell: figure.spell, logBase: isLog && figure.logBase};
-  return lineChart(width, {values, title: label, isLog}, y, [ideal, ...drawn]);
+  const y = {
+    spell: figure === SPEEDUP ? spellFactor : figure.spell,
+    logBase: isLog && figure.logBase,
+  };
+  return lineChart(width, {values, title: label, isLog}, y, [...drawn, ideal]);
 }
 
 // The last name says most, so the path around it gets only the room that is left.
 function rowName(row, room) {
   const name = fitName(row.region, room);
-  const around = row.path?.slice(1, row.path.lastIndexOf("/")).split("/").at(-1);
+  const around = namesInPath(row.path).at(-2);
   return [name, around && make("span", {class: "quiet"}, ` in ${fitName(around, room / 2)}`)];
 }
 

@@ -16,9 +16,12 @@ const pathText = (path) =>
     .map((each) => escapeName(each.region))
     .join("/")}`;
 
+// Still escaped, as in pathText().
+const namesInPath = (text) => text?.match(/(?:\\[^]|[^\\/])+/g) ?? [];
+
 function findPath(tree, text) {
   let path = text?.startsWith("/") ? tree.root : undefined;
-  for (const name of text?.match(/(?:\\[^]|[^\\/])+/g) ?? [])
+  for (const name of namesInPath(text))
     path = path?.children.find((child) => escapeName(child.region) === name);
   return path;
 }
@@ -138,4 +141,4 @@ const ownNotes = (tree, region) => region.notes.filter((note) => !tree.commonNot
 
 const treeOf = (group) => (group.tree ??= buildTree(group));
 
-export {calleesOf, callersOf, chainOf, findPath, groupBy, ownNotes, pathText, treeOf};
+export {calleesOf, callersOf, chainOf, findPath, groupBy, namesInPath, ownNotes, pathText, treeOf};
