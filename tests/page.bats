@@ -170,6 +170,42 @@ many_paths() {
     shows "#found, $CHOSEN_ROW .name" lock
 }
 
+@test "page: random searches find what the shell's globs do" {
+    local names=({a,b}{a,b,.}{,a,+,b.}) pieces=(a b . + '?' '*' '*' '[ab]' '[!a]')
+    local patterns=() expected=() pattern name count
+    { echo '0 / 1 1000 1 1 1' && printf '0 /%s 1 10 10 1 1\n' "${names[@]}"; } | result a/1
+    trap - DEBUG
+    RANDOM=11
+    for _ in {1..60}; do
+        pattern='' count=0
+        for ((i = RANDOM % 4; i >= 0; i--)); do pattern+=${pieces[RANDOM % ${#pieces[@]}]}; done
+        for name in "${names[@]}" '(thread)'; do
+            # shellcheck disable=SC2053
+            if [[ $name == $pattern || $name == *"$pattern"* ]]; then ((++count)); fi
+        done
+        patterns+=("$pattern") expected+=("$pattern=$count")
+    done
+    open_report out
+    assert_equal "$(in_page '[...arguments].map((value) => {
+        Object.assign(named("#search"), {value}).oninput();
+        return `${value}=${parseInt(named("#found").textContent) || 0}`; }).join(" ")' "${patterns[@]}")" \
+        "${expected[*]}"
+}
+
+@test "page: a rank of several threads takes as long as its slowest" {
+    for rank in 0 1; do
+        result "a/$rank" "job.rank=$rank" <<<"0 / 1 1000 $((900 - 400 * rank)) 1 1
+0 /work 1 $((100 + 400 * rank)) $((100 + 400 * rank)) 1 1
+1 / 1 1000 700 1 1
+1 /work 1 300 300 1 1"
+    done
+    open_report out
+    shows '#heat-summary' 'Mean of 2 ranks: 400 ns, max/mean 1.25. Highest: rank 1 on elsewhere: 500 ns.'
+    assert_contains "$(texts "$CHOSEN_ROW")" 'work 500 ns 4 1.20 µs 1.20 µs 30.0% 1.25 '
+    click '#heat-measure option' 'summed time'
+    assert_contains "$(texts '#heat-summary')" 'Mean of 2 ranks: 600 ns'
+}
+
 @test "page: a row far down shows its details on the screen" {
     many_paths
     resize 1024 700
@@ -325,7 +361,7 @@ rank 2 on node1 in run a.2: 2.20 µs."
     shows '#heat-cell' 'a folded thread: 1.00 µs on average'
     assert_contains "$(texts '#findings')" 'Every region is noted folded'
     click "$NAMES" '(thread)'
-    assert_contains "$(texts '#chosen-notes')" 'unseen task-clock and page-faults include'
+    assert_contains "$(texts '#chosen-notes')" 'raw clone'
     assert_contains "$(texts '#chosen-counts')" 'page-faults 595 501'
 
     open_report --by thread out

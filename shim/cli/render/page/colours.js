@@ -21,14 +21,17 @@ function colourAt(ramp, share) {
 }
 
 // Draws the legend, and returns the function that colours a number.
-function drawScale(legend, ramp, [low, high], describe) {
+function drawScale(legend, ramp, ends, describe) {
+  const [low, high, middle = (low + high) / 2] = ends;
   const background = `linear-gradient(to right, ${[0, 0.5, 1].map((at) => colourAt(ramp, at))})`;
   setChildren(
     legend,
     low < high && [describe(low), make("i", {style: {background}}), describe(high)],
   );
-  const shareOf = (number) =>
-    low < high ? (number - low) / (high - low) : ramp === HEAT ? 0 : 0.5;
+  const shareOf = (number) => {
+    if (low === high) return ramp === HEAT ? 0 : 0.5;
+    return 0.5 + (number - middle) / (2 * (number < middle ? middle - low : high - middle));
+  };
   return (number) => (Number.isFinite(number) ? colourAt(ramp, shareOf(number)) : NO_VALUE);
 }
 

@@ -64,12 +64,12 @@ const drawCells = cached((members, region, measure, room) => {
   const spread = spreadOf(region, measure);
   const mean = spread?.mean ?? (low + high) / 2;
   const span = Math.max(LEAST_SPAN * Math.abs(mean), mean - low, high - mean);
-  const spellEnd = (number) => spell(low >= 0 ? Math.max(number, 0) : number, measure);
+  const ends = [Math.max(mean - span, Math.min(low, 0)), mean + span, mean];
   const layout = layOutCells(members, room);
   Object.assign(shown, {
     layout,
     values,
-    colourOf: drawScale(byId("heat-scale"), AROUND_MEAN, [mean - span, mean + span], spellEnd),
+    colourOf: drawScale(byId("heat-scale"), AROUND_MEAN, ends, (end) => spell(end, measure)),
     spell: (number) => marksOf({scaled}) + spell(number, measure),
     cursor: layout.cells.find((cell) => cell.member === highest) ?? layout.cells[0],
   });
