@@ -74,6 +74,8 @@ struct catalog {
     const struct identity *identity;
     struct libpfm *libpfm;
     struct presets *presets;
+    const char **native_names;
+    size_t native_name_count;
 };
 
 struct named_event catalog_resolve(struct catalog *catalog, const char *name);

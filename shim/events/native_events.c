@@ -288,15 +288,26 @@ static int compare_names(const void *one, const void *other)
     return strcmp(*(const char *const *)one, *(const char *const *)other);
 }
 
-size_t native_event_names(struct catalog *catalog, const char ***names)
+static void list_names(struct catalog *catalog)
 {
-    size_t count = vendor_event_names(catalog, names, libpfm_names(catalog, names));
-    if (count > 0)
-        qsort(*names, count, sizeof(**names), compare_names);
+    const char **names = NULL;
+    size_t count = vendor_event_names(catalog, &names, libpfm_names(catalog, &names));
+    if (!names)
+        return;
+    qsort(names, count, sizeof(*names), compare_names);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        if (kept == 0 || strcmp((*names)[kept - 1], (*names)[i]) != 0)
-            (*names)[kept++] = (*names)[i];
+        if (kept == 0 || strcmp(names[kept - 1], names[i]) != 0)
+            names[kept++] = names[i];
     }
-    return kept;
+    catalog->native_names = names;
+    catalog->native_name_count = kept;
+}
+
+size_t native_event_names(struct catalog *catalog, const char ***names)
+{
+    if (!catalog->native_names)
+        list_names(catalog);
+    *names = catalog->native_names;
+    return catalog->native_name_count;
 }

@@ -234,6 +234,12 @@ static void test_formulas(void)
 static void check_line(void *catalog, const struct ini_line *line)
 {
     CHECK(line->kind != INI_MALFORMED);
+    /* The plain form that presets.c reads: no quotes, and no comment after a value. */
+    if (line->kind == INI_KEY)
+        CHECK(strstr(preset_text(), arena_printf(&arena, "\n%s =%s%s\n", line->key,
+                                                 *line->value ? " " : "", line->value)));
+    if (line->kind == INI_CONTINUATION)
+        CHECK(strstr(preset_text(), arena_printf(&arena, "\n    %s\n", line->value)));
     if (line->kind == INI_SECTION || same_word(line->key, "needs"))
         return;
     char *rest = arena_strdup(&arena, line->value);
