@@ -51,6 +51,16 @@ build_emulator() {
     mv "$emulator.new" "$emulator"
 }
 
+# Prints the kernel inside a bzImage, which would take seconds to unpack in the emulator. The
+# header gives the number of set-up sectors, and the payload's offset and size.
+unpacked_kernel() {
+    local sectors offset size
+    read -r sectors < <(od -An -tu1 -j 0x1f1 -N 1 "$1")
+    read -r offset size < <(od -An -tu4 -j 0x248 -N 8 "$1")
+    dd if="$1" iflag=skip_bytes,count_bytes skip=$(((sectors + 1) * 512 + offset)) count=$((size - 4)) \
+        bs=1M status=none | zstd -dc # which reads xz too
+}
+
 # fetch_kernel VERSION METAPACKAGE. `run` adds init to the initrd.
 fetch_kernel() {
     local version=$1 package release order module root=$tmp/initrd-$1
@@ -67,7 +77,8 @@ fetch_kernel() {
         xz -dcf "$module" >"$root/modules/$order.ko"
     done
     (cd "$root" && find . | pack) >"$cache/initrd-$version"
-    cp "$tmp/$version/boot/vmlinuz-$release" "$cache/vmlinuz-$version"
+    unpacked_kernel "$tmp/$version/boot/vmlinuz-$release" >"$tmp/vmlinux"
+    mv "$tmp/vmlinux" "$cache/vmlinux-$version"
     rm -rf "${tmp:?}/$version"
 }
 
@@ -80,6 +91,6 @@ setup() {
     flock 9
     [[ -d $cache/qemu ]] || fetch_qemu
     [[ -x $emulator ]] || build_emulator
-    [[ -f $cache/vmlinuz-6.1 ]] || fetch_kernel 6.1 linux-image-amd64
-    [[ -f $cache/vmlinuz-6.12 ]] || fetch_kernel 6.12 linux-image-6.12-amd64
+    [[ -f $cache/vmlinux-6.1 ]] || fetch_kernel 6.1 linux-image-amd64
+    [[ -f $cache/vmlinux-6.12 ]] || fetch_kernel 6.12 linux-image-6.12-amd64
 }
