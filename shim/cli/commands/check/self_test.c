@@ -15,12 +15,13 @@ enum { PAGES = 1000, SLEEPS = 20, CPU_NS = 10000000, INSTRUCTIONS = 10000000 };
 static void touch_pages(void)
 {
     size_t page = (size_t)getpagesize();
-    char *memory =
-        mmap(NULL, PAGES * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    /* If writable at once, it would join a neighbour, and khugepaged could fill it from there. */
+    char *memory = mmap(NULL, PAGES * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
         return;
     madvise(memory, PAGES * page, MADV_NOHUGEPAGE);
-    for (size_t i = 0; i < PAGES; i++)
+    bool writable = mprotect(memory, PAGES * page, PROT_READ | PROT_WRITE) == 0;
+    for (size_t i = 0; i < PAGES && writable; i++)
         STORE(memory[i * page], 1);
     munmap(memory, PAGES * page);
 }
