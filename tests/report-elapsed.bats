@@ -89,6 +89,8 @@ elapsed() {
     done
     assert_equal "$(summed 'threads, time_ns, "threads.idle", "time_ns.idle"' "path = '/'" out/a)" \
         '6|4500000000|4|3000000000'
+    regionstat diff --format csv out/a ranks.csv
+    assert_contains "$text" 'app,(thread),/,time_ns,1500000000,1500000000,'
     assert_equal "$("$REGIONSTAT" report --format folded out/a)" $'app 1100000000\napp;work 400000000'
 }
 

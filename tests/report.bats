@@ -329,6 +329,17 @@ teardown() {
     assert_equal "$(grep -c '^  r' table)" 300000
 }
 
+@test "a table that is too long to keep has each row, with its own cells, in each block" {
+    awk 'BEGIN {
+        print "program,path,calls,time_ns,a,a.self,b,b.self,c,c.self,d,d.self"
+        for (i = 1; i <= 40000; i++) print "app,/r" i ",1,1,1e12,1,2e12,1,3e12,1," i % 999 ",1"
+    }' >long.csv
+    "$REGIONSTAT" report --width 60 --sort order long.csv >table
+    assert_between "$(wc -L <table)" 40 60
+    assert_equal "$(grep -c ' 2,000,000,000,000' table)" 40000
+    assert_equal "$(awk '$1 ~ /^r[0-9]/ && $NF == substr($1, 2) % 999' table | wc -l)" 40000
+}
+
 @test "without regions, --by thread names each process once and gives each thread a row" {
     printf '%s\n' '0 / 1 100 100 1 2' '1 / 1 300 300 3 6' | result a/1
     result a/2 <<<'0 / 1 700 700 7 7'

@@ -24,10 +24,11 @@ static struct estimate estimate(const struct comparison *comparison, const struc
         /* A trial that never entered the region counted nothing there. */
         struct value value = {.number = is_metric || node ? NAN : 0};
         if (node && column.measure != NO_MEASURE)
-            value = node_value(profile, node, column);
+            value = (column.measure == MEASURE_TIME ? node_working_value
+                                                    : node_value)(profile, node, column);
         if (node) {
             const struct node_counts counts = node_counts(profile, node);
-            estimate.threads = MAX(estimate.threads, counts.threads);
+            estimate.threads = MAX(estimate.threads, counts.threads - counts.idle_threads);
             estimate.ranks = MAX(estimate.ranks, counts.ranks);
         }
         estimate.has_region |= node != NULL;

@@ -27,7 +27,7 @@ struct estimate {
     struct value mean; /* over the trials */
     double deviation;  /* NaN for a single trial */
     size_t trials;
-    double threads; /* the most in any trial */
+    double threads; /* the most in any trial, without the idle ones */
     double ranks;
     note_set notes;
 };
