@@ -23,17 +23,20 @@ measure() {
 for access in 0 1; do
     mkdir \$access
     echo \$access >/proc/sys/kernel/perf_user_access
-    for case in once nested threads closes; do measure \$case ./instructions \$case; done
+    for case in once nested threads closes killed execs; do measure \$case ./instructions \$case; done
     REGIONSTAT_COMPENSATE=no measure raw ./instructions once
     measure twelve -e $TWELVE ./instructions large
     measure exact --exact -e $TWELVE ./instructions large
     measure many -e $(printf 'r%x0008,' {1..63})cycles ./instructions large
     HOLD=./hold_counter measure held -e ${TWELVE%,r70008*} ./instructions large
+    HOLD='./hold_counter -u' measure beside -e ${TWELVE%,r70008*} ./instructions large
+    HOLD='./hold_counter -u' measure exact-beside --exact -e ${TWELVE%,r70008*},cycles ./instructions family
     REGIONSTAT_CONFIG=derived.ini measure derived ./instructions large
     measure running ./steps detach [ +spinning cpu_ms=100000 ] fork [ +child -child ] wait_ms=20
     ./regionstat check >\$access/check.log 2>&1
     ./hold_counter ./regionstat check -e $TWELVE >\$access/check-held.log 2>&1
 done
+./hold_counter -u ./regionstat check -e ${TWELVE%,r70008*} >1/check-beside.log 2>&1
 measure wraps ./instructions wraps
 echo text | ./regionstat run --exact -e $TWELVE true >1/pipe.log 2>&1
 perf stat -x, -o 1/perf.log -e instructions:u ./instructions large
@@ -83,7 +86,7 @@ logged() {
 }
 
 @test "compensate = no leaves the markers' cost in" {
-    both_ways raw near /thousand instructions 1300 270
+    both_ways raw near /thousand instructions 1400 370
 }
 
 @test "nested pairs add at most 20 instructions each to the region around them" {
@@ -158,7 +161,23 @@ logged() {
     both_ways held near /large r60008 100000000 1000000
 }
 
-@test "a formula's parts take their turns together, and one with a missing part is empty" {
+@test "six events count beside a system-wide counter that is not pinned, and check sees it" {
+    check() {
+        local event
+        for event in r{1..6}0008; do near "$1" "$event" "$2" "$3"; done
+    }
+    both_ways beside check /large 100000000 1000000
+    both_ways exact-beside check /parent/child 40000000 400
+    assert_contains "$(<1/check-beside.log)" "5 general"
+}
+
+@test "counts survive SIGKILL and an exec" {
+    both_ways killed near /open instructions 2000000 1000
+    both_ways execs near /open instructions 2000000 5000
+    both_ways execs near /million instructions 1000000 20
+}
+
+@test "a formula's parts are multiplexed together, and one with a missing part is empty" {
     check() {
         near /large both 200000000 2000000
         assert_equal "$(cell /large ra0008.coverage)" "$(cell /large rb0008.coverage)"
@@ -183,10 +202,10 @@ logged() {
     both_ways running near /child instructions 500 490
 }
 
-@test "check finds the counters by trying, and shows the turns" {
+@test "check finds the counters by trying, and shows the multiplex sets" {
     both_ways check logged "6 general, 1 fixed"
     both_ways check-held logged "5 general"
-    both_ways check-held logged "3 turns"
+    both_ways check-held logged "3 multiplex sets"
     assert_contains "$(<0/check.log)" "with read()"
     assert_contains "$(<1/check.log)" "in user space"
     refute_contains "$(cat ./?/check.log)" WRONG

@@ -114,10 +114,10 @@ explain() {
     assert_contains "$output" "all fit at once"
     run -0 "$REGIONSTAT" check --cpu amd64_fam1ah_zen5 -e @topdown,instructions
     assert_contains "$output" "6 general, 0 fixed"
-    assert_contains "$output" "2 turns"
+    assert_contains "$output" "2 multiplex sets"
     # Each count of flops takes two of the six counters.
     run -0 "$REGIONSTAT" check --cpu zen5 -e PAPI_DP_OPS,PAPI_SP_OPS
-    assert_contains "$output" "2 turns"
+    assert_contains "$output" "2 multiplex sets"
 }
 
 @test "check: fixed top-down metrics in another mode than slots are refused" {

@@ -142,5 +142,5 @@ PYTHON
     run -0 "$REGIONSTAT" check --cpu nhm \
         -e PAPI_BR_INS,PAPI_BR_MSP,PAPI_RES_STL,PAPI_TOT_IIS,PAPI_L2_DCM
     assert_contains "$output" "4 general, 3 fixed"
-    assert_contains "$output" "2 turns"
+    assert_contains "$output" "2 multiplex sets"
 }

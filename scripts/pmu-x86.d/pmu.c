@@ -365,7 +365,10 @@ bool pmu_rdpmc(CPUX86State *env)
     uint32_t index = env->regs[R_ECX];
     struct core *c = settled(env);
     uint64_t value;
+    bool is_e_core = model_of(env)->hybrid && env_cpu(env)->cpu_index % 2;
 
+    if (is_e_core && index >= model_of(env)->general && index - BIT64(30) >= model_of(env)->fixed)
+        return false; /* the P-cores' further counters fault here */
     if (index < (is_intel(env) ? GENERAL : 6))
         value = c->general[index];
     else if (is_intel(env) && index - BIT64(30) < FIXED)

@@ -42,6 +42,9 @@ fetch_qemu() {
 build_emulator() {
     cd "$cache/qemu" || exit
     cp "$parts"/pmu.[ch] target/i386/tcg
+    # With -icount, one CPU would run until the next timer, and the others might never.
+    sed -i 's/budget = icount_get_limit();/budget = MIN(icount_get_limit(), CPU_NEXT(first_cpu) ? 10007 : INT32_MAX);/' \
+        accel/tcg/tcg-accel-ops-icount.c
     [[ -f build/build.ninja ]] || ./configure --target-list=x86_64-softmmu --without-default-features \
         --without-default-devices --with-devices-x86_64=pmu --enable-tcg --enable-virtfs --enable-attr \
         --enable-cap-ng --enable-fdt=system --disable-debug-info --disable-werror --disable-install-blobs \

@@ -1,6 +1,7 @@
 #include "base/clock.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/file.h"
 
@@ -9,8 +10,12 @@ struct instant {
     int64_t ns;
 };
 
+enum { SETTLED_NS = 1000000000, REMEASURE_NS = 1000000, LEAST_SUSPEND_NS = 100000 };
+
 bool clock_uses_cpu_ticks;
 static struct instant origin;
+static int64_t suspended_at_origin_ns;
+static uint64_t settled_ns_per_tick_48; /* scaled by 2^48; 0 until it is settled */
 
 int64_t clock_ns(clockid_t clock)
 {
@@ -49,9 +54,20 @@ static struct instant read_both_clocks(void)
     return best;
 }
 
+/* A preemption between the two clocks makes it too small, which passes for no suspend. */
+static int64_t suspended_ns(void)
+{
+    int64_t since_boot = clock_ns(CLOCK_BOOTTIME);
+    return since_boot - clock_ns(CLOCK_MONOTONIC);
+}
+
 void clock_start(bool uses_cpu_ticks)
 {
     clock_uses_cpu_ticks = uses_cpu_ticks;
+    STORE(settled_ns_per_tick_48, 0);
+    int64_t one_try = suspended_ns();
+    int64_t another = suspended_ns();
+    suspended_at_origin_ns = MAX(one_try, another);
     origin = read_both_clocks();
 }
 
@@ -59,8 +75,23 @@ double clock_ns_per_tick(void)
 {
     if (!clock_uses_cpu_ticks)
         return 1;
+    uint64_t settled = LOAD(settled_ns_per_tick_48);
+    if (settled)
+        return (double)settled * 0x1p-48;
+    struct instant from = origin;
     struct instant now = read_both_clocks();
-    if (now.ticks <= origin.ticks || now.ns <= origin.ns)
+    /* The kernel's clock stands still in a suspend, while the CPU's runs on or starts anew. */
+    bool was_suspended = suspended_ns() - suspended_at_origin_ns > LEAST_SUSPEND_NS;
+    if (was_suspended) {
+        from = read_both_clocks();
+        do
+            now = read_both_clocks();
+        while (now.ns >= 0 && now.ns - from.ns < REMEASURE_NS);
+    }
+    if (now.ticks <= from.ticks || now.ns <= from.ns)
         return 1;
-    return (double)(now.ns - origin.ns) / (double)(now.ticks - origin.ticks);
+    double ns_per_tick = (double)(now.ns - from.ns) / (double)(now.ticks - from.ticks);
+    if (was_suspended || now.ns - from.ns >= SETTLED_NS)
+        STORE(settled_ns_per_tick_48, (uint64_t)(ns_per_tick * 0x1p48));
+    return ns_per_tick;
 }

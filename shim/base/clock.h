@@ -19,7 +19,8 @@ int64_t clock_ns(clockid_t clock);
 
 /*
  * Measured from clock_start() to now, so there is no wait for a calibration, and any span since
- * then converts to within about one clock read.
+ * then converts to within about one clock read. After a second it is settled, to some parts in
+ * 10^8. Async-signal-safe.
  */
 double clock_ns_per_tick(void);
 

@@ -172,7 +172,8 @@ static struct plan_event *add_event(struct loader *loader, const char *origin,
         .hardware = event->part_count == 0 && !event->software};
     for (size_t i = 0; i < event->part_count; i++) {
         const struct event_part *part = &event->parts[i];
-        column->terms[i] = (struct plan_term){find_raw_event(plan, &part->raw_event), part->factor};
+        column->terms[i] = (struct plan_term){find_raw_event(plan, &part->raw_event), part->factor,
+                                              part->raw_event.names_core_type};
         if (column->terms[i].raw_event == plan->raw_event_count)
             *ARENA_PUSH(loader->arena, plan->raw_events, plan->raw_event_count) = part->raw_event;
         column->hardware |= part->raw_event.source == SOURCE_HARDWARE;

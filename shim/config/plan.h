@@ -20,6 +20,7 @@ enum {
 struct plan_term {
     size_t raw_event; /* index into plan.raw_events */
     int32_t factor;
+    bool names_core_type;
 };
 
 /* One column of counts. */

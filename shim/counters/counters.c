@@ -18,7 +18,7 @@ bool counters_init(struct counters *counters, struct arena *arena, const struct 
                                    .layout = &schedule->layout.groups[i],
                                    .members = members,
                                    .members_end = members + spec->size,
-                                   .running_slot = spec->first_slot + GROUP_RUNNING_NS,
+                                   .leader_slot = spec->members[0].slot,
                                    .bases = arrays.bases,
                                    .shared_leader = &arrays.leaders[i]};
         members += spec->size;
@@ -27,7 +27,8 @@ bool counters_init(struct counters *counters, struct arena *arena, const struct 
         .software = {.schedule = schedule, .groups = groups, .state = state},
         .hardware = {.groups = groups + schedule->software_group_count,
                      .end = groups + schedule->group_count,
-                     .discarded = arrays.discarded},
+                     .discarded = arrays.discarded,
+                     .is_hybrid = schedule->layout.is_hybrid},
         .counted = arrays.counted,
         .discarded = arrays.discarded,
     };
@@ -44,6 +45,8 @@ void counters_open(struct counters *counters, const void *owner)
         group->owner = owner;
     hardware_open(&counters->hardware, counters->counted);
     software_open(&counters->software, counters_into(counters, counters->discarded));
+    struct hardware *hardware = &counters->hardware;
+    hardware->brief_ticks = 2 * counters->software.brief_ticks * (hardware->end - hardware->groups);
 }
 
 void counters_enable(struct counters *counters)

@@ -11,6 +11,8 @@
 
 void (*group_opened)(const struct group *group);
 
+static const struct perf_event_mmap_page no_page;
+
 int group_open_events(const struct schedule_group *spec, bool pinned, int fds[])
 {
     /* A lone event is cheaper to read without the group format. */
@@ -52,17 +54,15 @@ bool group_open(struct group *group, const uint64_t counted[])
 {
     const struct schedule_group *spec = group->spec;
     int fds[MAX_GROUP_SIZE];
-    if (group_open_events(spec, false, fds) < 0)
+    if (group_open_events(spec, spec->is_pinned, fds) < 0)
         return false;
     for (size_t own = GROUP_RUNNING_NS; spec->hardware && own <= GROUP_MISSED_NS; own++)
         STORE(group->bases[spec->first_slot + own], counted[spec->first_slot + own]);
     bool adopted = true;
     for (size_t i = 0; i < spec->size; i++) {
-        struct group_member *member = &group->members[i];
-        member->slot = spec->members[i].slot;
-        member->base = counted[member->slot];
-        STORE(group->bases[member->slot], member->base);
-        adopted &= descriptor_adopt(&member->descriptor, fds[i]);
+        size_t slot = spec->members[i].slot;
+        STORE(group->bases[slot], counted[slot]);
+        adopted &= descriptor_adopt(&group->members[i].descriptor, fds[i]);
     }
     if (!adopted) {
         group_close(group);
@@ -130,26 +130,36 @@ void group_enable(const struct group *group, bool enable)
 
 void group_unmap(struct group *group)
 {
+    group->is_mapped = false;
+    group->leader_page = &no_page;
+    group->lock = STALE_LOCK;
     for (size_t i = 0; i < group->spec->size; i++) {
-        if (group->members[i].page)
-            perf_unmap(group->members[i].page, 1);
-        group->members[i].page = NULL;
+        struct group_member *member = &group->members[i];
+        const struct perf_event_mmap_page *page = member->page;
+        STORE(member->page, &no_page);
+        if (page && page != &no_page)
+            perf_unmap(page, 1);
     }
 }
 
-bool group_map_member(struct group_member *member)
+bool group_map_member(struct group *group, size_t seat)
 {
-    if (descriptor_is_ours(&member->descriptor))
-        member->page = perf_map(member->descriptor.fd, 1);
-    if (member->page)
-        member->unused_bits = (64U - member->page->pmc_width) % 64;
-    return member->page && member->page->cap_user_rdpmc;
+    struct group_member *member = &group->members[seat];
+    const struct perf_event_mmap_page *page =
+        descriptor_is_ours(&member->descriptor) ? perf_map(member->descriptor.fd, 1) : NULL;
+    if (!page)
+        return false;
+    member->page = page;
+    group->width.sign_bit = UINT64_C(1) << (page->pmc_width - 1U) % 64;
+    group->width.mask = 2 * group->width.sign_bit - 1;
+    member->base = group->bases[group->leader_slot + seat] - group->width.sign_bit;
+    return page->cap_user_rdpmc && page->pmc_width == group->members[0].page->pmc_width;
 }
 
 bool group_map(struct group *group)
 {
     for (size_t i = 0; i < group->spec->size; i++) {
-        if (!group_map_member(&group->members[i])) {
+        if (!group_map_member(group, i)) {
             group_unmap(group);
             return false;
         }
@@ -158,8 +168,9 @@ bool group_map(struct group *group)
         descriptor_close(&group->members[i].descriptor);
     /* A page that is mapped after a read() has an offset that is wrong until the event restarts. */
     group_enable(group, false);
-    group->lock = LOAD(group->members[0].page->lock);
     group_enable(group, true);
+    group->leader_page = group->members[0].page;
+    group->is_mapped = true;
     return true;
 }
 

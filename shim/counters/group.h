@@ -1,27 +1,37 @@
-/* One open group of perf events, read with read(). */
+/* One open group of perf events. */
 #pragma once
 
 #include "counters/perf_event.h"
 #include "counters/schedule.h"
 #include "counters/state.h"
 
+/* A page's lock is even whenever its own thread looks. */
+enum { STALE_LOCK = 1 };
+
 struct group_member {
-    const struct perf_event_mmap_page *page; /* NULL unless mapped */
-    size_t unused_bits;                      /* above the hardware counter's width */
-    size_t slot;
-    uint64_t base; /* the slot's total when the event was opened */
+    const struct perf_event_mmap_page *page; /* unless it is mapped, one whose index is 0 */
+    uint64_t base; /* the slot's total when the event was opened, less the width's sign bit */
     struct descriptor descriptor;
 };
 
+/* Of a hardware counter. */
+struct counter_width {
+    uint64_t mask;
+    uint64_t sign_bit;
+};
+
 struct group {
-    const struct schedule_group *spec;
-    const struct layout_group *layout;
     struct group_member *members;
     struct group_member *members_end;
-    size_t running_slot; /* saves a marker an addition */
-    uint32_t lock;       /* of the leader's page, when the times were last read */
-    bool unsettled;      /* time_enabled and time_running still need updating */
-    bool live;           /* its counts have been read from the registers */
+    /* These two save a marker some instructions. */
+    const struct perf_event_mmap_page *leader_page;
+    size_t leader_slot; /* in a hardware group, the other members' follow it */
+    struct counter_width width;
+    uint32_t lock;   /* of the leader's page, when the times were last read */
+    bool is_waiting; /* the marker under way found it off the PMU */
+    bool is_mapped;
+    const struct schedule_group *spec;
+    const struct layout_group *layout;
     /* In the thread's counter_state. */
     uint64_t *bases;
     struct descriptor *shared_leader;
@@ -63,6 +73,6 @@ void group_enable(const struct group *group, bool enable);
 /* Maps every member's page, after which only the leader keeps a descriptor. */
 bool group_map(struct group *group);
 /* Returns whether the member may be read from user space. */
-bool group_map_member(struct group_member *member);
+bool group_map_member(struct group *group, size_t seat);
 void group_unmap(struct group *group);
 void group_close(struct group *group);

@@ -7,24 +7,55 @@
 #include "base/sandbox.h"
 #include "counters/user_read.h"
 
+/* Where glibc, from 2.35, has registered each thread's struct rseq. */
+extern const ptrdiff_t rseq_offset __asm__("__rseq_offset")
+    __attribute__((weak, visibility("default")));
+extern const unsigned rseq_size __asm__("__rseq_size") __attribute__((weak, visibility("default")));
+
+struct rseq_head {
+    uint32_t cpu_id_start;
+    int32_t cpu_id; /* negative unless it is registered */
+    uint64_t rseq_cs;
+};
+
 /* Found by the first thread that marks. */
 static enum { UNTRIED, WORTHWHILE, POINTLESS } user_reads;
 
-void hardware_open(struct hardware *hardware, const uint64_t counted[])
+static uint64_t *own_rseq_cs(void)
 {
-    for (struct group *group = hardware->groups; group != hardware->end; group++)
-        group_open(group, counted);
+    if (!&rseq_size || rseq_size == 0)
+        return NULL;
+    char *thread_pointer;
+#if defined(__x86_64__)
+    __asm__("mov %%fs:0, %0" : "=r"(thread_pointer));
+#else
+    thread_pointer = __builtin_thread_pointer();
+#endif
+    struct rseq_head *area = (struct rseq_head *)(thread_pointer + rseq_offset);
+    return LOAD(area->cpu_id) >= 0 ? &area->rseq_cs : NULL;
 }
 
-static int64_t ticks_to_read(const struct group *group, bool from_user_space)
+void hardware_open(struct hardware *hardware, const uint64_t counted[])
+{
+    hardware->rseq_cs = &hardware->unused_rseq_cs;
+    hardware->core_types_met = 0;
+    for (struct group *group = hardware->groups; group != hardware->end; group++) {
+        group_unmap(group);
+        group_open(group, counted);
+    }
+}
+
+static int64_t ticks_to_read(const struct group *group, uint64_t *rseq_cs, bool from_user_space)
 {
     int64_t least = INT64_MAX;
     for (int try = 0; try < 4; try++) {
         int64_t start = clock_ticks();
         struct group_reading reading;
         const struct descriptor *leader = &group->members[0].descriptor;
+        uint32_t lock;
         for (size_t i = 0; from_user_space && i < group->spec->size; i++)
-            member_read_count(&group->members[0], &reading.values[i]);
+            page_read_count(group->members[0].page, &group->width, rseq_cs, &reading.values[i],
+                            &lock);
         if (!from_user_space && descriptor_is_ours(leader))
             group_read_events(leader->fd, group->spec->size, &reading);
         int64_t ticks = clock_ticks() - start;
@@ -33,17 +64,25 @@ static int64_t ticks_to_read(const struct group *group, bool from_user_space)
     return least;
 }
 
-/* A hypervisor may trap each register read, which can cost more than one read() of them all. */
-static bool user_reads_pay(struct hardware *hardware)
+/*
+ * A hypervisor may trap each register read, which can cost more than one read() of them all. Only a
+ * group that is on the PMU can tell, and none seems to be where arm64 has user access off.
+ */
+static void try_user_reads(struct hardware *hardware)
 {
-    bool pay = false;
-    for (struct group *group = hardware->groups; group != hardware->end && !pay; group++) {
-        struct group_member *leader = &group->members[0];
-        pay = !group->spec->needs_read && group_map_member(leader) && leader->page->index != 0 &&
-              ticks_to_read(group, true) <= ticks_to_read(group, false);
+    for (struct group *group = hardware->groups;
+         group != hardware->end && LOAD(user_reads) == UNTRIED; group++) {
+        if (group->spec->needs_read || !group_is_open(group))
+            continue;
+        if (!group_map_member(group, 0))
+            STORE(user_reads, POINTLESS);
+        else if (LOAD(group->members[0].page->index) != 0)
+            STORE(user_reads, ticks_to_read(group, hardware->rseq_cs, true) <=
+                                      ticks_to_read(group, hardware->rseq_cs, false)
+                                  ? WORTHWHILE
+                                  : POINTLESS);
         group_unmap(group);
     }
-    return pay;
 }
 
 void hardware_map(struct hardware *hardware)
@@ -51,33 +90,97 @@ void hardware_map(struct hardware *hardware)
     /* A filter could stop it halfway. */
     if (!hardware_has_groups(hardware) || sandbox_is_entered())
         return;
-    if (LOAD(user_reads) == UNTRIED)
-        STORE(user_reads, user_reads_pay(hardware) ? WORTHWHILE : POINTLESS);
-    if (LOAD(user_reads) == POINTLESS)
+    uint64_t *rseq_cs = own_rseq_cs();
+    if (rseq_cs)
+        hardware->rseq_cs = rseq_cs;
+    else if (hardware->is_hybrid)
         return;
+    /* A thread that is changing cores may find each group waiting in turn. */
+    for (int tries = hardware->is_hybrid ? 4 : 1; tries > 0; tries--)
+        try_user_reads(hardware);
+    if (LOAD(user_reads) != WORTHWHILE)
+        return;
+    hardware->ns_per_tick_32 = (int64_t)(clock_ns_per_tick() * 0x1p32);
     for (struct group *group = hardware->groups; group != hardware->end; group++)
         hardware->mapped |= !group->spec->needs_read && group_map(group);
 }
 
+static void fill_lone_group(struct hardware *hardware, const uint64_t counted[])
+{
+    struct lone_group *lone = &hardware->lone;
+    const struct group *group = hardware->groups;
+    if (!lone->is_used)
+        return;
+    lone->width = group->width;
+    lone->lock = group->lock;
+    lone->counted_at = hardware->charged_at;
+    for (size_t seat = 0; seat < group->spec->size; seat++) {
+        lone->pages[seat] = group->members[seat].page;
+        lone->counts[seat] = counted[group->leader_slot + seat] - group->members[seat].base;
+    }
+}
+
+static void drain_lone_group(struct hardware *hardware, uint64_t counted[])
+{
+    struct lone_group *lone = &hardware->lone;
+    struct group *group = hardware->groups;
+    if (!lone->is_used)
+        return;
+    for (size_t seat = 0; seat < group->spec->size; seat++)
+        STORE(counted[group->leader_slot + seat], lone->counts[seat] + group->members[seat].base);
+    word_add(&counted[group->spec->first_slot + GROUP_RUNNING_NS],
+             hardware_ticks_to_ns(hardware, hardware->charged_at - lone->counted_at));
+    group->is_waiting = false;
+    if (lone->was_declined)
+        group_note_declined(group);
+    lone->was_declined = false;
+}
+
+bool hardware_use_lone_group(struct hardware *hardware, const uint64_t counted[])
+{
+    const struct group *group = hardware->groups;
+    if (!hardware->mapped || hardware->is_hybrid || group + 1 != hardware->end ||
+        group->spec->size > MAX_LONE_GROUP_SIZE)
+        return false;
+    hardware->lone = (struct lone_group){.leader_offset = group->leader_slot * sizeof(*counted),
+                                         .last_seat = (ptrdiff_t)group->spec->size - 1,
+                                         .is_used = true};
+    fill_lone_group(hardware, counted);
+    return true;
+}
+
+static void take_times(struct hardware *hardware, const struct group *group, struct tally tally,
+                       const struct group_reading *reading)
+{
+    const uint64_t *totals = tally.counted + group->spec->first_slot;
+    uint64_t *bases = group->bases + group->spec->first_slot;
+    uint64_t running_before = totals[GROUP_RUNNING_NS];
+    uint64_t missed_before = totals[GROUP_MISSED_NS];
+    group_take_times(group->layout, group->bases, tally, reading);
+    /* If following the clock overshot, later intervals are not to pay for it. */
+    STORE(bases[GROUP_RUNNING_NS], totals[GROUP_RUNNING_NS] - reading->running_ns);
+    STORE(bases[GROUP_MISSED_NS],
+          totals[GROUP_MISSED_NS] - (reading->enabled_ns - reading->running_ns));
+    if (group->is_mapped ? LOAD(group->leader_page->index) != 0
+                         : totals[GROUP_RUNNING_NS] != running_before &&
+                               totals[GROUP_MISSED_NS] == missed_before)
+        hardware->core_type = group->layout->core_type;
+}
+
 /* The times go to `tally`, and the counts to `counts`. */
-static NOINLINE void charge_by_read(struct group *group, struct tally tally, uint64_t counts[])
+static void charge_by_read(struct hardware *hardware, struct group *group, struct tally tally,
+                           uint64_t counts[])
 {
     int saved_errno = errno;
     struct group_reading reading;
     if (group_read(group, tally, &reading)) {
         group_take_counts(group->layout, group->bases, (struct tally){tally.counted, counts},
                           &reading);
-        group_take_times(group->layout, group->bases, tally, &reading);
-        /* If following the clock overshot, later intervals are not to pay for it. */
-        const uint64_t *totals = tally.counted + group->spec->first_slot;
-        uint64_t *bases = group->bases + group->spec->first_slot;
-        STORE(bases[GROUP_RUNNING_NS], totals[GROUP_RUNNING_NS] - reading.running_ns);
-        STORE(bases[GROUP_MISSED_NS],
-              totals[GROUP_MISSED_NS] - (reading.enabled_ns - reading.running_ns));
+        take_times(hardware, group, tally, &reading);
     } else if (group_was_closed(group)) {
-        bool mapped = group->members[0].page != NULL;
+        bool was_mapped = group->is_mapped;
         group_close(group);
-        if (group_open(group, tally.counted) && mapped)
+        if (group_open(group, tally.counted) && was_mapped)
             group_map(group);
     }
     errno = saved_errno;
@@ -86,45 +189,51 @@ static NOINLINE void charge_by_read(struct group *group, struct tally tally, uin
 static bool kernel_moved_any(const struct hardware *hardware)
 {
     for (const struct group *group = hardware->groups; group != hardware->end; group++) {
-        const struct perf_event_mmap_page *page = group->members[0].page;
-        if (group->unsettled && page && LOAD(page->lock) != group->lock)
+        if (group->is_mapped && group_has_moved(group))
             return true;
     }
     return false;
 }
 
-void hardware_charge_the_rest(struct hardware *hardware, struct tally tally)
+static void settle(struct hardware *hardware, struct tally tally)
 {
-    /* Before Linux 5.15, a group that is waiting its turn shows no sign of a switch of its own. */
-    bool catches_up = hardware->charged_at != hardware->caught_up_at && kernel_moved_any(hardware);
+    uint64_t elapsed_ns = hardware->mapped ? hardware_take_elapsed_ns(hardware, clock_ticks()) : 0;
+    bool catches_up = hardware->mapped && kernel_moved_any(hardware);
     for (struct group *group = hardware->groups; group != hardware->end; group++) {
-        const struct perf_event_mmap_page *page = group->members[0].page;
-        if (!group->unsettled)
-            continue;
-        group->unsettled = false;
-        if (!page) {
-            charge_by_read(group, tally, tally.row);
+        if (!group->is_mapped) {
+            charge_by_read(hardware, group, tally, tally.row);
         } else if (catches_up) {
             /* The lock first: whatever the kernel does from here on brings a later marker back. */
-            group->lock = LOAD(page->lock);
-            charge_by_read(group, tally, group->live ? hardware->discarded : tally.row);
-        } else if (!group->live) {
-            tally_add(tally, group->spec->first_slot + GROUP_MISSED_NS, hardware->unsettled_ns);
+            group->lock = LOAD(group->leader_page->lock);
+            charge_by_read(hardware, group, tally,
+                           group->is_waiting ? tally.row : hardware->discarded);
+        } else {
+            group_add_time(group, tally, elapsed_ns);
         }
     }
-    if (!catches_up)
-        return;
-    hardware->ns_per_tick_32 = (int64_t)(clock_ns_per_tick() * 0x1p32);
-    hardware->charged_at = hardware->caught_up_at = clock_ticks();
-    /* Discards the catching up. */
-    hardware_charge(hardware, (struct tally){tally.counted, hardware->discarded},
-                    hardware->charged_at);
+    hardware->has_caught_up = catches_up;
+    if (catches_up) {
+        hardware->charged_at = clock_ticks();
+        hardware->ns_per_tick_32 = (int64_t)(clock_ns_per_tick() * 0x1p32);
+    }
+}
+
+void hardware_settle(struct hardware *hardware, struct tally tally)
+{
+    drain_lone_group(hardware, tally.counted);
+    settle(hardware, tally);
+    fill_lone_group(hardware, tally.counted);
 }
 
 void hardware_charge(struct hardware *hardware, struct tally tally, int64_t now)
 {
-    if (hardware_has_groups(hardware) && !hardware_charge_registers(hardware, tally, now))
-        hardware_charge_the_rest(hardware, tally);
+    if (!hardware_has_groups(hardware))
+        return;
+    drain_lone_group(hardware, tally.counted);
+    hardware_charge_counts(hardware, tally);
+    if (!hardware_charge_times(hardware, tally, now))
+        settle(hardware, tally);
+    fill_lone_group(hardware, tally.counted);
 }
 
 void hardware_run_only(struct hardware *hardware, size_t multiplex_set)
@@ -142,4 +251,5 @@ void hardware_close(struct hardware *hardware)
     for (struct group *group = hardware->groups; group != hardware->end; group++)
         group_close(group);
     hardware->mapped = false;
+    hardware->lone.is_used = false;
 }

@@ -1,12 +1,14 @@
 #include "counters/layout.h"
 
+#include "counters/core_types.h"
 #include "counters/schedule.h"
 
 static struct layout_group group_of(const struct schedule_group *spec)
 {
     struct layout_group group = {.first_slot = (uint16_t)spec->first_slot,
                                  .is_hardware = spec->hardware,
-                                 .size = (uint8_t)spec->size};
+                                 .size = (uint8_t)spec->size,
+                                 .core_type = spec->members[0].encoding.core_type};
     for (size_t i = 0; i < spec->size; i++) {
         group.slots[i] = (uint16_t)spec->members[i].slot;
         group.counts_markers |= (uint32_t)spec->members[i].counts_markers << i;
@@ -14,14 +16,16 @@ static struct layout_group group_of(const struct schedule_group *spec)
     return group;
 }
 
-static struct layout_term term_of(const struct schedule *schedule, const struct plan_term *planned)
+static struct layout_term term_of(const struct schedule *schedule, const struct plan_term *planned,
+                                  bool is_for_all_cores)
 {
     const struct schedule_place *place = &schedule->places[planned->raw_event];
-    struct layout_term term = {.factor = planned->factor,
-                               .source =
-                                   (uint8_t)schedule->plan->raw_events[planned->raw_event].source,
-                               .value_slot = (uint16_t)place->value_slot,
-                               .part_count = (uint8_t)place->part_count};
+    struct layout_term term = {
+        .factor = planned->factor,
+        .source = (uint8_t)schedule->plan->raw_events[planned->raw_event].source,
+        .value_slot = (uint16_t)place->value_slot,
+        .part_count = (uint8_t)place->part_count,
+        .is_for_all_cores = is_for_all_cores || place->lacking_core_types != 0};
     for (size_t i = 0; i < place->part_count; i++) {
         term.parts[i].group = (uint16_t)(place->parts[i].group - schedule->groups);
         term.parts[i].slot = (uint16_t)place->parts[i].slot;
@@ -32,9 +36,11 @@ static struct layout_term term_of(const struct schedule *schedule, const struct 
 struct slot_layout layout_of(struct arena *arena, const struct schedule *schedule)
 {
     const struct plan *plan = schedule->plan;
-    struct slot_layout layout = {.slot_count = schedule->slot_count,
-                                 .counts_software = schedule->counts_software,
-                                 .compensates = plan->compensate};
+    struct slot_layout layout = {
+        .slot_count = schedule->slot_count,
+        .counts_software = schedule->counts_software,
+        .compensates = plan->compensate,
+        .is_hybrid = plan->hybrid_cpu && schedule->group_count > schedule->software_group_count};
     for (size_t i = 0; i < schedule->group_count; i++)
         *ARENA_PUSH(arena, layout.groups, layout.group_count) = group_of(&schedule->groups[i]);
     for (const struct plan_event *event = plan->events; event < plan->events + plan->event_count;
@@ -46,7 +52,7 @@ struct slot_layout layout_of(struct arena *arena, const struct schedule *schedul
             (struct layout_column){(uint32_t)layout.term_count, (uint32_t)term_count};
         for (size_t i = 0; i < term_count; i++)
             *ARENA_PUSH(arena, layout.terms, layout.term_count) =
-                term_of(schedule, &event->terms[i]);
+                term_of(schedule, &event->terms[i], core_types_are_missed_by(plan, event));
     }
     return layout;
 }
@@ -55,6 +61,7 @@ static bool group_is_sound(const struct slot_layout *layout, const struct layout
 {
     size_t own_slots = group->is_hardware ? HARDWARE_GROUP_SLOTS : 1;
     bool is_sound = group->size >= 1 && group->size <= MAX_GROUP_SIZE &&
+                    group->core_type < MAX_CORE_TYPES &&
                     group->first_slot + own_slots <= layout->slot_count;
     for (size_t i = 0; is_sound && i < group->size; i++)
         is_sound = group->slots[i] < layout->slot_count;

@@ -36,6 +36,7 @@ struct layout_group {
     uint16_t first_slot;
     uint8_t is_hardware;
     uint8_t size;
+    uint8_t core_type;
     uint32_t counts_markers; /* a bit for each member that the markers' own work adds to */
     uint16_t slots[MAX_GROUP_SIZE];
 };
@@ -45,6 +46,8 @@ struct layout_term {
     int32_t factor;
     uint8_t source; /* enum event_source */
     uint8_t part_count;
+    /* A kind of core without a part then adds an unknown count, and otherwise none. */
+    uint8_t is_for_all_cores;
     uint16_t value_slot; /* the first of an added value's */
     struct {
         uint16_t group;
@@ -68,6 +71,7 @@ struct slot_layout {
     size_t column_count;
     uint8_t counts_software;
     uint8_t compensates;
+    uint8_t is_hybrid;
 };
 
 struct schedule;

@@ -12,13 +12,14 @@ struct packer {
     const struct plan *plan;
     struct schedule_place *places;
     const struct packing_estimate *estimate;
-    size_t *multiplex_set_of; /* for each raw event, its turn plus 1 */
+    size_t *multiplex_set_of; /* for each raw event, its set plus 1 */
     struct multiplex_set empty;
     struct packing packing;
     struct schedule_member *scratch;
+    bool has_left_out;
 };
 
-/* Events to be placed together, and a turn, plus 1, that holds others of their formula. */
+/* Events to be placed together, and a set, plus 1, that holds others of their formula. */
 struct bundle {
     size_t raw_events[MAX_MULTIPLEX_SET_SIZE];
     size_t size;
@@ -38,15 +39,13 @@ struct schedule_group packing_group(const struct plan *plan,
                                     const struct multiplex_set *multiplex_set, size_t core_type,
                                     struct schedule_member members[MAX_GROUP_SIZE])
 {
-    /* On a hybrid CPU, a thread that has just moved could name a counter that is not there. */
-    struct schedule_group group = {
-        .members = members, .hardware = true, .needs_read = plan->hybrid_cpu};
+    struct schedule_group group = {.members = members, .hardware = true};
     const struct event_encoding *metric = NULL;
     bool has_slots = false;
     for (size_t i = 0; i < multiplex_set->size; i++) {
         const struct raw_event *event = &plan->raw_events[multiplex_set->raw_events[i]];
         const struct event_encoding *encoding = encoding_for(event, core_type);
-        if (!encoding)
+        if (!encoding || multiplex_set->lacking_core_types[i] >> core_type & 1)
             continue;
         size_t seat = group.size++;
         if (event->is_slots) {
@@ -62,7 +61,7 @@ struct schedule_group packing_group(const struct plan *plan,
         members[group.size++] = members[0];
         members[0] = (struct schedule_member){probe_slots_for(metric), .raw_event = NO_RAW_EVENT};
     }
-    group.needs_read |= metric != NULL;
+    group.needs_read = metric != NULL;
     return group;
 }
 
@@ -73,6 +72,7 @@ static bool multiplex_set_runs(const struct packer *packer,
         struct schedule_group group =
             packing_group(packer->plan, multiplex_set, core_type, packer->scratch);
         const struct packing_estimate *estimate = packer->estimate;
+        group.is_pinned = packer->packing.is_pinned;
         if (group.size > 0 &&
             !(estimate ? estimate->fits(estimate->context, &group) : probe_group_runs(&group)))
             return false;
@@ -80,7 +80,7 @@ static bool multiplex_set_runs(const struct packer *packer,
     return true;
 }
 
-/* `number` may be that of a new turn. */
+/* `number` may be that of a new set. */
 static bool try_multiplex_set(struct packer *packer, size_t number, const struct bundle *bundle)
 {
     struct packing *packing = &packer->packing;
@@ -88,8 +88,11 @@ static bool try_multiplex_set(struct packer *packer, size_t number, const struct
     struct multiplex_set trial = is_new ? packer->empty : packing->multiplex_sets[number];
     if (trial.size + bundle->size > MAX_MULTIPLEX_SET_SIZE || trial.refusals >= REFUSALS_WHEN_FULL)
         return false;
-    for (size_t i = 0; i < bundle->size; i++)
+    for (size_t i = 0; i < bundle->size; i++) {
+        trial.lacking_core_types[trial.size] =
+            (uint8_t)packer->places[bundle->raw_events[i]].lacking_core_types;
         trial.raw_events[trial.size++] = bundle->raw_events[i];
+    }
     if (!multiplex_set_runs(packer, &trial)) {
         if (!is_new && bundle->size == 1)
             packing->multiplex_sets[number].refusals++;
@@ -149,8 +152,11 @@ static void place_alone(struct packer *packer, size_t raw_event)
     /* It cannot share the PMU even with the common event, and so does without. */
     struct multiplex_set with_common = packer->empty;
     packer->empty.size = 0;
-    if (!try_multiplex_set(packer, packer->packing.multiplex_set_count, &bundle))
-        packer->places[raw_event].refusal = "no counter was free for it";
+    if (!try_multiplex_set(packer, packer->packing.multiplex_set_count, &bundle)) {
+        packer->has_left_out = true;
+        if (packer->packing.is_pinned || packer->estimate)
+            packer->places[raw_event].refusal = "no counter was free for it";
+    }
     packer->empty = with_common;
 }
 
@@ -179,38 +185,65 @@ static void place_formulas(struct packer *packer)
     }
 }
 
+static bool place_all_at_once(struct packer *packer)
+{
+    struct bundle everything = {0};
+    for (size_t i = 0; i < packer->plan->raw_event_count; i++)
+        bundle_add(&everything, packer, i);
+    return (everything.size == 0 && packer->empty.size == 0) ||
+           (try_multiplex_set(packer, 0, &everything) && everything.size < MAX_MULTIPLEX_SET_SIZE);
+}
+
+static void try_each_alone(const struct packer *packer)
+{
+    for (size_t i = 0; i < packer->plan->raw_event_count; i++) {
+        const struct raw_event *event = &packer->plan->raw_events[i];
+        struct schedule_place *own = &packer->places[i];
+        if (event->source != SOURCE_HARDWARE || packer->multiplex_set_of[i] || own->refusal)
+            continue;
+        own->refusal = probe_refusal(packer->arena, event);
+        own->lacking_core_types = own->refusal ? 0 : probe_lacking_core_types(event);
+    }
+}
+
+static void place_in_sets(struct packer *packer)
+{
+    const struct plan *plan = packer->plan;
+    place_formulas(packer);
+    /* Generic events first: some have a counter of their own, even in a set that seems full. */
+    for (size_t i = 0; i < plan->raw_event_count; i++) {
+        if (plan->raw_events[i].encodings[0].type == PERF_TYPE_HARDWARE)
+            place_alone(packer, i);
+    }
+    for (size_t i = 0; i < plan->raw_event_count; i++)
+        place_alone(packer, i);
+}
+
 struct packing packing_find(struct arena *arena, const struct plan *plan,
                             struct schedule_place places[], size_t common,
                             const struct packing_estimate *estimate)
 {
+    size_t map_size = plan->raw_event_count * sizeof(size_t);
     struct packer packer = {
         .arena = arena,
         .plan = plan,
         .places = places,
         .estimate = estimate,
-        .multiplex_set_of = arena_alloc(arena, plan->raw_event_count * sizeof(size_t)),
+        .multiplex_set_of = arena_alloc(arena, map_size),
         .empty = {.raw_events = {common}, .size = common != NO_RAW_EVENT},
+        .packing = {.is_pinned = common != NO_RAW_EVENT},
         .scratch = arena_alloc(arena, MAX_GROUP_SIZE * sizeof(struct schedule_member)),
     };
-    struct bundle everything = {0};
-    for (size_t i = 0; i < plan->raw_event_count; i++)
-        bundle_add(&everything, &packer, i);
-    /* Most configs fit at once, and need only this trial. */
-    if (everything.size > 0 || common != NO_RAW_EVENT)
-        try_multiplex_set(&packer, 0, &everything);
-    for (size_t i = 0; i < plan->raw_event_count && !estimate; i++) {
-        if (plan->raw_events[i].source == SOURCE_HARDWARE && !packer.multiplex_set_of[i] &&
-            !places[i].refusal)
-            places[i].refusal = probe_refusal(arena, &plan->raw_events[i]);
+    /* Most configs need only this trial. */
+    if (place_all_at_once(&packer))
+        return packer.packing;
+    if (!estimate)
+        try_each_alone(&packer);
+    place_in_sets(&packer);
+    if (packer.has_left_out && !packer.packing.is_pinned && !estimate) {
+        packer.packing = (struct packing){.is_pinned = true};
+        packer.multiplex_set_of = arena_alloc(arena, map_size);
+        place_in_sets(&packer);
     }
-
-    place_formulas(&packer);
-    /* Generic events first: some have a counter of their own, even in a turn that seems full. */
-    for (size_t i = 0; i < plan->raw_event_count; i++) {
-        if (plan->raw_events[i].encodings[0].type == PERF_TYPE_HARDWARE)
-            place_alone(&packer, i);
-    }
-    for (size_t i = 0; i < plan->raw_event_count; i++)
-        place_alone(&packer, i);
     return packer.packing;
 }

@@ -7,5 +7,5 @@
 const struct plan *pass_add_common_event(struct arena *arena, const struct plan *plan,
                                          size_t *common);
 
-/* A copy of the plan with a column for each raw event, but for those of other turns. */
+/* A copy of the plan with a column for each raw event, but for those of other multiplex sets. */
 const struct plan *pass_columns(struct arena *arena, const struct schedule *schedule);

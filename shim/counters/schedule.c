@@ -55,8 +55,95 @@ static void add_software_groups(struct arena *arena, struct schedule *schedule,
     schedule->software_group_count = schedule->group_count;
 }
 
-static void add_hardware_groups(struct arena *arena, struct schedule *schedule, size_t common,
-                                struct schedule_member scratch[MAX_GROUP_SIZE])
+/*
+ * A set is what fits on every kind of core, so one kind may have room for several sets. Joining
+ * those leaves no two groups that run at once, which is how the time on each kind is known.
+ */
+static bool join_earlier_group(struct schedule_group groups[], size_t count,
+                               const struct schedule_group *group)
+{
+    for (size_t i = 0; i < count && !group->needs_read; i++) {
+        struct schedule_group joined = groups[i];
+        if (joined.members[0].encoding.core_type != group->members[0].encoding.core_type ||
+            joined.size + group->size >= MAX_GROUP_SIZE)
+            continue;
+        memcpy(joined.members + joined.size, group->members, group->size * sizeof(*group->members));
+        joined.size += group->size;
+        if (probe_group_runs(&joined)) {
+            groups[i] = joined;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool has_group_on(const struct schedule *schedule, size_t core_type)
+{
+    for (size_t i = schedule->software_group_count; i < schedule->group_count; i++) {
+        if (schedule->groups[i].members[0].encoding.core_type == core_type)
+            return true;
+    }
+    return false;
+}
+
+static bool has_event_of_one_core_type(const struct plan *plan)
+{
+    for (size_t i = 0; i < plan->raw_event_count; i++) {
+        if (plan->raw_events[i].source == SOURCE_HARDWARE &&
+            plan->raw_events[i].encoding_count == 1)
+            return true;
+    }
+    return false;
+}
+
+/* On a kind of core with no group, a thread would look like one that got no counter. */
+static void add_witnesses(struct arena *arena, struct schedule *schedule)
+{
+    const struct raw_event *cycles = NULL;
+    for (size_t type = 0; type < MAX_CORE_TYPES; type++) {
+        if (has_group_on(schedule, type))
+            continue;
+        cycles = cycles ? cycles : &plan_for_events(arena, "cycles")->raw_events[0];
+        for (size_t i = 0; i < cycles->encoding_count; i++) {
+            struct schedule_member witness = {cycles->encodings[i], .raw_event = NO_RAW_EVENT};
+            struct schedule_group group = {.members = &witness, .size = 1, .hardware = true};
+            if (witness.encoding.core_type == type && probe_group_runs(&group))
+                add_group(arena, schedule, group);
+        }
+    }
+}
+
+static void add_multiplex_sets(struct arena *arena, struct schedule *schedule,
+                               const struct packing *packing)
+{
+    const struct plan *plan = schedule->plan;
+    bool multiplexes = schedule->pass == ALL_PASSES && packing->multiplex_set_count > 1;
+    struct schedule_group *groups = NULL;
+    size_t count = 0;
+    struct schedule_member *members = NULL;
+    for (size_t set = 0; set < packing->multiplex_set_count; set++) {
+        if (schedule->pass != ALL_PASSES && schedule->pass != set + 1)
+            continue;
+        for (size_t core_type = 0; core_type < (plan->hybrid_cpu ? MAX_CORE_TYPES : 1);
+             core_type++) {
+            members = members ? members : arena_alloc(arena, MAX_GROUP_SIZE * sizeof(*members));
+            struct schedule_group group =
+                packing_group(plan, &packing->multiplex_sets[set], core_type, members);
+            group.multiplex_set = set;
+            group.is_pinned = packing->is_pinned && !multiplexes;
+            if (group.size == 0 || (plan->hybrid_cpu && join_earlier_group(groups, count, &group)))
+                continue;
+            *ARENA_PUSH(arena, groups, count) = group;
+            members = NULL;
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        add_group(arena, schedule, groups[i]);
+    if (plan->hybrid_cpu && count > 0 && has_event_of_one_core_type(plan))
+        add_witnesses(arena, schedule);
+}
+
+static void add_hardware_groups(struct arena *arena, struct schedule *schedule, size_t common)
 {
     const struct plan *plan = schedule->plan;
     if (schedule->perf_refusal) {
@@ -70,17 +157,7 @@ static void add_hardware_groups(struct arena *arena, struct schedule *schedule, 
         common = NO_RAW_EVENT;
     struct packing packing = packing_find(arena, plan, schedule->places, common, NULL);
     schedule->multiplex_set_count = packing.multiplex_set_count;
-    for (size_t multiplex_set = 0; multiplex_set < packing.multiplex_set_count; multiplex_set++) {
-        if (schedule->pass != ALL_PASSES && schedule->pass != multiplex_set + 1)
-            continue;
-        for (size_t core_type = 0; core_type < MAX_CORE_TYPES; core_type++) {
-            struct schedule_group group =
-                packing_group(plan, &packing.multiplex_sets[multiplex_set], core_type, scratch);
-            group.multiplex_set = multiplex_set;
-            if (group.size > 0)
-                add_group(arena, schedule, group);
-        }
-    }
+    add_multiplex_sets(arena, schedule, &packing);
 }
 
 static void add_value_slots(struct schedule *schedule)
@@ -127,7 +204,7 @@ const struct schedule *schedule_build(struct arena *arena, const struct plan *pl
     };
     struct schedule_member *scratch = arena_alloc(arena, MAX_GROUP_SIZE * sizeof(*scratch));
     add_software_groups(arena, schedule, scratch);
-    add_hardware_groups(arena, schedule, common, scratch);
+    add_hardware_groups(arena, schedule, common);
     add_value_slots(schedule);
     find_places(schedule);
     if (pass != ALL_PASSES)
@@ -151,6 +228,18 @@ size_t schedule_value_slot(const struct schedule *schedule, const char *name)
     while (!raw_events_alike(&schedule->plan->raw_events[at], &wanted))
         at++;
     return schedule->places[at].value_slot;
+}
+
+const char *schedule_event_caveat(struct arena *arena, const struct schedule *schedule,
+                                  const struct plan_event *event)
+{
+    unsigned lacking = 0;
+    for (size_t i = 0; i < event->term_count; i++)
+        lacking |= schedule->places[event->terms[i].raw_event].lacking_core_types;
+    if (!lacking)
+        return event->caveat;
+    return arena_printf(arena, "%s%s" CAVEAT_SOME_CORE_TYPES ", as the others lack it",
+                        event->caveat ? event->caveat : "", event->caveat ? "; " : "");
 }
 
 bool schedule_has_column(const struct schedule *schedule, const struct plan_event *event)

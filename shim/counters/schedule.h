@@ -25,8 +25,9 @@ struct schedule_group {
     size_t size;
     size_t first_slot;
     bool hardware;
-    bool needs_read;      /* rdpmc would not give its counts, or could fault */
-    size_t multiplex_set; /* hardware groups with different turns cannot run together */
+    bool needs_read;      /* rdpmc would not give its counts */
+    bool is_pinned;       /* it goes before other profilers' events, and is never multiplexed */
+    size_t multiplex_set; /* hardware groups of different sets cannot run together */
 };
 
 /* Where one raw event's count is kept, or why it is not. */
@@ -36,8 +37,9 @@ struct schedule_place {
         const struct schedule_group *group;
         size_t slot;
     } parts[MAX_CORE_TYPES];
-    size_t part_count; /* 0 for task-clock, page-faults and context-switches */
-    size_t value_slot; /* the first of an added value's slots */
+    unsigned lacking_core_types; /* a bit for each kind of core on which the kernel refuses it */
+    size_t part_count;           /* 0 for task-clock, page-faults and context-switches */
+    size_t value_slot;           /* the first of an added value's slots */
 };
 
 struct schedule {
@@ -62,7 +64,7 @@ enum { ALL_PASSES = 0 };
 
 /*
  * Tries the plan's events on the calling thread. Calls no malloc(). A `pass` from 1 to
- * multiplex_set_count gives one run of `--exact`: that turn's events, and one that all passes
+ * multiplex_set_count gives one run of `--exact`: that set's events, and one that all passes
  * share.
  */
 const struct schedule *schedule_build(struct arena *arena, const struct plan *plan, size_t pass);
@@ -72,6 +74,10 @@ const char *schedule_event_refusal(const struct schedule *schedule, const struct
 
 /* The first slot of an added value that the plan has. */
 size_t schedule_value_slot(const struct schedule *schedule, const char *name);
+
+/* What the column leaves out, or NULL. */
+const char *schedule_event_caveat(struct arena *arena, const struct schedule *schedule,
+                                  const struct plan_event *event);
 
 /* A default event that this machine cannot count gets no column. */
 bool schedule_has_column(const struct schedule *schedule, const struct plan_event *event);

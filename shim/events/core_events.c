@@ -88,8 +88,8 @@ static struct named_event with_terms(struct catalog *catalog, struct named_event
     return event_encoded(catalog, &raw_event, NULL);
 }
 
-struct named_event core_event_resolve(struct catalog *catalog, const char *name, const char *pmu,
-                                      const char *terms)
+static struct named_event resolve_on_pmu(struct catalog *catalog, const char *name, const char *pmu,
+                                         const char *terms)
 {
     const char *first = leading_name(catalog, pmu, terms);
     if (!first)
@@ -116,6 +116,15 @@ struct named_event core_event_resolve(struct catalog *catalog, const char *name,
             event.parts[i].raw_event.name = hybrid_name_on(catalog, core, parts[i].raw_event.name);
     }
     event.name = name;
+    return event;
+}
+
+struct named_event core_event_resolve(struct catalog *catalog, const char *name, const char *pmu,
+                                      const char *terms)
+{
+    struct named_event event = resolve_on_pmu(catalog, name, pmu, terms);
+    for (size_t i = 0; i < event.part_count && !same_word(pmu, "cpu"); i++)
+        event.parts[i].raw_event.names_core_type = true;
     return event;
 }
 

@@ -10,6 +10,9 @@
 /* Kinds of core on a hybrid CPU, each with its own PMU. */
 enum { MAX_CORE_TYPES = 3 };
 
+/* How the caveat of an event that some kind lacks begins. */
+#define CAVEAT_SOME_CORE_TYPES "counts on some kinds of core only"
+
 /* How a count is taken, which decides what a marker pays for it. */
 enum event_source {
     SOURCE_TASK_CLOCK,  /* task-clock and cpu-clock, in nanoseconds */
@@ -46,6 +49,7 @@ struct raw_event {
     /* Intel's fixed top-down metrics count only in a group that `slots` leads. */
     bool is_slots;
     bool needs_slots;
+    bool names_core_type; /* as in cpu_core/.../: what runs on other kinds is not asked for */
 };
 
 /* Whether the kernel would be asked for the same thing. */

@@ -142,7 +142,7 @@ struct named_event hybrid_preset_resolve(struct catalog *catalog,
 
 void hybrid_check_coverage(struct catalog *catalog, struct named_event *event)
 {
-    static const char phrase[] = "counts on some kinds of core only: ";
+    static const char phrase[] = CAVEAT_SOME_CORE_TYPES ": ";
     unsigned types = hybrid_core_types(event);
     if (!types || !catalog->cores || types == (1U << catalog->cores->count) - 1 ||
         (event->caveat && strstr(event->caveat, phrase)))

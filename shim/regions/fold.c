@@ -18,6 +18,7 @@ static void add_self_counts(const struct tree *tree, struct region *sum, const s
 {
     ADD(sum, part, slow_begins);
     ADD(sum, part, slow_ends);
+    ADD(sum, part, slow_entries);
     ADD(sum, part, rowless_markers);
     ADD(sum, part, rowless_calls);
     ADD(sum, part, reading_ticks);

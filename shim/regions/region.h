@@ -30,6 +30,7 @@ struct region {
     /* The markers directly inside that cost other than the usual. */
     uint64_t slow_begins;
     uint64_t slow_ends;
+    uint64_t slow_entries; /* slow begins after which this was the innermost region */
     uint64_t rowless_markers;
     uint64_t rowless_calls; /* of patched functions */
     int64_t reading_ticks;  /* what they spent in system calls */

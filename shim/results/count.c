@@ -1,5 +1,6 @@
 #include "results/count.h"
 
+#include <math.h>
 #include <sys/param.h>
 
 static struct count absent_for(enum note note)
@@ -20,42 +21,170 @@ void count_add(struct count *sum, struct count part, int32_t factor)
     sum->coverage = MIN(sum->coverage, part.coverage);
 }
 
-/* On a hybrid CPU, each part runs while the thread is on its kind of core. */
-static struct count count_from_groups(const struct slot_layout *layout,
-                                      const struct layout_term *term, const uint64_t slots[])
+/*
+ * A thread's groups are read one after another, so where it has changed cores, their times add up
+ * only to within this.
+ */
+static const double SKEW_NS = 50000;
+static const double SKEW_SHARE = 0.001;
+
+/* How long a row ran on each kind of core. */
+struct core_times {
+    double ns[MAX_CORE_TYPES];
+    double all_ns;
+    bool is_lost;
+};
+
+/*
+ * No two of our groups run at once on one kind of core, so their running times add up to the time
+ * there. Time in which another profiler had the counters is shared out in proportion.
+ */
+static struct core_times core_times_of(const struct slot_layout *layout, const uint64_t slots[])
 {
+    struct core_times times = {.all_ns = INFINITY};
+    double running_ns = 0;
+    size_t types_run = 0;
+    for (size_t i = 0; i < layout->group_count; i++) {
+        const struct layout_group *group = &layout->groups[i];
+        const uint64_t *own = slots + group->first_slot;
+        if (!group->is_hardware)
+            continue;
+        times.is_lost |= own[GROUP_LOST] != 0;
+        types_run += own[GROUP_RUNNING_NS] && times.ns[group->core_type] == 0;
+        times.ns[group->core_type] += (double)own[GROUP_RUNNING_NS];
+        running_ns += (double)own[GROUP_RUNNING_NS];
+        times.all_ns = MIN(times.all_ns, (double)(own[GROUP_RUNNING_NS] + own[GROUP_MISSED_NS]));
+    }
+    if (types_run > 1 && fabs(times.all_ns - running_ns) <= SKEW_NS + SKEW_SHARE * running_ns)
+        times.all_ns = running_ns;
+    /* If nothing ran, it may have been on any. */
+    for (size_t type = 0; type < MAX_CORE_TYPES && times.all_ns != running_ns; type++)
+        times.ns[type] = running_ns > 0 ? times.ns[type] * times.all_ns / running_ns : times.all_ns;
+    return times;
+}
+
+/* A term's count, and the time that it stands for. */
+struct estimate {
+    struct count count;
+    double span_ns;
+};
+
+/* Each part is scaled to the time on its own kind of core, as the kinds differ in speed. */
+static struct estimate scale_parts(const struct slot_layout *layout, const struct layout_term *term,
+                                   const uint64_t slots[], const struct core_times *times)
+{
+    double span_ns = 0;
+    double running_ns = 0;
+    double known_ns = 0;
+    double known = 0;
+    for (size_t i = 0; i < term->part_count; i++) {
+        const struct layout_group *group = &layout->groups[term->parts[i].group];
+        const uint64_t *own = slots + group->first_slot;
+        double part_running_ns = (double)own[GROUP_RUNNING_NS];
+        double part_ns = times ? MAX(times->ns[group->core_type], part_running_ns)
+                               : part_running_ns + (double)own[GROUP_MISSED_NS];
+        span_ns += part_ns;
+        running_ns += part_running_ns;
+        if (part_running_ns > 0) {
+            known_ns += part_ns;
+            known += (double)slots[term->parts[i].slot] * part_ns / part_running_ns;
+        }
+    }
+    if (times && (term->is_for_all_cores || span_ns > times->all_ns))
+        span_ns = MAX(times->all_ns, running_ns);
+    struct estimate estimate = {.span_ns = span_ns};
+    estimate.count.coverage = span_ns > 0 ? running_ns / span_ns : 1;
+    estimate.count.present = estimate.count.coverage > 0;
+    estimate.count.value = running_ns > 0 ? whole_number_near(known * span_ns / known_ns) : 0;
+    return estimate;
+}
+
+static struct estimate estimate_of(const struct slot_layout *layout, size_t term_index,
+                                   const struct amounts *amounts)
+{
+    const struct layout_term *term = &layout->terms[term_index];
+    const uint64_t *slots = amounts->slots;
     if (layout->group_count == 0)
-        return absent_for(NOTE_EARLY);
+        return (struct estimate){.count = absent_for(NOTE_EARLY)};
     if (slots[SLOT_GROUPS_FORBIDDEN])
-        return absent_for(NOTE_SANDBOX);
+        return (struct estimate){.count = absent_for(NOTE_SANDBOX)};
     uint64_t sum = 0;
-    uint64_t running = 0;
-    uint64_t enabled = UINT64_MAX;
-    bool always_running = false;
+    bool ran_throughout = false;
     for (size_t i = 0; i < term->part_count; i++) {
         const struct layout_group *group = &layout->groups[term->parts[i].group];
         const uint64_t *own = slots + group->first_slot;
         if (own[GROUP_LOST])
-            return absent_for(NOTE_LOST);
+            return (struct estimate){.count = absent_for(NOTE_LOST)};
         sum += slots[term->parts[i].slot];
-        always_running |= !group->is_hardware || own[GROUP_MISSED_NS] == 0;
-        if (group->is_hardware) {
-            running += own[GROUP_RUNNING_NS];
-            enabled = MIN(enabled, own[GROUP_RUNNING_NS] + own[GROUP_MISSED_NS]);
-        }
+        ran_throughout |= !group->is_hardware || own[GROUP_MISSED_NS] == 0;
     }
-    if (always_running || running >= enabled)
-        return count_exactly(sum);
-    if (running == 0)
-        return (struct count){0};
-    double coverage = (double)running / (double)enabled;
-    return (struct count){
-        .present = true, .value = whole_number_near((double)sum / coverage), .coverage = coverage};
+    if (ran_throughout)
+        return (struct estimate){.count = count_exactly(sum)};
+    struct core_times times =
+        layout->is_hybrid ? core_times_of(layout, slots) : (struct core_times){0};
+    if (times.is_lost)
+        return (struct estimate){.count = absent_for(NOTE_LOST)};
+    struct estimate estimate = scale_parts(layout, term, slots, layout->is_hybrid ? &times : NULL);
+    if (estimate.count.coverage >= 1)
+        estimate.count = count_exactly(sum);
+    else if (amounts->estimates)
+        estimate.count.value = amounts->estimates[term_index];
+    return estimate;
 }
 
-static struct count count_term(const struct slot_layout *layout, const struct layout_term *term,
+static bool is_scaled(const struct slot_layout *layout, size_t term, const struct amounts *amounts,
+                      struct estimate *estimate)
+{
+    if (layout->terms[term].source != SOURCE_HARDWARE)
+        return false;
+    *estimate = estimate_of(layout, term, amounts);
+    return estimate->count.present && estimate->count.coverage < 1;
+}
+
+/* A part in which the event never ran is taken to go at the rate of the whole. */
+static int64_t share_of(const struct slot_layout *layout, size_t term, const struct amounts *part,
+                        const struct estimate *whole)
+{
+    struct estimate own = estimate_of(layout, term, part);
+    return own.count.present
+               ? own.count.value
+               : whole_number_near((double)whole->count.value * own.span_ns / whole->span_ns);
+}
+
+static void add_up_row(const struct snapshot *snapshot, struct row *row)
+{
+    const struct slot_layout *layout = snapshot->layout;
+    struct amounts pooled = row->total;
+    for (size_t term = 0; term < layout->term_count; term++) {
+        struct estimate whole;
+        if (!is_scaled(layout, term, &pooled, &whole))
+            continue;
+        int64_t sum = share_of(layout, term, &row->self, &whole);
+        for (const struct row *child = row->first_child; child; child = child->next_sibling) {
+            sum += share_of(layout, term, &child->total, &whole);
+            if (child->overlap)
+                sum -= share_of(layout, term, child->overlap, &whole);
+        }
+        if (row->overlap)
+            sum += share_of(layout, term, row->overlap, &whole);
+        if (!row->total.estimates)
+            row->total.estimates = arena_alloc(snapshot->arena, layout->term_count * sizeof(sum));
+        row->total.estimates[term] = MAX(sum, 0);
+    }
+}
+
+void count_add_up_estimates(const struct snapshot *snapshot)
+{
+    for (size_t i = snapshot->row_count; i-- > 0;) {
+        if (snapshot->rows[i].first_child)
+            add_up_row(snapshot, &snapshot->rows[i]);
+    }
+}
+
+static struct count count_term(const struct slot_layout *layout, size_t term_index,
                                const struct amounts *amounts)
 {
+    const struct layout_term *term = &layout->terms[term_index];
     const uint64_t *slots = amounts->slots;
     if (term->source == SOURCE_ADDED) {
         const uint64_t *own = slots + term->value_slot;
@@ -70,7 +199,7 @@ static struct count count_term(const struct slot_layout *layout, const struct la
         is_unread = slots[SLOT_UNREAD];
         value = slots[SLOT_SWITCHES];
     } else if (term->source != SOURCE_USER_FAULTS) {
-        return count_from_groups(layout, term, slots);
+        return estimate_of(layout, term_index, amounts).count;
     }
     if (slots[SLOT_USAGE_FORBIDDEN])
         return absent_for(NOTE_SANDBOX);
@@ -83,8 +212,8 @@ struct count count_event(const struct slot_layout *layout, size_t column,
     const struct layout_column *terms = &layout->columns[column];
     struct count sum = terms->term_count > 0 ? count_exactly(0) : COUNT_ABSENT;
     for (size_t i = 0; i < terms->term_count; i++) {
-        const struct layout_term *term = &layout->terms[terms->first_term + i];
-        count_add(&sum, count_term(layout, term, amounts), term->factor);
+        size_t term = terms->first_term + i;
+        count_add(&sum, count_term(layout, term, amounts), layout->terms[term].factor);
     }
     return sum;
 }

@@ -14,6 +14,11 @@ struct count {
 
 struct count count_exactly(uint64_t value);
 void count_add(struct count *sum, struct count part, int32_t factor);
+/*
+ * Scaled on its own, a row's total could come out below a part of it. This makes each scaled total
+ * the sum of its parts. Jumps to the arena's escape when memory runs out.
+ */
+void count_add_up_estimates(const struct snapshot *snapshot);
 /* For one of the layout's columns. */
 struct count count_event(const struct slot_layout *layout, size_t column,
                          const struct amounts *amounts);

@@ -111,7 +111,7 @@ static struct event_info describe_event(struct arena *arena, const struct schedu
                               .source = event->hardware ? RESULT_SOURCE_HARDWARE : "software",
                               .encoding = encoding_of(arena, schedule->plan, event),
                               .reason = schedule_event_refusal(schedule, event),
-                              .caveat = event->caveat};
+                              .caveat = schedule_event_caveat(arena, schedule, event)};
     if (event->hardware || event->term_count == 0)
         return info;
     enum event_source first = schedule->plan->raw_events[event->terms[0].raw_event].source;

@@ -45,7 +45,8 @@ static bool copy_overlap(struct copying *copying, struct row *row, const struct 
         row->notes |= NOTE_BIT(NOTE_UNCLOSED);
     row->overlap = arena_alloc(arena, sizeof(*row->overlap));
     *row->overlap =
-        (struct amounts){to_ns(copying->snapshot, (double)crossing->extra_ticks), crossing->slots};
+        (struct amounts){.time_ns = to_ns(copying->snapshot, (double)crossing->extra_ticks),
+                         .slots = crossing->slots};
     return true;
 }
 
@@ -88,6 +89,7 @@ static bool copy_row(struct copying *copying, struct row *row, const struct regi
                                         .rowless_calls = (double)region->rowless_calls,
                                         .slow_begins = (double)region->slow_begins,
                                         .slow_ends = (double)region->slow_ends,
+                                        .slow_entries = (double)region->slow_entries,
                                         .reading_ticks = (double)region->reading_ticks};
     memcpy(row->self.slots, region->slots, copying->slot_bytes);
     take_times(copying, row, region);
@@ -139,7 +141,8 @@ static double cost_in_self(const struct row *row, const struct marker_cost *cost
                  uses->inner_calls * cost->call_outside + uses->rowless_calls * cost->rowless_call +
                  uses->inner_pairs * cost->outside + uses->inner_words * cost->per_word +
                  uses->rowless_markers * (cost->inside + cost->outside) / 2 +
-                 uses->slow_begins * cost->slow_begin + uses->slow_ends * cost->slow_end;
+                 uses->slow_begins * cost->slow_begin + uses->slow_ends * cost->slow_end +
+                 uses->slow_entries * cost->slow_entry;
     return MAX(sum, 0);
 }
 

@@ -6,6 +6,7 @@
 struct amounts {
     int64_t time_ns;
     uint64_t *slots;
+    int64_t *estimates; /* NULL, or for each term: see count_add_up_estimates() */
 };
 
 /* The markers whose cost lies in a row's self values. */
@@ -18,6 +19,7 @@ struct marker_uses {
     double rowless_calls;
     double slow_begins;
     double slow_ends;
+    double slow_entries;
     double reading_ticks;
 };
 

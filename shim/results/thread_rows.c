@@ -8,9 +8,6 @@ static void set_counts(struct result_row *cells, const struct slot_layout *layou
     for (size_t i = 0; i < layout->column_count; i++) {
         struct count total = count_event(layout, i, &row->total);
         struct count self = count_event(layout, i, &row->self);
-        /* Scaled apart, the part could come out larger than the whole. */
-        if (total.coverage < 1 && self.value > total.value && layout->columns[i].term_count == 1)
-            self.value = total.value;
         cells->totals[i] = total;
         cells->selfs[i] = self;
         cells->notes |= total.notes | self.notes;
@@ -74,6 +71,7 @@ void thread_rows_write(struct csv_writer *writer, const struct snapshot *snapsho
     cells->cells[COLUMN_THREAD_INDEX].number = thread->is_fold ? NO_NUMBER : (int64_t)thread->index;
     cells->cells[COLUMN_TID].number = thread->is_fold ? NO_NUMBER : thread->tid;
     cells->cells[COLUMN_THREAD].text = thread->name;
+    count_add_up_estimates(snapshot);
     struct path path = {.arena = snapshot->arena};
     for (const struct row *row = snapshot->rows; row && !writer->out->error;
          row = next_in_preorder(row)) {

@@ -154,10 +154,11 @@ static struct marker_cost cost_from(const struct sample samples[EXPERIMENTS])
         .per_word = MAX(samples[LONG_NAME].outside - usual->outside, 0) / LONG_NAME_WORDS,
         .slow_begin = samples[SLOW_BEGIN].outside - usual->outside,
         .slow_end = samples[SLOW_END].outside - usual->outside,
+        .slow_entry = samples[SLOW_BEGIN].inside - usual->inside,
     };
 }
 
-/* The thread ran on one kind of core. Its costs are the best guess for the other kinds. */
+/* Until a thread marks on a kind of core, the costs on another are the best guess. */
 static void share_between_core_types(const struct schedule *schedule, struct marker_cost costs[])
 {
     for (size_t raw_event = 0; raw_event < schedule->plan->raw_event_count; raw_event++) {
@@ -187,6 +188,7 @@ static const struct marker_cost *calibrate(struct thread *thread, struct arena *
     bench->thread.has_marked = true;
     bench->thread.record = &bench->record;
     bench->thread.counters = thread->counters;
+    bench->thread.counters.hardware.core_types_met = UINT8_MAX;
     bench->schedule = schedule;
     bench->samples = (struct sample *)(bench + 1);
     bench->thread.tree.setting = thread->tree.setting;
@@ -205,27 +207,75 @@ static const struct marker_cost *calibrate(struct thread *thread, struct arena *
     for (size_t slot = 0; slot < slot_count; slot++)
         in_rows[slot] = counters->counted[slot] - counters->discarded[slot];
     run_experiments(bench, thread);
+    bench->thread.counters.hardware.core_types_met = counters->hardware.core_types_met;
+    counters->hardware = bench->thread.counters.hardware;
+    hardware_charge(&counters->hardware, counters_into(counters, counters->discarded),
+                    clock_ticks());
     for (size_t slot = 0; slot < slot_count; slot++)
         STORE(counters->discarded[slot], counters->counted[slot] - in_rows[slot]);
-    counters->hardware = bench->thread.counters.hardware;
 
     for (size_t slot = 0; slot <= slot_count; slot++)
         costs[slot] = cost_from(&bench->samples[slot * EXPERIMENTS]);
+    return costs;
+}
+
+/* The kinds of core that have been calibrated, a bit each. */
+static unsigned types_in(const struct marker_cost *const measured[MAX_CORE_TYPES])
+{
+    unsigned types = 0;
+    for (size_t type = 0; type < MAX_CORE_TYPES; type++)
+        types |= (unsigned)(__atomic_load_n(&measured[type], __ATOMIC_SEQ_CST) != NULL) << type;
+    return types;
+}
+
+static const struct marker_cost *merge(const struct schedule *schedule,
+                                       const struct marker_cost *const measured[], unsigned types)
+{
+    struct marker_cost *costs =
+        arena_try_alloc(&process.lasting, (schedule->slot_count + 1) * sizeof(*costs));
+    if (!costs)
+        return NULL;
+    for (size_t type = 0; type < MAX_CORE_TYPES; type++) {
+        for (size_t slot = 0; types >> type & 1 && slot <= schedule->slot_count; slot++) {
+            if (costs[slot].inside == 0)
+                costs[slot] = measured[type][slot];
+        }
+    }
     share_between_core_types(schedule, costs);
     return costs;
 }
 
 void calibration_run_once(struct thread *thread)
 {
-    static bool has_begun[COUNT_OF(process.costs)];
+    static bool has_begun[COUNT_OF(process.costs)][MAX_CORE_TYPES];
+    static const struct marker_cost *measured[COUNT_OF(process.costs)][MAX_CORE_TYPES];
+    struct hardware *hardware = &thread->counters.hardware;
     bool user_reads = thread->record->user_reads;
-    if (__atomic_test_and_set(&has_begun[user_reads], __ATOMIC_RELAXED))
+    size_t core_type = hardware->core_type;
+    hardware->core_types_met |= 1U << core_type;
+    if (__atomic_test_and_set(&has_begun[user_reads][core_type], __ATOMIC_RELAXED))
         return;
     /* A handler's markers would land on the bench. */
     struct signal_shield shield = signal_shield_raise();
     struct arena scratch = {0};
-    STORE_RELEASE(process.costs[user_reads], calibrate(thread, &scratch));
-    own_store_add_costs(user_reads);
+    const struct marker_cost *costs = calibrate(thread, &scratch);
+    if (hardware->core_type != core_type) { /* the thread had moved, or did so meanwhile */
+        hardware->core_types_met ^= 1U << core_type;
+        __atomic_clear(&has_begun[user_reads][core_type], __ATOMIC_RELAXED);
+        core_type = hardware->core_type;
+        if (__atomic_test_and_set(&has_begun[user_reads][core_type], __ATOMIC_RELAXED))
+            costs = NULL;
+    }
+    if (costs)
+        __atomic_store_n(&measured[user_reads][core_type], costs, __ATOMIC_SEQ_CST);
+    /* A thread on another kind of core may be here too. The last to publish has seen them all. */
+    for (unsigned published = 0, types; (types = types_in(measured[user_reads])) != published;
+         published = types) {
+        STORE_RELEASE(process.costs[user_reads],
+                      merge(thread->counters.software.schedule, measured[user_reads], types));
+        own_store_add_costs(user_reads);
+        THREAD_FENCE(__ATOMIC_SEQ_CST);
+    }
     arena_release(&scratch);
     signal_shield_lower(&shield);
 }

@@ -1,4 +1,4 @@
-/* What a marker itself costs, measured on the real markers when the process first uses one. */
+/* What a marker itself costs, measured when the process first uses one on each kind of core. */
 #pragma once
 
 #include "runtime/thread.h"

@@ -40,15 +40,19 @@ ALWAYS_INLINE void end(const char *name, struct thread *thread, uintptr_t state)
         end_slowly(name, thread);
 }
 
-static NOINLINE void begin_with_hardware(const char *name, struct thread *thread)
-{
-    begin(name, thread, MARKER_HARDWARE);
-}
-
-static NOINLINE void end_with_hardware(const char *name, struct thread *thread)
-{
-    end(name, thread, MARKER_HARDWARE);
-}
+/* Apart, so that none has to save the registers that another needs. */
+#define MARKERS_IN_STATE(suffix, state)                                          \
+    static NOINLINE void begin_##suffix(const char *name, struct thread *thread) \
+    {                                                                            \
+        begin(name, thread, state);                                              \
+    }                                                                            \
+    static NOINLINE void end_##suffix(const char *name, struct thread *thread)   \
+    {                                                                            \
+        end(name, thread, state);                                                \
+    }
+MARKERS_IN_STATE(with_two_registers, MARKER_TWO_REGISTERS)
+MARKERS_IN_STATE(with_registers, MARKER_REGISTERS)
+MARKERS_IN_STATE(with_hardware, MARKER_HARDWARE)
 
 static NOINLINE void begin_if_admitted(const char *name)
 {
@@ -69,6 +73,10 @@ void region_begin(const char *name)
     struct thread *thread = thread_self;
     if (likely(thread->marker_state == MARKER_FAST))
         begin(name, thread, MARKER_FAST);
+    else if (thread->marker_state == MARKER_TWO_REGISTERS)
+        begin_with_two_registers(name, thread);
+    else if (thread->marker_state == MARKER_REGISTERS)
+        begin_with_registers(name, thread);
     else if (thread->marker_state == MARKER_HARDWARE)
         begin_with_hardware(name, thread);
     else
@@ -80,6 +88,10 @@ void region_end(const char *name)
     struct thread *thread = thread_self;
     if (likely(thread->marker_state == MARKER_FAST))
         end(name, thread, MARKER_FAST);
+    else if (thread->marker_state == MARKER_TWO_REGISTERS)
+        end_with_two_registers(name, thread);
+    else if (thread->marker_state == MARKER_REGISTERS)
+        end_with_registers(name, thread);
     else if (thread->marker_state == MARKER_HARDWARE)
         end_with_hardware(name, thread);
     else

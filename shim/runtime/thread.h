@@ -7,8 +7,10 @@
 
 /* A marker's first test. Any larger value is the stack address of a marker that is under way. */
 enum marker_state {
-    MARKER_UNSTARTED, /* also all of a thread's state in a forked child */
-    MARKER_FAST,      /* software events only */
+    MARKER_UNSTARTED,     /* also all of a thread's state in a forked child */
+    MARKER_FAST,          /* software events only */
+    MARKER_TWO_REGISTERS, /* the next with two events, as by default, and so with no loop */
+    MARKER_REGISTERS,     /* one hardware group, read in user space */
     MARKER_HARDWARE,
     MARKER_SLOW, /* the CPU's own clock is not to be trusted */
     MARKER_OFF,  /* the thread is not measured */

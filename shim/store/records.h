@@ -11,7 +11,7 @@
 
 /* Changes with any record that a store holds, as recorder and process may be different builds. */
 #define STORE_MAGIC \
-    (UINT64_C(0x7273746f72650100) + sizeof(struct region) / 8 + sizeof(struct store_header))
+    (UINT64_C(0x7273746f72650200) + sizeof(struct region) / 8 + sizeof(struct store_header))
 
 enum { STORE_SEGMENTS = 40, STORE_FIRST_SEGMENT = 64 << 10, STORE_REPLIES = 16 };
 
@@ -23,6 +23,7 @@ struct marker_cost {
     /* One marker off the fast path, over and above that. */
     double slow_begin;
     double slow_end;
+    double slow_entry; /* what a slow begin adds to the region that it enters */
     /* A patched function's call: likewise, and as a whole where it has no row. */
     double call_inside;
     double call_outside;

@@ -309,6 +309,13 @@ static void thousand_instructions(void)
     TOOL_END("known");
 }
 
+static void brief_region(void)
+{
+    TOOL_BEGIN("known");
+    __asm__ volatile(".rept 204\nnop\n.endr" ::: "memory");
+    TOOL_END("known");
+}
+
 static void thousand_nested_pairs(void)
 {
     TOOL_BEGIN("known");
@@ -357,6 +364,8 @@ static void run_workload(const char *name)
         print_longest_pair();
     else if (strcmp(name, "known") == 0)
         repeat_known_region(thousand_instructions);
+    else if (strcmp(name, "brief") == 0)
+        repeat_known_region(brief_region);
     else if (strcmp(name, "nested") == 0)
         repeat_known_region(thousand_nested_pairs);
     else

@@ -1,4 +1,6 @@
-/* hold_counter COMMAND...: runs COMMAND while a pinned event holds one counter, as a watchdog does.
+/*
+ * hold_counter [-u] COMMAND...: runs COMMAND while an event holds one counter of CPU 0. It is
+ * pinned, as a watchdog's is; with -u it is not, like that of `perf stat -a`.
  */
 #include <linux/perf_event.h>
 #include <sys/syscall.h>
@@ -7,10 +9,13 @@
 
 int main(int argc, char *argv[])
 {
+    int is_unpinned = argc > 1 && strcmp(argv[1], "-u") == 0;
+    argc -= is_unpinned;
+    argv += is_unpinned;
     struct perf_event_attr attr = {.size = sizeof(attr),
                                    .type = PERF_TYPE_HARDWARE,
                                    .config = PERF_COUNT_HW_INSTRUCTIONS,
-                                   .pinned = 1};
+                                   .pinned = !is_unpinned};
     REQUIRE(argc > 1 && syscall(SYS_perf_event_open, &attr, -1, 0, -1, 0) >= 0);
     REQUIRE(execvp(argv[1], argv + 1) == 0);
 }

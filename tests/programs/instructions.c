@@ -1,7 +1,10 @@
 /* Regions of known numbers of instructions. */
 #include <pthread.h>
 #include <regionstat.h>
+#include <sched.h>
+#include <signal.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include "cli/commands/check/known_instructions.h"
 #include "known_work.h"
@@ -87,11 +90,161 @@ static void closes(void)
     MARKED("after", 1000);
 }
 
+/* Of 204 instructions, which on the emulated PMUs are as many nanoseconds. */
+static void brief(void)
+{
+    MARKED("first", 204);
+    for (int i = 0; i < 1000; i++)
+        MARKED("brief", 204);
+}
+
+/* A parent that is little more than its children, of which the second is too short to multiplex. */
+static void family(void)
+{
+    REGION_BEGIN("parent");
+    for (int i = 0; i < 20; i++)
+        MARKED("child", 2000000);
+    MARKED("sibling", 1000);
+    REGION_END("parent");
+}
+
+static void sleeps(void)
+{
+    for (int i = 0; i < 100; i++) {
+        REGION_BEGIN("sleeps");
+        run_known_instructions(1000);
+        REQUIRE(syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 100000}, NULL) == 0);
+        REGION_END("sleeps");
+    }
+}
+
+static void move_to_cpu(int cpu)
+{
+    cpu_set_t only;
+    CPU_ZERO(&only);
+    CPU_SET(cpu, &only);
+    REQUIRE(sched_setaffinity(0, sizeof(only), &only) == 0);
+}
+
+static void migrates(void)
+{
+    for (int cpu = 0; cpu < 2; cpu++) {
+        move_to_cpu(cpu);
+        MARKED("arrival", 2);
+        for (int i = 0; i < 100; i++)
+            MARKED(cpu == 0 ? "on 0" : "on 1", 1000);
+    }
+    for (int from = 1; from >= 0; from--) {
+        const char *name = from == 1 ? "from 1 to 0" : "from 0 to 1";
+        REGION_BEGIN(name);
+        run_known_instructions(10000000);
+        move_to_cpu(!from);
+        run_known_instructions(10000000);
+        REGION_END(name);
+    }
+}
+
+static void *mark_often(void *is_done)
+{
+    for (int i = 0; i < 40000; i++)
+        MARKED("hounded", 10);
+    __atomic_store_n((int *)is_done, 1, __ATOMIC_RELAXED);
+    return NULL;
+}
+
+/* One thread is moved from CPU to CPU, at any point of its markers. */
+static void hounded(void)
+{
+    pthread_t marker;
+    int is_done = 0;
+    move_to_cpu(0);
+    REQUIRE(pthread_create(&marker, NULL, mark_often, &is_done) == 0);
+    for (int move = 0; !__atomic_load_n(&is_done, __ATOMIC_RELAXED); move++) {
+        cpu_set_t only;
+        CPU_ZERO(&only);
+        CPU_SET(move % 2, &only);
+        pthread_setaffinity_np(marker, sizeof(only), &only);
+        nanosleep(&(struct timespec){.tv_nsec = 10000 + move % 997}, NULL);
+    }
+    pthread_join(marker, NULL);
+}
+
+void known_function(void);
+__attribute__((noinline)) void known_function(void)
+{
+    run_known_instructions(1000);
+}
+
+static void calls(void)
+{
+    REGION_BEGIN("caller");
+    for (int i = 0; i < 1000; i++)
+        known_function();
+    REGION_END("caller");
+}
+
+static void forks(void)
+{
+    MARKED("before", 1000000);
+    pid_t child = fork();
+    if (child == 0) {
+        MARKED("child", 2000000);
+        exit(0);
+    }
+    REQUIRE(waitpid(child, NULL, 0) == child);
+    MARKED("after", 3000000);
+}
+
+/* Leaves a region open, with counts that no marker has read. */
+static void work_up_to_an_end(void)
+{
+    MARKED("closed", 1000000);
+    REGION_BEGIN("open");
+    run_known_instructions(2000000);
+}
+
+static void killed(void)
+{
+    work_up_to_an_end();
+    raise(SIGKILL);
+}
+
+static void execs(void)
+{
+    work_up_to_an_end();
+    execl("/proc/self/exe", "instructions", "once", NULL);
+}
+
+static void fails_to_exec(void)
+{
+    work_up_to_an_end();
+    execl("/no/such/program", "program", NULL);
+    run_known_instructions(3000000);
+    REGION_END("open");
+    MARKED("later", 1000);
+}
+
 int main(int argc, char *argv[])
 {
     static const struct test_case cases[] = {
-        {"once", once},   {"nested", nested},   {"large", large},   {"stalls", stalls},
-        {"wraps", wraps}, {"threads", threads}, {"closes", closes}, {0},
+        {"stalls", stalls},
+        {"once", once},
+        {"nested", nested},
+        {"large", large},
+        {"wraps", wraps},
+        {"threads", threads},
+        {"closes", closes},
+        {"brief", brief},
+        {"family", family},
+        {"sleeps", sleeps},
+        {"migrates", migrates},
+        {"hounded", hounded},
+        {"calls", calls},
+        {"forks", forks},
+        {"killed", killed},
+        {"execs", execs},
+        {"fails-to-exec", fails_to_exec},
+        {0},
     };
     return run_case(cases, argv[argc - 1]);
 }

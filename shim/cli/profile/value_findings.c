@@ -4,6 +4,7 @@
 
 #include "cli/profile/findings.h"
 #include "cli/profile/spell.h"
+#include "events/event.h"
 
 /* Running for this long, a program meets nearly any event that is worth asking for. */
 #define BUSY_NS 1e7
@@ -137,7 +138,11 @@ static void explain_event(struct remarks *remarks, const struct measure *event,
                             : lacks_values       ? "not counted everywhere"
                                                  : "from the fallback",
                             event->reason));
-    if (survey->never_ran > 0)
+    if (survey->never_ran > 0 && event->caveat && strstr(event->caveat, CAVEAT_SOME_CORE_TYPES))
+        remark(remarks, FINDING_REMARK, event,
+               "empty (-) in regions that ran on a kind of core that lacks it, or that were too "
+               "short for it to get a counter");
+    else if (survey->never_ran > 0)
         remark(remarks, FINDING_REMARK, event,
                "never given a counter in some regions, which were too short for the events to "
                "take turns; 'regionstat run --exact' counts them all");

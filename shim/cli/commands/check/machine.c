@@ -27,8 +27,7 @@ static const char *count_counters(struct arena *arena, const struct raw_event *f
                                   const struct plan *fixed, size_t core_type)
 {
     struct schedule_member members[MAX_GROUP_SIZE] = {0};
-    struct schedule_group group = {
-        .members = members, .hardware = true, .needs_read = filler->encoding_count > 1};
+    struct schedule_group group = {.members = members, .hardware = true};
     while (try_adding(&group, &filler->encodings[core_type]))
         continue;
     size_t general = group.size;
@@ -136,7 +135,7 @@ void machine_print_other(struct catalog *catalog, const struct terminal *termina
                                 cpu.general_counters[type], cpu.fixed_counters[type]));
     check_print_fact(arena, terminal, "estimated",
                      "nothing was tried: on that CPU, a watchdog or an event that needs one "
-                     "particular counter can mean more turns");
+                     "particular counter can mean more multiplexing");
 }
 
 void machine_print(struct catalog *catalog, const struct terminal *terminal)

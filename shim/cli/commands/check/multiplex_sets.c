@@ -94,20 +94,21 @@ static void print_multiplex_sets(const struct listing *listing, const struct pac
 {
     struct arena *arena = listing->arena;
     for (size_t i = 0; i < packing->multiplex_set_count; i++) {
-        const char *label =
-            packing->multiplex_set_count > 1 ? arena_printf(arena, "turn %zu", i + 1) : "hardware";
+        const char *label = packing->multiplex_set_count > 1
+                                ? arena_printf(arena, "multiplex set %zu", i + 1)
+                                : "hardware";
         fact(listing, label, events_in(listing, &packing->multiplex_sets[i]));
     }
     if (packing->multiplex_set_count == 1)
         fact(listing, "schedule", "all fit at once, so nothing is scaled");
     if (packing->multiplex_set_count > 1)
         fact(listing, "schedule",
-             arena_printf(arena,
-                          "%zu turns: each is counted for about %zu%% of the time and scaled, and "
-                          "a short region may miss some. 'run --exact' scales nothing%s",
-                          packing->multiplex_set_count, 100 / packing->multiplex_set_count,
-                          passes ? arena_printf(arena, ", and runs the program %zu times", passes)
-                                 : ""));
+             arena_printf(
+                 arena,
+                 "%zu multiplex sets: each is counted for about %zu%% of the time and scaled, and "
+                 "a short region may miss some. 'run --exact' scales nothing%s",
+                 packing->multiplex_set_count, 100 / packing->multiplex_set_count,
+                 passes ? arena_printf(arena, ", and runs the program %zu times", passes) : ""));
 }
 
 bool multiplex_sets_print_tried(struct arena *arena, const struct terminal *terminal,
