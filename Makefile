@@ -47,11 +47,11 @@ $(CORE): $(CORE_OBJECTS)
 	$(AR) qcs $@ $^
 
 # Binding now keeps the dynamic linker, and its large stack frame, out of markers and handlers.
-# Run as a program, the library is the recorder.
+# Run as a program, the library is the recorder. An empty _fini would cost each exit a page fault.
 $(BUILD)/libregionstat.so: $(SHIM_OBJECTS) $(CORE) shim/preload/exports.map
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(SHIM_OBJECTS) $(CORE) $(INIH) $(DEMANGLER) $(LIBC_PARTS) \
 		-Wl,--version-script=shim/preload/exports.map,--gc-sections,-z,now,-z,defs,-z,nodelete \
-		-Wl,--entry=recorder_main
+		-Wl,--entry=recorder_main,-fini=none
 
 # It exports one name, regionstat_command, by which the shim knows never to measure it.
 $(BUILD)/regionstat: $(CLI_OBJECTS) $(CORE)

@@ -31,6 +31,9 @@ struct system_call {
 long system_call_make(const struct system_call *call);
 #define system_call(...) system_call_make(SYSTEM_CALL(__VA_ARGS__))
 
+/* Without libc, and so with no errno: a failure is its negative. It obeys no filter. */
+long system_call_unchecked(long number, long a, long b, long c, long d, long e, long f);
+
 /* Waits, for 10 ms at most, for the calls that other threads have already found allowed. */
 void system_calls_drain(void);
 void system_call_sleep(int64_t ns);

@@ -24,7 +24,7 @@ static const char *variable_value(const struct plan_request *request, const char
 
 static const char *variable_origin(struct loader *loader, const char *name, const char *flag)
 {
-    const char *variable = arena_printf(loader->arena, PREFIX "%s", name);
+    const char *variable = arena_join(loader->arena, STRINGS(PREFIX, name));
     for (const char *const *set = loader->request->set_by_flags; flag && set && *set; set++) {
         if (strcmp(*set, variable) == 0)
             return flag;

@@ -20,7 +20,7 @@ enum {
 };
 
 /* What a forked child needs, whose copy of the threads' own state is wiped. */
-static uint64_t ids[REMEMBERED_IDS];
+PLACED_LAST uint64_t descriptor_ids[REMEMBERED_IDS];
 static int lowest_fd = INT_MAX;
 static int highest_fd;
 
@@ -100,7 +100,7 @@ int descriptor_move_away(int fd, bool *within_limit)
 
 static void remember(const struct descriptor *descriptor)
 {
-    STORE(ids[descriptor->fd % REMEMBERED_IDS], descriptor->id);
+    STORE(descriptor_ids[descriptor->fd % REMEMBERED_IDS], descriptor->id);
     for (int seen = LOAD(lowest_fd); descriptor->fd < seen;)
         seen = __sync_val_compare_and_swap(&lowest_fd, seen, descriptor->fd);
     for (int seen = LOAD(highest_fd); descriptor->fd > seen;)
@@ -132,7 +132,7 @@ bool descriptor_is_ours(const struct descriptor *descriptor)
 void descriptor_close(struct descriptor *descriptor)
 {
     if (descriptor_is_ours(descriptor)) {
-        STORE(ids[descriptor->fd % REMEMBERED_IDS], 0);
+        STORE(descriptor_ids[descriptor->fd % REMEMBERED_IDS], 0);
         file_close(descriptor->fd);
     }
     if (descriptor->id && descriptor->within_limit)
@@ -142,7 +142,7 @@ void descriptor_close(struct descriptor *descriptor)
 
 static bool close_if_remembered(int fd)
 {
-    struct descriptor descriptor = {.id = LOAD(ids[fd % REMEMBERED_IDS]), .fd = fd};
+    struct descriptor descriptor = {.id = LOAD(descriptor_ids[fd % REMEMBERED_IDS]), .fd = fd};
     return descriptor_is_ours(&descriptor) && file_close(fd) == 0;
 }
 

@@ -15,7 +15,7 @@
 enum { LOWEST_ADDRESS = 1 << 16, SEARCH_STEP = 1 << 16, MOST_TRIES = 4096 };
 
 uint32_t vector_kind;
-uintptr_t return_stub_targets[RETURN_STUB_COUNT];
+PLACED_LAST uintptr_t return_stub_targets[RETURN_STUB_COUNT];
 uintptr_t return_stub_skew = RETURN_STUB_SKEW;
 size_t return_stub_mask;
 

@@ -6,6 +6,7 @@
 #include "runtime/open_path.h"
 #include "runtime/pause.h"
 #include "runtime/process.h"
+#include "recorder/client/spawn.h"
 
 /* Markers that came before the libraries could be loaded keep their rows, with fewer events. */
 static void restart_with_all_events(struct thread *thread)
@@ -35,6 +36,7 @@ __attribute__((constructor)) static void start(int argc, char *argv[])
         forks_install();
         signals_install();
     }
+    recorder_spawn_await();
     resume_self(marked_early);
     if (marked_early)
         restart_with_all_events(marked_early);

@@ -132,32 +132,10 @@ EXPORT int prctl(int option, ...)
 /* Allocators and sanitizers call syscall() before dlsym() can be used. */
 static long without_libc(long number, long a, long b, long c, long d, long e, long f)
 {
-#if defined(__x86_64__)
-    register long fourth __asm__("r10") = d;
-    register long fifth __asm__("r8") = e;
-    register long sixth __asm__("r9") = f;
-    long result = number;
-    __asm__ volatile("syscall"
-                     : "+a"(result)
-                     : "D"(a), "S"(b), "d"(c), "r"(fourth), "r"(fifth), "r"(sixth)
-                     : "rcx", "r11", "memory");
-#else
-    register long call __asm__("x8") = number;
-    register long result __asm__("x0") = a;
-    register long second __asm__("x1") = b;
-    register long third __asm__("x2") = c;
-    register long fourth __asm__("x3") = d;
-    register long fifth __asm__("x4") = e;
-    register long sixth __asm__("x5") = f;
-    __asm__ volatile("svc #0"
-                     : "+r"(result)
-                     : "r"(call), "r"(second), "r"(third), "r"(fourth), "r"(fifth), "r"(sixth)
-                     : "memory");
-#endif
-    long returned = result;
-    if (returned >= 0 || returned < -4095)
-        return returned;
-    errno = (int)-returned;
+    long result = system_call_unchecked(number, a, b, c, d, e, f);
+    if (result >= 0 || result < -4095)
+        return result;
+    errno = (int)-result;
     return -1;
 }
 

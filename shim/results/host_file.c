@@ -301,7 +301,7 @@ static int put_in_place(struct host_file *file, size_t part, struct draft *draft
 int host_file_rewrite(struct host_file *file, const struct result_writing *writing,
                       host_entry_loader *load)
 {
-    static struct draft drafts[HOST_PARTS];
+    struct draft *drafts = writing->draft;
     int error = directory_make(writing->place->directory);
     size_t opened = 0;
     for (; opened < HOST_PARTS && !error; opened += !error) {

@@ -33,6 +33,7 @@ typedef struct result_source *host_entry_loader(struct host_entry *entry);
  */
 int host_file_append(struct host_file **files, const struct result_writing *writing,
                      struct host_entry *entry, struct result_source *source);
+/* This and the above need HOST_PARTS drafts in `writing`. */
 int host_file_rewrite(struct host_file *file, const struct result_writing *writing,
                       host_entry_loader *load);
 /* The entry stays in the files as it is. */

@@ -86,6 +86,8 @@ bool own_result_write(enum own_writing how)
     call_on_stack(write_files, writing, stack + STACK_SIZE);
     signal_shield_lower(&shield);
     bool is_written = !writing->error;
-    arena_release(&arena);
+    /* The process's end does that sooner. */
+    if (process.own->store.header->ending.kind != ENDING_EXIT)
+        arena_release(&arena);
     return is_written;
 }

@@ -101,7 +101,7 @@ struct merging {
     bool is_survey;
     struct exact_info surveyed;
     struct host_file *host_files;
-    struct draft draft;
+    struct draft drafts[HOST_PARTS];
 };
 
 static void write_rows(struct result_source *source, size_t process_index, struct text *out)
@@ -114,7 +114,7 @@ static void write_rows(struct result_source *source, size_t process_index, struc
 
 static bool write_result(struct merging *merging)
 {
-    const struct result_writing writing = {.place = &merging->place, .draft = &merging->draft};
+    const struct result_writing writing = {.place = &merging->place, .draft = merging->drafts};
     struct host_entry entry = {0};
     if (merging->schedule->plan->host_layout &&
         host_file_append(&merging->host_files, &writing, &entry, &merging->source) == 0) {

@@ -14,7 +14,7 @@
 #include "base/signal_shield.h"
 #include "recorder/protocol.h"
 
-enum { STACK_SIZE = 16 << 10, BORROWS_MEMORY = CLONE_VM | CLONE_VFORK | CLONE_UNTRACED };
+enum { STACK_SIZE = 2 << 10, BORROWS_MEMORY = CLONE_VM | CLONE_VFORK | CLONE_UNTRACED };
 
 /* Under this name, sanitizers do not take it for a fork. */
 int plain_clone(int (*function)(void *), void *stack, int flags, void *argument,
@@ -40,21 +40,20 @@ static bool find_own_files(struct spawning *spawning)
     return spawning->linker && spawning->arguments[1];
 }
 
-/* This and the next borrow the program's memory, where system_call() would leave a trace. */
-static int become_recorder(void *argument)
+/* This and the next borrow the program's memory, its errno too, while it runs on. */
+__attribute__((no_sanitize("thread"))) static int become_recorder(void *argument)
 {
     const struct spawning *spawning = argument;
-    syscall(SYS_dup3, spawning->listener, RECORDER_LISTENER_FD, 0);
-    syscall(SYS_fcntl, RECORDER_LISTENER_FD, F_SETFD, 0);
+    system_call_unchecked(SYS_dup3, spawning->listener, RECORDER_LISTENER_FD, 0, 0, 0, 0);
+    system_call_unchecked(SYS_fcntl, RECORDER_LISTENER_FD, F_SETFD, 0, 0, 0, 0);
     for (int fd = 0; fd < RECORDER_LISTENER_FD; fd++)
-        syscall(SYS_close, fd);
-    syscall(SYS_setsid);
-    syscall(SYS_execve, spawning->linker, spawning->arguments, spawning->environment);
-    return 1;
+        system_call_unchecked(SYS_close, fd, 0, 0, 0, 0, 0);
+    return (int)system_call_unchecked(SYS_execve, (long)spawning->linker, (long)spawning->arguments,
+                                      (long)spawning->environment, 0, 0, 0);
 }
 
 /* It ends at once, so that the recorder is nobody's child. */
-static int start_orphan(void *argument)
+__attribute__((no_sanitize("thread"))) static int start_orphan(void *argument)
 {
     const struct spawning *spawning = argument;
     plain_clone(become_recorder, spawning->stacks + STACK_SIZE, BORROWS_MEMORY, argument);
@@ -102,8 +101,7 @@ static char **environment_for(struct arena *arena, const struct recorder_setup *
 
 static bool may_spawn(void)
 {
-    static const short calls[] = {SYS_clone, SYS_dup3,   SYS_close, SYS_setsid,
-                                  SYS_exit,  SYS_execve, SYS_wait4};
+    static const short calls[] = {SYS_clone, SYS_dup3, SYS_close, SYS_exit, SYS_execve, SYS_wait4};
     for (size_t i = 0; i < COUNT_OF(calls); i++) {
         if (!sandbox_allows(SYSTEM_CALL(calls[i])))
             return false;
@@ -111,23 +109,41 @@ static bool may_spawn(void)
     return true;
 }
 
+static int middle_process;
+
+/* The caller goes on meanwhile, but for under Valgrind and qemu-user, which have only vfork. */
+static void start_middle_process(struct spawning *spawning)
+{
+    char *stack = spawning->stacks + 2 * (size_t)STACK_SIZE;
+    const char *preloaded = environment_get(environ, "LD_PRELOAD");
+    if (!preloaded || !strstr(preloaded, "vgpreload"))
+        middle_process = plain_clone(start_orphan, stack, BORROWS_MEMORY & ~CLONE_VFORK, spawning);
+    if (middle_process <= 0)
+        middle_process = plain_clone(start_orphan, stack, BORROWS_MEMORY, spawning);
+}
+
 void recorder_spawn(struct arena *arena, const struct recorder_setup *setup, int listener)
 {
-    struct spawning spawning = {.arguments = {RECORDER_TITLE},
-                                .environment = environment_for(arena, setup),
-                                .listener = listener,
-                                .stacks = arena_alloc(arena, 2 * (size_t)STACK_SIZE)};
-    if (!may_spawn() || !find_own_files(&spawning))
+    struct spawning *spawning = arena_alloc(arena, sizeof(*spawning));
+    *spawning = (struct spawning){.arguments = {RECORDER_TITLE},
+                                  .environment = environment_for(arena, setup),
+                                  .listener = listener,
+                                  .stacks = arena_alloc(arena, 2 * (size_t)STACK_SIZE)};
+    if (!may_spawn() || !find_own_files(spawning))
         return;
     /* The recorder keeps every signal blocked for life. */
     struct signal_shield shield = signal_shield_raise();
-    if (adopts_orphans()) {
-        start_under_keeper(&spawning);
-    } else {
-        int child = plain_clone(start_orphan, spawning.stacks + 2 * (size_t)STACK_SIZE,
-                                BORROWS_MEMORY, &spawning);
-        if (child > 0)
-            system_call(SYS_wait4, child, NULL, __WALL);
-    }
+    if (adopts_orphans())
+        start_under_keeper(spawning);
+    else
+        start_middle_process(spawning);
     signal_shield_lower(&shield);
+}
+
+void recorder_spawn_await(void)
+{
+    while (middle_process > 0 && system_call(SYS_wait4, middle_process, NULL, __WALL) < 0 &&
+           errno == EINTR)
+        continue;
+    middle_process = 0;
 }

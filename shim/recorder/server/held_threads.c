@@ -38,7 +38,6 @@ struct held_thread {
     uint64_t head_when_seen;
 };
 
-static char buffer[USAGE_BUFFER_SIZE];
 static size_t arrivals;
 
 static int compare_serials(const void *left, const void *right)
@@ -108,7 +107,7 @@ bool held_threads_add(struct held_threads *threads, const struct message *messag
     if (!thread)
         return false;
     thread->record = message->thread;
-    arrivals++;
+    arrivals += message->serial > 1 && message->group == 0;
     /* The program has closed the old ones, which would go on taking counters. */
     close_groups(thread, message->group, message->group);
     struct held_fd *all = has_room && fd_count > 0 && message->group <= UINT16_MAX
@@ -142,7 +141,8 @@ static pid_t find_tid(pid_t pid, pid_t own_tid)
     for (const struct dirent *task; tasks && !found && (task = readdir(tasks));) {
         pid_t tid = (pid_t)strtol(task->d_name, NULL, 10);
         struct outside_usage seen;
-        if (tid > 0 && usage_of_thread(pid, tid, buffer, &seen) && seen.own_tid == own_tid)
+        if (tid > 0 && usage_of_thread(pid, tid, recorder.scratch->usage, &seen) &&
+            seen.own_tid == own_tid)
             found = tid;
     }
     if (tasks)
@@ -165,7 +165,8 @@ static bool look_at(const struct held_threads *threads, struct held_thread *thre
     for (int attempt = 0; attempt < BASELINE_ATTEMPTS; attempt++) {
         uint64_t head = head_of(thread);
         if (!threads->ids->proc_pid || !thread->tid ||
-            !usage_of_thread(threads->ids->proc_pid, thread->tid, buffer, &thread->seen))
+            !usage_of_thread(threads->ids->proc_pid, thread->tid, recorder.scratch->usage,
+                             &thread->seen))
             return false;
         thread->head_when_seen = head_of(thread);
         if (thread->head_when_seen == head)
@@ -247,7 +248,8 @@ static struct usage observe_process(struct observer *observer)
 {
     const struct held_threads *threads = CONTAINER_OF(observer, struct held_threads, observer);
     return threads->ids->pid && threads->ids->proc_pid
-               ? usage_of_process(threads->ids->pid, threads->ids->proc_pid, buffer)
+               ? usage_of_process(threads->ids->pid, threads->ids->proc_pid,
+                                  recorder.scratch->usage)
                : (struct usage){.cpu_ns = -1};
 }
 

@@ -28,5 +28,5 @@ int64_t held_threads_tend(struct held_threads *threads);
 void held_threads_sweep(struct held_threads *threads);
 void held_threads_release(struct held_threads *threads);
 
-/* How many threads have been added since the last call. */
+/* How many threads have been added since the last call, besides each process's first. */
 size_t held_threads_take_arrivals(void);

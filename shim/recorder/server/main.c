@@ -19,7 +19,7 @@
 
 #define LINGER_NS (NS_PER_SECOND / 2)
 #define NS_PER_MS (NS_PER_SECOND / 1000)
-enum { EVENTS_AT_ONCE = 256, MOST_CPUS = 8192, ARRIVALS_WORTH_A_NAP = 8 };
+enum { EVENTS_AT_ONCE = 256, MOST_CPUS = 8192, ARRIVALS_WORTH_A_NAP = 2 };
 
 struct recorder recorder;
 
@@ -39,6 +39,7 @@ void recorder_unwatch(int fd)
 /* It starts with all that the program had, which may be one CPU and a real-time priority. */
 static void let_go_of_the_program(void)
 {
+    setsid();
     file_close_from(RECORDER_LISTENER_FD + 1);
     say_remember_stderr();
     prctl(PR_SET_NAME, RECORDER_TITLE);
@@ -107,7 +108,7 @@ static void nap_if_threads_pour_in(void)
         arrivals = 0;
     }
     arrivals += held_threads_take_arrivals();
-    if (arrivals >= ARRIVALS_WORTH_A_NAP && members_count() < arrivals && members_are_current())
+    if (arrivals >= ARRIVALS_WORTH_A_NAP && members_are_current())
         system_call_sleep(NS_PER_MS);
 }
 
@@ -152,6 +153,7 @@ void recorder_main(void)
     recorder.start_ns = recorder.now_ns = clock_ns(CLOCK_MONOTONIC);
     let_go_of_the_program();
     describe_run();
+    recorder.scratch = arena_alloc(&recorder.lasting, sizeof(*recorder.scratch));
     recorder.epoll = epoll_create1(0);
     if (!recorder_watch(RECORDER_LISTENER_FD, &listener))
         _exit(EXIT_FAILURE);

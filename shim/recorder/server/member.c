@@ -17,7 +17,6 @@ static struct {
     struct member *member; /* whose store is ours to write, or NULL */
     struct finish finish;
     struct arena scratch;
-    struct draft draft;
 } present;
 
 void member_reply(const struct member *member, uint32_t request, int first, int second)
@@ -96,7 +95,7 @@ static struct result_writing writing_for(const struct member *member)
     bool is_checkpoint = member->ending.kind == ENDING_NONE;
     return (struct result_writing){
         .place = &recorder.place,
-        .draft = &present.draft,
+        .draft = recorder.scratch->drafts,
         .may_be_unnamed = is_checkpoint && recorder.proc_pid,
         .is_durable = is_checkpoint && recorder.now_ns - recorder.start_ns > DURABLE_AFTER_NS};
 }

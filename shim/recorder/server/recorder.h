@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "counters/usage.h"
 #include "results/host_file.h"
 
 /* What an event of the main loop is about: the first member of a struct. */
@@ -19,6 +20,11 @@ struct recorder {
     size_t held_fds; /* of threads' counters */
     size_t fd_limit;
     struct arena lasting;
+    /* Not static, as every measured process would map it. */
+    struct {
+        char usage[USAGE_BUFFER_SIZE];
+        struct draft drafts[HOST_PARTS];
+    } * scratch;
 };
 
 extern struct recorder recorder __attribute__((visibility("hidden")));
