@@ -279,3 +279,9 @@ CPP
     assert_equal "$output" 'execv execvp execl ssignal _Exit '
     assert_equal "$(results) $(ini ended) $(cell /a notes)" '1 exit 5 '
 }
+
+@test "under Valgrind, all rows are kept" {
+    need_command valgrind
+    run -0 shimmed valgrind -q --tool=none "$PROGRAMS/steps" repeat=3000 [ +r%d -r%d ]
+    assert_equal "$output $(query 'SELECT count(*) FROM rows WHERE depth = 1')" ' 3000'
+}

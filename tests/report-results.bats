@@ -149,3 +149,18 @@ set_aside() {
     assert_equal "$(summed 'ranks, "page-faults.min", "page-faults.max"' "program = 'app'" \
         --value page-faults out)" '2|301|4020'
 }
+
+@test "the results of format 2 in the fixtures open whole, in both layouts" {
+    local fixtures=$ROOT/tests/fixtures/format-2
+    mkdir merged
+    "$REGIONSTAT" report --format csv "$fixtures/process" >merged/process.csv
+    assert_equal "$(RESULTS=merged query "SELECT threads, calls, \"page-faults\", faults_per_call FROM rows
+        WHERE path = '/task'")" '4|4|40|10'
+    regionstat report "$fixtures/process"
+    assert_contains "$text" 'signal 9 (SIGKILL)'
+    rm merged/*
+    "$REGIONSTAT" report --format csv "$fixtures/host" >merged/host.csv
+    assert_equal "$(RESULTS=merged query "SELECT program, \"page-faults\" FROM rows WHERE path = '/' ORDER BY 1" |
+        xargs)" 'guest_stacks|5005 steps|147'
+    assert_equal "$(RESULTS=merged query "SELECT \"page-faults\" FROM rows WHERE region = 'child'")" 22
+}

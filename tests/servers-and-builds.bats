@@ -36,6 +36,18 @@ PAIR="$(uname -n).csv $(uname -n).ini"
     assert_equal "$(query "SELECT thread FROM rows WHERE path = '/a' AND threads > 1")" '(other names)'
 }
 
+@test "threads that run one after another add up in the elapsed time, and those side by side do not" {
+    shimmed "$PROGRAMS/steps" repeat=4 [ threads=2 [ +nap wait_ms=50 -nap ] ]
+    assert_between "$(query "SELECT count(*) FROM rows AS one, rows AS other
+        WHERE one.path = '/' AND other.path = '/' AND one.thread_index > 0
+        AND other.thread_start_ns > one.thread_start_ns + one.time_ns")" 24 28
+    mkdir merged
+    "$REGIONSTAT" report --format csv >merged/report.csv
+    local elapsed summed
+    IFS='|' read -r elapsed summed < <(RESULTS=merged query "SELECT elapsed_ns, time_ns FROM rows WHERE path = '/nap'")
+    assert_between "$elapsed" 2e8 $((summed * 9 / 10))
+}
+
 @test "memory is flat in the program and in the recorder" {
     local peak='system=awk "/VmHWM/ { print \$2 }" /proc/$PPID/status /proc/$(cat recorder)/status >>peaks'
     local batch=(repeat=1000 '[' threads=4 '[' +request -request ']' ']')

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "config/loader.h"
+#include "config/result_columns.h"
 #include "events/added_values.h"
 #include "events/derived.h"
 #include "events/kernel_events.h"
@@ -15,12 +16,12 @@ enum { MAX_DEFINITIONS = 1024, MAX_LISTED_NAMES = 1024 };
 /* In a result, or in the CSV of a report. */
 static bool is_fixed_column(const char *name)
 {
-    static const char columns[][13] = {
-        "run",        "host",   "rank",      "pid",         "program", "thread_index",
-        "tid",        "thread", "region",    "path",        "depth",   "calls",
-        "time_ns",    "min_ns", "max_ns",    "overhead_ns", "notes",   "threads",
-        "elapsed_ns", "ranks",  "repeat_of", "definitions"};
+    static const char columns[][12] = {"elapsed_ns", "ranks", "repeat_of", "definitions"};
     static const char endings[][10] = {".self", ".coverage", ".min", ".mean", ".max", ".max_at"};
+    for (size_t i = 0; i < RESULT_COLUMN_COUNT; i++) {
+        if (same_word(name, result_columns[i].name))
+            return true;
+    }
     for (size_t i = 0; i < COUNT_OF(columns); i++) {
         if (same_word(name, columns[i]))
             return true;

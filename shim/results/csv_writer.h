@@ -1,8 +1,8 @@
 /* The one writer of a result's rows. Async-signal-safe. */
 #pragma once
 
+#include "config/result_columns.h"
 #include "events/formula.h"
-#include "results/columns.h"
 #include "results/count.h"
 #include "results/result_info.h"
 

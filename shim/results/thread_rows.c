@@ -70,6 +70,9 @@ void thread_rows_write(struct csv_writer *writer, const struct snapshot *snapsho
     struct result_row *cells = &writer->row;
     cells->cells[COLUMN_THREAD_INDEX].number = thread->is_fold ? NO_NUMBER : (int64_t)thread->index;
     cells->cells[COLUMN_TID].number = thread->is_fold ? NO_NUMBER : thread->tid;
+    cells->cells[COLUMN_THREAD_START_NS].number =
+        thread->is_fold ? NO_NUMBER
+                        : whole_number_near((double)thread->started_at * snapshot->ns_per_tick);
     cells->cells[COLUMN_THREAD].text = thread->name;
     count_add_up_estimates(snapshot);
     struct path path = {.arena = snapshot->arena};

@@ -28,6 +28,7 @@ void own_store_start(const struct plan *plan)
     header->pid = own->pid;
     header->parent_pid = (pid_t)system_call(SYS_getppid);
     header->start_ns = clock_ns(CLOCK_REALTIME);
+    header->start_ticks = clock_ticks();
     header->uses_cpu_ticks = clock_uses_cpu_ticks;
     header->wants_checkpoints = plan->checkpoint;
     header->wants_host_layout = plan->host_layout;

@@ -44,13 +44,20 @@ static char **settings_from(char *const environment[])
     return copy;
 }
 
+/* Valgrind has neither the clone() that starts one, nor the mremap() that grows a shared store. */
+static bool wants_recorder(void)
+{
+    const char *preloaded = environment_get(environ, "LD_PRELOAD");
+    return plan->recorder && !(preloaded && strstr(preloaded, "vgpreload"));
+}
+
 /* A process that has become another user, or has another root, could not do this by itself. */
 static void find_place_and_recorder(void)
 {
     const struct run *run = &process.run;
     struct result_place *place = &process.place;
     process.has_connection =
-        plan->recorder && connection_follow_ticket(environ, run->directory, &ticket);
+        wants_recorder() && connection_follow_ticket(environ, run->directory, &ticket);
     if (!process.has_connection)
         ticket = (struct ticket){.owner = (uid_t)system_call(SYS_geteuid),
                                  .uses_cpu_ticks = clock_kernel_trusts_cpu_ticks()};
@@ -66,7 +73,7 @@ static void find_place_and_recorder(void)
     ticket.uses_stand_in = place->meant_for != NULL;
     const struct recorder_setup setup = {place, run->name,
                                          run->launch.job_run || run->launch.rank >= 0};
-    process.has_connection = plan->recorder && connection_open(&process.lasting, &setup);
+    process.has_connection = wants_recorder() && connection_open(&process.lasting, &setup);
 }
 
 static void start_measuring(void)

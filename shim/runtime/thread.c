@@ -97,6 +97,7 @@ static struct thread *thread_create(uint64_t index)
                                      .counters = thread->counters.software.state,
                                      .paused_at = now,
                                      .index = index,
+                                     .started_at = now - own->store.header->start_ticks,
                                      .tid = tid,
                                      .is_early = schedule == process.early_schedule};
     usage_own_name(record->name);

@@ -10,8 +10,9 @@
 #include "regions/tree.h"
 
 /* Changes with any record that a store holds, as recorder and process may be different builds. */
-#define STORE_MAGIC \
-    (UINT64_C(0x7273746f72650200) + sizeof(struct region) / 8 + sizeof(struct store_header))
+#define STORE_MAGIC                                                                           \
+    (UINT64_C(0x7273746f72650200) + sizeof(struct region) / 8 + sizeof(struct store_header) + \
+     sizeof(struct thread_record))
 
 enum { STORE_SEGMENTS = 40, STORE_FIRST_SEGMENT = 64 << 10, STORE_REPLIES = 16 };
 
@@ -40,6 +41,7 @@ struct thread_record {
     int64_t paused_at;  /* 0 unless the shim is at work in the thread, or it has ended */
     struct usage usage; /* as the thread, or through it the process, ended */
     uint64_t index;
+    int64_t started_at; /* in ticks after the process */
     pid_t tid;
     uint8_t has_ended;
     uint8_t is_fold;
@@ -81,6 +83,7 @@ struct store_header {
     size_t description_size;
     struct slot_layout layout;
     int64_t start_ns; /* since the epoch */
+    int64_t start_ticks;
     pid_t pid;
     pid_t parent_pid;
     struct usage usage_before; /* of threads that had ended by the exec */

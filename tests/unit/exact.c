@@ -69,18 +69,18 @@ int main(void)
     const struct run run = {.name = "joined", .directory = "joined"};
     CHECK_EQUAL(exact_merge(plan, STRINGS("1", "2"), 2, &run), 0);
 
-    const char *header =
-        "run,host,rank,pid,process_index,program,thread_index,tid,thread,threads,region,path,depth,"
-        "calls,time_ns,time_ns.self,min_ns,max_ns,overhead_ns,page-faults,"
-        "page-faults.self,both,both.self,both.coverage,per_call,notes";
+    const char *header = "run,host,rank,pid,process_index,program,thread_index,tid,thread,threads,"
+                         "thread_start_ns,region,path,depth,"
+                         "calls,time_ns,time_ns.self,min_ns,max_ns,overhead_ns,page-faults,"
+                         "page-faults.self,both,both.self,both.coverage,per_call,notes";
     check_lines("joined/app.host.10.csv",
-                STRINGS(header, "joined,host,,10,0,app,0,,,,,/,,1,900,,,,,9,,30,,1,30,",
-                        "joined,host,,10,0,app,0,,,,,/a,,2,400,,,,,4,,-10,,1,-5,differs",
-                        "joined,host,,10,0,app,0,,,,,/moved,,1,7,,,,,1,,,,,,unmatched",
-                        "joined,host,,10,0,app,1,,,,,/,,1,800,,,,,8,,65,,1,65,",
-                        "joined,host,,10,0,app,1,,,,,/moved,,,,,,,,,,,,,,unmatched"));
+                STRINGS(header, "joined,host,,10,0,app,0,,,,,,/,,1,900,,,,,9,,30,,1,30,",
+                        "joined,host,,10,0,app,0,,,,,,/a,,2,400,,,,,4,,-10,,1,-5,differs",
+                        "joined,host,,10,0,app,0,,,,,,/moved,,1,7,,,,,1,,,,,,unmatched",
+                        "joined,host,,10,0,app,1,,,,,,/,,1,800,,,,,8,,65,,1,65,",
+                        "joined,host,,10,0,app,1,,,,,,/moved,,,,,,,,,,,,,,unmatched"));
     check_lines("joined/app.host.11.csv",
-                STRINGS(header, "joined,host,,11,0,app,0,,,,,/,,1,1,,,,,1,,999,,1,999,differs"));
+                STRINGS(header, "joined,host,,11,0,app,0,,,,,,/,,1,1,,,,,1,,999,,1,999,differs"));
 
     struct result_info info;
     CHECK(result_info_read(&arena, "joined/app.host.10.ini", &info));

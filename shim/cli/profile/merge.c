@@ -146,7 +146,7 @@ static void keep_root_row(struct merge *merge, struct node *node, const struct r
         node,
         part,
         {
-            .start_ns = row->extras[EXTRA_THREAD_START_NS]->number,
+            .start_ns = row->fields[COLUMN_THREAD_START_NS]->number,
             .time_ns = totals[MEASURE_ELAPSED],
             .self_ns = layout->quantities[MEASURE_TIME].self->number,
             .cpu_ns = part.threads > 0 ? cpu_ns : NAN,

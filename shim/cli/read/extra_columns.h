@@ -1,8 +1,7 @@
-/* Columns that are no measures and that a result may lack. All but the first are a report's. */
+/* Columns that are no measures, and that only a report's CSV has. */
 #pragma once
 
 enum extra_column {
-    EXTRA_THREAD_START_NS, /* after its process's start */
     EXTRA_RANKS,
     EXTRA_IDLE_THREADS,
     EXTRA_IDLE_NS,
@@ -13,4 +12,4 @@ enum extra_column {
 };
 
 static const char *const extra_columns[EXTRA_COLUMN_COUNT] = {
-    "thread_start_ns", "ranks", "threads.idle", "time_ns.idle", "repeat_of", "definitions"};
+    "ranks", "threads.idle", "time_ns.idle", "repeat_of", "definitions"};

@@ -8,7 +8,7 @@
 #include "base/arena.h"
 #include "cli/read/amount.h"
 #include "cli/read/extra_columns.h"
-#include "results/columns.h"
+#include "config/result_columns.h"
 
 /* A column, holding its cell of the current row. One that the file lacks is always empty. */
 struct csv_column {

@@ -119,8 +119,8 @@ static int start_recorder(struct arena *arena, const struct recorder_setup *setu
         system_call(SYS_setsockopt, fd, SOL_SOCKET, SO_PASSCRED, &yes, sizeof(yes)) == 0 &&
         system_call(SYS_listen, fd, INT_MAX) == 0;
     int error = listens ? connect_again((union held_socket){.word = 0}) : -errno;
-    if (!error)
-        recorder_spawn(arena, setup, fd);
+    if (!error && !recorder_spawn(arena, setup, fd))
+        error = -ECHILD;
     file_close(fd);
     return error;
 }

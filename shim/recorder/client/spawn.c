@@ -14,7 +14,7 @@
 #include "base/signal_shield.h"
 #include "recorder/protocol.h"
 
-enum { STACK_SIZE = 2 << 10, BORROWS_MEMORY = CLONE_VM | CLONE_VFORK | CLONE_UNTRACED };
+enum { STACK_SIZE = 2 << 10, BORROWS_MEMORY = CLONE_VM | CLONE_UNTRACED };
 
 /* Under this name, sanitizers do not take it for a fork. */
 int plain_clone(int (*function)(void *), void *stack, int flags, void *argument,
@@ -56,7 +56,8 @@ __attribute__((no_sanitize("thread"))) static int become_recorder(void *argument
 __attribute__((no_sanitize("thread"))) static int start_orphan(void *argument)
 {
     const struct spawning *spawning = argument;
-    plain_clone(become_recorder, spawning->stacks + STACK_SIZE, BORROWS_MEMORY, argument);
+    plain_clone(become_recorder, spawning->stacks + STACK_SIZE, BORROWS_MEMORY | CLONE_VFORK,
+                argument);
     return 0;
 }
 
@@ -68,17 +69,18 @@ static bool adopts_orphans(void)
 }
 
 /* A child with no exit signal is hidden from wait(), but one that execs gets a signal again. */
-static void start_under_keeper(struct spawning *spawning)
+static bool start_under_keeper(struct spawning *spawning)
 {
-    if (system_call(SYS_clone, CLONE_UNTRACED) != 0)
-        return;
+    long keeper = system_call(SYS_clone, CLONE_UNTRACED);
+    if (keeper != 0)
+        return keeper > 0;
     system_call(SYS_prctl, PR_SET_NAME, RECORDER_TITLE);
     start_orphan(spawning);
     system_call(SYS_setsid);
     system_call(SYS_chdir, "/");
     file_close_from(0);
     system_call(SYS_wait4, -1, NULL, __WALL);
-    system_call(SYS_exit_group, 0);
+    return system_call(SYS_exit_group, 0) == 0;
 }
 
 static char **environment_for(struct arena *arena, const struct recorder_setup *setup)
@@ -111,18 +113,7 @@ static bool may_spawn(void)
 
 static int middle_process;
 
-/* The caller goes on meanwhile, but for under Valgrind and qemu-user, which have only vfork. */
-static void start_middle_process(struct spawning *spawning)
-{
-    char *stack = spawning->stacks + 2 * (size_t)STACK_SIZE;
-    const char *preloaded = environment_get(environ, "LD_PRELOAD");
-    if (!preloaded || !strstr(preloaded, "vgpreload"))
-        middle_process = plain_clone(start_orphan, stack, BORROWS_MEMORY & ~CLONE_VFORK, spawning);
-    if (middle_process <= 0)
-        middle_process = plain_clone(start_orphan, stack, BORROWS_MEMORY, spawning);
-}
-
-void recorder_spawn(struct arena *arena, const struct recorder_setup *setup, int listener)
+bool recorder_spawn(struct arena *arena, const struct recorder_setup *setup, int listener)
 {
     struct spawning *spawning = arena_alloc(arena, sizeof(*spawning));
     *spawning = (struct spawning){.arguments = {RECORDER_TITLE},
@@ -130,14 +121,15 @@ void recorder_spawn(struct arena *arena, const struct recorder_setup *setup, int
                                   .listener = listener,
                                   .stacks = arena_alloc(arena, 2 * (size_t)STACK_SIZE)};
     if (!may_spawn() || !find_own_files(spawning))
-        return;
+        return false;
     /* The recorder keeps every signal blocked for life. */
     struct signal_shield shield = signal_shield_raise();
-    if (adopts_orphans())
-        start_under_keeper(spawning);
-    else
-        start_middle_process(spawning);
+    bool has_keeper = adopts_orphans() && start_under_keeper(spawning);
+    if (!has_keeper)
+        middle_process = plain_clone(start_orphan, spawning->stacks + 2 * (size_t)STACK_SIZE,
+                                     BORROWS_MEMORY, spawning);
     signal_shield_lower(&shield);
+    return has_keeper || middle_process > 0;
 }
 
 void recorder_spawn_await(void)

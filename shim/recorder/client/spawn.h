@@ -10,6 +10,6 @@ struct recorder_setup {
 };
 
 /* The caller keeps its copy of the listening socket. */
-void recorder_spawn(struct arena *arena, const struct recorder_setup *setup, int listener);
+bool recorder_spawn(struct arena *arena, const struct recorder_setup *setup, int listener);
 /* Before the program runs: waits until the recorder shares nothing with it. */
 void recorder_spawn_await(void);

@@ -15,6 +15,7 @@ enum result_column {
     COLUMN_TID,
     COLUMN_THREAD,
     COLUMN_THREADS,
+    COLUMN_THREAD_START_NS,
     COLUMN_REGION,
     COLUMN_PATH,
     COLUMN_DEPTH,
@@ -34,7 +35,7 @@ enum column_unit { UNIT_TEXT, UNIT_NUMBER, UNIT_NS };
 enum merge_rule { MERGE_KEY, MERGE_SUM, MERGE_MIN, MERGE_MAX, MERGE_UNION };
 
 struct column_spec {
-    char name[sizeof("process_index")];
+    char name[sizeof("thread_start_ns")];
     uint8_t unit;
     uint8_t merge_rule;
     uint8_t first_format; /* that has it */

@@ -1,6 +1,4 @@
-#include "results/columns.h"
-
-#include "results/format.h"
+#include "config/result_columns.h"
 
 const struct column_spec result_columns[RESULT_COLUMN_COUNT] = {
     [COLUMN_RUN] = {"run", UNIT_TEXT, MERGE_KEY, 1},
@@ -13,12 +11,13 @@ const struct column_spec result_columns[RESULT_COLUMN_COUNT] = {
     [COLUMN_TID] = {"tid", UNIT_NUMBER, MERGE_KEY, 1},
     [COLUMN_THREAD] = {"thread", UNIT_TEXT, MERGE_KEY, 1},
     [COLUMN_THREADS] = {"threads", UNIT_NUMBER, MERGE_SUM, 2},
+    [COLUMN_THREAD_START_NS] = {"thread_start_ns", UNIT_NS, MERGE_KEY, 2},
     [COLUMN_REGION] = {"region", UNIT_TEXT, MERGE_KEY, 1},
     [COLUMN_PATH] = {"path", UNIT_TEXT, MERGE_KEY, 1},
     [COLUMN_DEPTH] = {"depth", UNIT_NUMBER, MERGE_KEY, 1},
     [COLUMN_CALLS] = {"calls", UNIT_NUMBER, MERGE_SUM, 1},
     [COLUMN_TIME_NS] = {"time_ns", UNIT_NS, MERGE_SUM, 1},
-    [COLUMN_SELF_NS] = {"time_ns" RESULT_SELF_SUFFIX, UNIT_NS, MERGE_SUM, 1},
+    [COLUMN_SELF_NS] = {"time_ns.self", UNIT_NS, MERGE_SUM, 1},
     [COLUMN_MIN_NS] = {"min_ns", UNIT_NS, MERGE_MIN, 1},
     [COLUMN_MAX_NS] = {"max_ns", UNIT_NS, MERGE_MAX, 1},
     [COLUMN_OVERHEAD_NS] = {"overhead_ns", UNIT_NS, MERGE_SUM, 1},
