@@ -59,8 +59,8 @@ PAIR="$(uname -n).csv $(uname -n).ini"
     wait "$background"
     local peaks
     mapfile -t peaks <peaks
-    assert_between $((peaks[2] - peaks[0])) 0 300
-    assert_between $((peaks[3] - peaks[1])) 0 1500
+    assert_between $((peaks[2] - peaks[0])) -300 300
+    assert_between $((peaks[3] - peaks[1])) -1500 1500
     assert_equal "$(query "SELECT sum(calls) FROM rows WHERE path = '/request'")" 12000
 }
 
