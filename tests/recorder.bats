@@ -197,6 +197,54 @@ is_between_writes() {
     [[ $(cut -d' ' -f1 "/proc/$1/syscall") =~ ^(232|281|22)$ ]] # the variants of epoll_wait
 }
 
+@test "a recorder that is busy holds up no exec, and misses no child that is killed meanwhile" {
+    need_perf
+    start write=ready await_file=go repeat=150 [ spawn [ +child touch=10 -child await_file=stop raise=9 ] ] \
+        +before touch=100 -before "exec_rest=$PROGRAMS/steps" touch=5000 write=execed wait_children
+    local recorder
+    wait_for grep -rq checkpoint regionstat.out
+    recorder=$(recorders)
+    until kill -STOP "$recorder" && is_between_writes "$recorder"; do kill -CONT "$recorder"; done
+    touch go
+    wait_for grep -q execed out
+    kill -CONT "$recorder"
+    touch stop
+    settle
+    assert_equal "$(query "SELECT sum(calls), sum(\"page-faults\" >= 10) FROM rows WHERE path = '/child'")" '150|150'
+    assert_between "$(query "SELECT \"page-faults\" FROM rows WHERE path = '/' AND pid = $background ORDER BY 1 LIMIT 1")" 100 4999
+}
+
+@test "a recorder that is short of descriptors loses no process" {
+    ulimit -n 128
+    REGIONSTAT_LAYOUT=host run -0 shimmed "$PROGRAMS/steps" repeat=200 [ spawn [ +a -a await_file=stop ] ] \
+        'system=touch stop' wait_children
+    settle
+    assert_equal "$output$(query "SELECT count(*) FROM rows WHERE path = '/a' AND coalesce(notes, '') NOT LIKE '%checkpoint%'")" 200
+}
+
+@test "layout = host loses nothing when the recorder is killed and the program closes its descriptors" {
+    REGIONSTAT_LAYOUT=host start write=ready await_file=stop close_all +a touch=100 -a
+    wait_for grep -rq checkpoint regionstat.out
+    kill -KILL "$(recorders)"
+    wait_for no_recorder_runs
+    touch stop
+    wait "$background"
+    assert_equal "$(cat regionstat.out/*/*.csv | grep -c ',/a,')" 1
+}
+
+@test "layout = host turns to the temporary directory when its files cannot be replaced" {
+    unshare --mount true 2>/dev/null || skip "cannot make a mount namespace"
+    mkdir small temporary
+    export REGIONSTAT_OUTPUT=small REGIONSTAT_LAYOUT=host TMPDIR=$PWD/temporary
+    run -0 unshare --mount bash -c 'mount -t tmpfs -o size=64k none small
+        LD_PRELOAD=$0 "$1" await_file=stop +late -late 2>/dev/null &
+        until grep -rq checkpoint small; do sleep 0.02; done
+        until [[ $(stat -f -c %a small) == 0 ]]; do cat /dev/zero >>small/filler; sleep 0.1; done 2>/dev/null
+        touch stop; wait; "$2" report' "$SHIM" "$PROGRAMS/steps" "$REGIONSTAT"
+    assert_contains "$output" late
+    refute_contains "$output" '2 processes'
+}
+
 @test "a library that is copied alone does the whole job, and recorder = no starts no process" {
     cp "$SHIM" alone.so
     LD_PRELOAD=$PWD/alone.so run -137 "$PROGRAMS/steps" +a raise=9

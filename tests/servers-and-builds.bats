@@ -26,7 +26,7 @@ PAIR="$(uname -n).csv $(uname -n).ini"
     assert_between "$(query "SELECT sum(\"page-faults\") FROM rows WHERE path = '/work'")" 1000 1030
     assert_equal "$(query 'SELECT count(*) FROM rows WHERE min_ns > max_ns OR max_ns > time_ns')" 0
     run -0 "$REGIONSTAT" report
-    assert_contains "$output" '130 threads'
+    assert_contains "$(tr -s ' ' <<<"${output#*time per thread}")" ' work 100 '
 }
 
 @test "threads that are numbered in their names fold too, and survive SIGKILL" {

@@ -31,7 +31,7 @@ static struct message mark_for(enum message_kind kind, const char *what, const c
 static bool was_marked(struct message message)
 {
     int32_t answer[2];
-    return client_ask(&process.own->recorder, message, answer) && answer[0];
+    return client_ask(&process.own->recorder, message, WAIT_WHILE_BUSY, answer) && answer[0];
 }
 
 static bool is_launcher(const char *program)

@@ -321,7 +321,7 @@ int host_file_rewrite(struct host_file *file, const struct result_writing *writi
         else
             error = put_in_place(file, part, &drafts[part], writing->is_durable);
     }
-    for (struct host_entry *entry = file->entries; entry && load; entry = entry->next)
+    for (struct host_entry *entry = file->entries; entry && load && !error; entry = entry->next)
         entry->is_outdated = false;
     return error;
 }

@@ -21,7 +21,7 @@ struct host_entry {
     size_t index;
     struct span spans[HOST_PARTS];
     struct span new_spans[HOST_PARTS];
-    bool is_outdated; /* the caller sets it, and host_file_rewrite() clears it */
+    bool is_outdated; /* the caller sets it, and a rewrite that succeeds clears it */
 };
 
 /* Gives an outdated entry's present result, which lasts until the next call, or NULL. */

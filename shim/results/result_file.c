@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/say.h"
 #include "results/csv_writer.h"
+#include "results/format.h"
 #include "results/run.h"
 
 struct attempt {
@@ -100,6 +101,18 @@ int result_file_write(struct result_file *file, const struct result_writing *wri
     source->info->meant_for = writing->place->meant_for;
     return write_both(&(struct attempt){file, writing, writing->place->directory}, &file->number,
                       source);
+}
+
+int result_file_write_start(struct result_file *file, const struct result_writing *writing,
+                            const struct result_source *source)
+{
+    struct result_info info = *source->info;
+    struct process_info process = *info.processes;
+    process.state = RESULT_STATE_STARTED;
+    process.rows = -1;
+    process.end_ns = 0;
+    info.processes = &process;
+    return result_file_write(file, writing, &(struct result_source){.info = &info});
 }
 
 /* A checkpoint that stayed would be summed with the result that replaces it. */

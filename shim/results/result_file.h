@@ -23,6 +23,9 @@ struct result_writing {
     uint32_t *shared_number; /* gets the number as soon as it is claimed, unless NULL */
 };
 
+/* Only an .ini, which says that the process has started. */
+int result_file_write_start(struct result_file *file, const struct result_writing *writing,
+                            const struct result_source *source);
 int result_file_write(struct result_file *file, const struct result_writing *writing,
                       struct result_source *source);
 /*

@@ -7,7 +7,6 @@
 #include "base/signal_shield.h"
 #include "functions/trampoline.h"
 #include "results/finish.h"
-#include "results/format.h"
 #include "runtime/process.h"
 
 /* The program may end on the smallest stack that a thread or a handler can have. */
@@ -50,16 +49,12 @@ static void write_files(void *argument)
                             .unseen = &(struct unseen){.thread_count = 0}};
     if (!finish_describe(&finish, &process.description, NULL))
         return;
-    if (writing->how == OWN_STARTED) {
-        finish.source.write_rows = NULL;
-        finish.process.state = RESULT_STATE_STARTED;
-        finish.process.rows = -1;
-        finish.process.end_ns = 0;
-    }
     const struct result_writing files = {
         .place = &process.place, .draft = &writing->draft, .shared_number = &header->file_number};
     own->file.number = LOAD(header->file_number);
-    writing->error = result_file_write(&own->file, &files, &finish.source);
+    writing->error = writing->how == OWN_STARTED
+                         ? result_file_write_start(&own->file, &files, &finish.source)
+                         : result_file_write(&own->file, &files, &finish.source);
     if (!writing->error || writing->how != OWN_LAST_RESORT)
         return;
     int error_elsewhere = result_file_write_elsewhere(&own->file, &files, &finish.source);

@@ -53,22 +53,26 @@ static bool take_writer(struct store_header *header, bool recorder_may_live)
            __sync_bool_compare_and_swap(&header->writer, seen, WRITER_PROCESS);
 }
 
-static bool try_own_result(struct since_fork *own)
+static bool can_write_own(const struct since_fork *own)
 {
-    struct store_header *header = own->store.header;
     /* The end of a namespace's first process is that of all the others. */
-    if (own->has_asked || header->wants_host_layout || own->pid == 1 || sandbox_is_entered() ||
-        !connection_shares_place(&process.place) || !take_writer(header, true))
+    return !own->has_asked && !own->store.header->wants_host_layout && own->pid != 1 &&
+           !sandbox_is_entered() && connection_shares_place(&process.place);
+}
+
+static bool try_own_result(struct store_header *header)
+{
+    if (!take_writer(header, true))
         return false;
     bool is_written = own_result_write(OWN_TRY);
     STORE_RELEASE(header->writer, is_written ? WRITER_FINISHED : WRITER_NONE);
     return is_written;
 }
 
-static bool ask_recorder(struct since_fork *own)
+static bool ask_recorder(struct since_fork *own, enum patience patience)
 {
     int32_t errors[2];
-    if (!client_ask(&own->recorder, (struct message){.kind = MESSAGE_FINISH}, errors))
+    if (!client_ask(&own->recorder, (struct message){.kind = MESSAGE_FINISH}, patience, errors))
         return false;
     own->has_asked = true;
     if (errors[0])
@@ -80,12 +84,16 @@ static void write_final(struct since_fork *own, bool is_normal_exit)
 {
     struct store_header *header = own->store.header;
     bool has_joined = client_has_joined(&own->recorder);
-    if (has_joined && ((is_normal_exit && try_own_result(own)) || ask_recorder(own)))
+    if (has_joined && can_write_own(own) &&
+        ((!is_normal_exit && ask_recorder(own, GIVE_UP_IF_BUSY)) || try_own_result(header)))
+        return;
+    if (has_joined && ask_recorder(own, WAIT_WHILE_BUSY))
         return;
     /* One that is out of reach, or behind, still writes once the process has ended. */
     bool recorder_may_live = has_joined && !connection_is_known_dead();
-    if (recorder_may_live && (sandbox_is_entered() || header->wants_host_layout ||
-                              !connection_shares_place(&process.place)))
+    if (recorder_may_live &&
+        (sandbox_is_entered() || (header->wants_host_layout && connection_is_alive()) ||
+         !connection_shares_place(&process.place)))
         return;
     if (take_writer(header, recorder_may_live))
         STORE_RELEASE(header->writer,

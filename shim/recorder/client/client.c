@@ -21,6 +21,7 @@ void client_join(struct recorder_client *client, const struct store *store, int 
     const int fds[] = {store_fd, (int)system_call(SYS_pidfd_open, store->header->pid)};
     struct message message = {.kind = MESSAGE_JOIN, .store_id = (uint64_t)clock_ticks()};
     size_t count = fds[1] >= 0 ? 2 : 1;
+    connection_leave_crowd();
     if (connection_send(&message, fds, count))
         *client = (struct recorder_client){store->header, message.store_id, 0};
     while (count > 0)
@@ -57,15 +58,18 @@ bool client_tell(const struct recorder_client *client, struct message message)
     return client_has_joined(client) && connection_send(&message, NULL, 0);
 }
 
-static bool is_worth_waiting(const struct recorder_client *client, int64_t since_ns)
+static bool is_worth_waiting(const struct recorder_client *client, int64_t since_ns,
+                             enum patience patience)
 {
     int64_t waited_ns = clock_ns(CLOCK_MONOTONIC) - since_ns;
     bool is_writing = LOAD(client->header->writer) == WRITER_RECORDER;
-    return waited_ns < (is_writing ? PATIENCE_WHILE_WRITING_NS : PATIENCE_NS) &&
+    return (is_writing || patience == WAIT_WHILE_BUSY) &&
+           waited_ns < (is_writing ? PATIENCE_WHILE_WRITING_NS : PATIENCE_NS) &&
            connection_is_alive();
 }
 
-bool client_ask(struct recorder_client *client, struct message message, int32_t answer[2])
+bool client_ask(struct recorder_client *client, struct message message, enum patience patience,
+                int32_t answer[2])
 {
     message.request = __atomic_add_fetch(&client->requests, 1, __ATOMIC_RELAXED);
     if (!client_tell(client, message))
@@ -76,7 +80,7 @@ bool client_ask(struct recorder_client *client, struct message message, int32_t 
     uint32_t seen;
     for (bool waits = true; (seen = LOAD_ACQUIRE(reply->request)) != message.request && waits;) {
         if (system_call(SYS_futex, &reply->request, FUTEX_WAIT, seen, &slice) != 0)
-            waits = is_worth_waiting(client, since_ns);
+            waits = is_worth_waiting(client, since_ns, patience);
     }
     answer[0] = LOAD(reply->values[0]);
     answer[1] = LOAD(reply->values[1]);

@@ -26,5 +26,10 @@ void client_share_group(const struct recorder_client *client, const struct threa
                         size_t index, const struct group *group);
 /* Returns whether the recorder was told. */
 bool client_tell(const struct recorder_client *client, struct message message);
+
+/* What to do while the recorder is busy with other processes. */
+enum patience { WAIT_WHILE_BUSY, GIVE_UP_IF_BUSY };
+
 /* Waits for the answer, within a bound, and returns whether it came. */
-bool client_ask(struct recorder_client *client, struct message message, int32_t answer[2]);
+bool client_ask(struct recorder_client *client, struct message message, enum patience patience,
+                int32_t answer[2]);

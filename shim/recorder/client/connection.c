@@ -175,6 +175,16 @@ static int present_socket(void)
                                     : -1;
 }
 
+/* Forked children share a socket, which fills up while the recorder writes something large. */
+void connection_leave_crowd(void)
+{
+    struct pollfd socket = {.fd = present_socket(), .events = POLLOUT};
+    const struct timespec at_once = {0};
+    if (socket.fd >= 0 && system_call(SYS_ppoll, &socket, 1, &at_once) == 0 &&
+        connect_again((union held_socket){.word = LOAD(recorder.socket.word)}) == 0)
+        file_close(socket.fd);
+}
+
 bool connection_send(struct message *message, const int fds[], size_t fd_count)
 {
     int socket = present_socket();

@@ -76,6 +76,7 @@ static bool start_under_keeper(struct spawning *spawning)
         return keeper > 0;
     system_call(SYS_prctl, PR_SET_NAME, RECORDER_TITLE);
     start_orphan(spawning);
+    memset(program_invocation_name, 0, strlen(program_invocation_name)); /* for pidof */
     system_call(SYS_setsid);
     system_call(SYS_chdir, "/");
     file_close_from(0);

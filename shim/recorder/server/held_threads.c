@@ -100,7 +100,8 @@ bool held_threads_add(struct held_threads *threads, const struct message *messag
                       size_t fd_count)
 {
     /* The other half is for processes. A thread that is not held is still read through /proc. */
-    bool has_room = recorder.held_fds + fd_count <= recorder.fd_limit / 2;
+    bool has_room =
+        recorder.held_fds + fd_count <= recorder.fd_limit / 2 && recorder_has_room(fd_count);
     if (!has_room || threads->count >= 2 * threads->count_after_sweep + LEAST_SWEEP)
         held_threads_sweep(threads);
     struct held_thread *thread = find_or_add(threads, message->serial);

@@ -21,18 +21,28 @@
 #define NS_PER_MS (NS_PER_SECOND / 1000)
 enum { EVENTS_AT_ONCE = 256, MOST_CPUS = 8192, ARRIVALS_WORTH_A_NAP = 2 };
 
+enum { SPARE_FDS = 32 };
+
 struct recorder recorder;
+
+bool recorder_has_room(size_t fds)
+{
+    return recorder.held_fds + recorder.watched_fds + fds + SPARE_FDS <= recorder.fd_limit;
+}
 
 bool recorder_watch(int fd, enum watched *watched)
 {
     struct epoll_event event = {.events = EPOLLIN};
     event.data.ptr = watched;
-    return epoll_ctl(recorder.epoll, EPOLL_CTL_ADD, fd, &event) == 0;
+    bool is_watched = epoll_ctl(recorder.epoll, EPOLL_CTL_ADD, fd, &event) == 0;
+    recorder.watched_fds += is_watched;
+    return is_watched;
 }
 
 void recorder_unwatch(int fd)
 {
     epoll_ctl(recorder.epoll, EPOLL_CTL_DEL, fd, NULL);
+    recorder.watched_fds--;
     close(fd);
 }
 

@@ -120,6 +120,9 @@ void member_write(struct member *member)
         member->has_own_files =
             host_file_append(&host_files, &writing, &member->entry, source) != 0 && is_final;
     if (source && (!shares_files || member->has_own_files)) {
+        /* Until it has a name, its draft is a hidden file, which a kill would leave behind. */
+        if (!is_final && !member->file.number)
+            result_file_write_start(&member->file, &writing, source);
         error = result_file_write(&member->file, &writing, source);
         STORE(member->store.header->file_number, member->file.number);
     }
@@ -141,6 +144,17 @@ int member_rewrite_host_files(struct member *member)
     int error = host_file_rewrite(member->entry.file, &writing, load_entry);
     put_down();
     return error;
+}
+
+void member_leave_host_files(struct member *member)
+{
+    member->entry.is_outdated = false;
+    if (member->ending.kind == ENDING_NONE)
+        return;
+    host_file_forget(&member->entry);
+    member->has_own_files = true;
+    __sync_bool_compare_and_swap(&member->store.header->writer, WRITER_FINISHED, WRITER_NONE);
+    member_write(member);
 }
 
 void member_close_host_files(void)

@@ -32,5 +32,7 @@ int64_t member_ticks(const struct member *member);
 void member_write(struct member *member);
 /* Rewrites the host's files that hold this outdated member. */
 int member_rewrite_host_files(struct member *member);
+/* After that has failed, a final result goes to files of its own. */
+void member_leave_host_files(struct member *member);
 void member_answer_request(struct member *member, int error, int error_elsewhere);
 void member_close_host_files(void);

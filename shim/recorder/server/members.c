@@ -1,6 +1,5 @@
 #include "recorder/server/members.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -60,7 +59,7 @@ static void end(struct member *member, struct ending seen)
     struct ending told = told_ending(member);
     bool is_written = LOAD(member->store.header->writer) == WRITER_FINISHED;
     member->ending = told.kind == ENDING_EXEC || seen.kind == ENDING_NONE ? told : seen;
-    member->is_due |=
+    member->is_due =
         !is_written || !endings_equal(member->ending, told) || told.kind == ENDING_NONE;
     if (member->ending.kind == ENDING_NONE)
         member->ending.kind = ENDING_UNKNOWN;
@@ -92,6 +91,11 @@ void members_add(pid_t pid, uint64_t store_id, int store_fd, int pidfd)
             end(earlier, (struct ending){ENDING_EXEC, 0});
     }
     struct process_ids ids = process_ids_find(pid, pidfd);
+    /* Polling finds a death too, and the last descriptors are better spent on counters. */
+    if (pid && !recorder_has_room(recorder.fd_limit / 2)) {
+        close(ids.pidfd);
+        ids.pidfd = -1;
+    }
     pidfd = ids.pidfd;
     struct member *member = pid || pidfd >= 0 ? malloc(sizeof(*member)) : NULL;
     if (member)
@@ -192,13 +196,15 @@ static int64_t rewrite_host_files(void)
     bool any_waits = false;
     int error = 0;
     for (struct member *member = members; member; member = member->next) {
-        if (member->entry.is_outdated && !is_put_off) {
+        if (member->entry.is_outdated && !is_put_off && !error) {
             int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
             error = member_rewrite_host_files(member);
             rewriting_ns += must_rewrite ? 0 : clock_ns(CLOCK_MONOTONIC) - start_ns;
         }
+        if (member->entry.is_outdated && error)
+            member_leave_host_files(member);
         any_waits |= member->entry.is_outdated;
-        member_answer_request(member, error, -EALREADY);
+        member_answer_request(member, 0, 0);
     }
     must_rewrite = false;
     return any_waits ? affordable_ns : INT64_MAX;

@@ -10,7 +10,7 @@
 
 /* A stranger is another user's process that has not shown a secret yet. */
 #define STRANGERS_TIME_NS NS_PER_SECOND
-enum { MOST_STRANGERS = 256, MESSAGES_AT_ONCE = 4096, SPARE_FDS = 32 };
+enum { MOST_STRANGERS = 256, MESSAGES_AT_ONCE = 4096 };
 
 struct peer {
     enum watched watched;
@@ -44,7 +44,7 @@ static void drop(struct peer *peer)
     peer_count--;
     stranger_count -= !peer->is_trusted;
     refresh_count -= peer->awaits_refresh;
-    close(peer->fd);
+    recorder_unwatch(peer->fd);
     free(peer);
 }
 
@@ -140,11 +140,10 @@ void peers_read(enum watched *watched)
     }
 }
 
-/* A process that is turned away writes its own result. Each needs a socket and a pidfd. */
+/* A process that is turned away writes its own result. */
 static bool has_room(bool is_trusted)
 {
-    return (is_trusted || stranger_count < MOST_STRANGERS) &&
-           peer_count + members_count() + recorder.held_fds + SPARE_FDS < recorder.fd_limit;
+    return (is_trusted || stranger_count < MOST_STRANGERS) && recorder_has_room(1);
 }
 
 void peers_accept(void)

@@ -18,6 +18,7 @@ struct recorder {
     int64_t start_ns; /* these two on the monotonic clock */
     int64_t now_ns;
     size_t held_fds; /* of threads' counters */
+    size_t watched_fds;
     size_t fd_limit;
     struct arena lasting;
     /* Not static, as every measured process would map it. */
@@ -29,6 +30,8 @@ struct recorder {
 
 extern struct recorder recorder __attribute__((visibility("hidden")));
 
+/* Whether it may keep this many more descriptors, and still take a message and write a result. */
+bool recorder_has_room(size_t fds);
 bool recorder_watch(int fd, enum watched *watched);
 /* And closes it. The sender may have a copy, with which it would stay watched. */
 void recorder_unwatch(int fd);
