@@ -18,7 +18,7 @@
 #define NOINLINE __attribute__((noinline))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
-/* For a large zeroed array, which would otherwise push the small variables onto pages of their own. */
+/* For a large zeroed array, which would otherwise spread the small variables over more pages. */
 #define PLACED_LAST __attribute__((common))
 
 /* A name is exported only if exports.map lists it too. */

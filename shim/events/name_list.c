@@ -20,14 +20,21 @@ static size_t event_length(const char *text)
     return (size_t)(end - text) + strcspn(end, SEPARATORS);
 }
 
+size_t cxx_operator_length(const char *text)
+{
+    const char *signs = word_after(text, "operator");
+    size_t count = signs ? strspn(signs, "<>-=") : 0;
+    bool opens_template = count > 1 && signs[count - 1] == '<' && signs[count - 2] != '<';
+    return signs ? strlen("operator") + count - opens_template : 0;
+}
+
 static size_t function_length(const char *text)
 {
     size_t length = 0;
     for (size_t depth = 0; text[length] && (depth > 0 || !strchr(",\r\n", text[length]));
          length++) {
-        if (word_after(text + length, "operator") &&
-            strspn(text + length + strlen("operator"), "<>-"))
-            length += strlen("operator") + strspn(text + length + strlen("operator"), "<>-") - 1;
+        if (cxx_operator_length(text + length))
+            length += cxx_operator_length(text + length) - 1;
         else if (strchr("<(", text[length]))
             depth++;
         else if (strchr(">)", text[length]) && depth > 0)

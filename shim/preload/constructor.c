@@ -3,10 +3,10 @@
 #include "functions/functions.h"
 #include "preload/hooks.h"
 #include "preload/next.h"
+#include "recorder/client/spawn.h"
 #include "runtime/open_path.h"
 #include "runtime/pause.h"
 #include "runtime/process.h"
-#include "recorder/client/spawn.h"
 
 /* Markers that came before the libraries could be loaded keep their rows, with fewer events. */
 static void restart_with_all_events(struct thread *thread)

@@ -39,6 +39,7 @@ static const struct {
     {"_ZN6SolverclEv", "Solver::operator()", "Solver::operator()"},
     {"_Z4nameB5cxx11v", "name", "name"},
     {"_ZN3app6solver4step17hc9760146a4dc0558E", "app::solver::step", "solver::step"},
+    {"_ZrsIiiEvT_T0_", "operator>><int, int>", "operator>>"},
     {"_Znwm", "operator new", "operator new"},
     {"_ZNSo5flushEv", "std::ostream::flush", "std::ostream::*"},
     {"_ZNSaIcEC1Ev", "std::allocator<char>::allocator", "std::allocator::allocator"},

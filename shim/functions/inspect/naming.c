@@ -11,6 +11,7 @@
 
 #include "base/spelling.h"
 #include "base/text.h"
+#include "events/name_list.h"
 
 static bool starts_with(const char *text, const char *prefix)
 {
@@ -91,7 +92,7 @@ static void make_bare(const char *name, char *bare)
     static const char anonymous[] = "(anonymous namespace)::";
     for (size_t depth = 0; *name;) {
         if (*name == 'o' && depth == 0 && starts_with(name, "operator")) {
-            size_t length = strlen("operator") + strspn(name + strlen("operator"), "<>-=");
+            size_t length = cxx_operator_length(name);
             bare = mempcpy(bare, name, length);
             name += length + starts_with(name + length, " <");
         } else if (*name == '(' && starts_with(name, anonymous)) {

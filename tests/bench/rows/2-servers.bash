@@ -9,7 +9,7 @@ row_build() {
     local -A settings=([plain]='' [shim]="LD_PRELOAD=$SHIM" [malloc]="LD_PRELOAD=$SHIM REGIONSTAT_FUNCTIONS=malloc")
     # shellcheck disable=SC2016
     printf 'all: $(addprefix job,%s)\njob%%:\n\t@cat /dev/null\n' "$(seq -s ' ' 4000)" >jobs.mk
-    for way in "${!settings[@]}"; do best[$way]=-; done
+    best+=([plain]=- [shim]=- [malloc]=-)
     for ((round = 0; round < (rounds + 1) / 2; round++)); do
         for way in plain malloc shim; do
             rm -rf regionstat.out

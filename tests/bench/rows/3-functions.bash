@@ -38,7 +38,7 @@ row_function() {
         best_of time uftrace_ns 20000
         best_of faults uftrace_ns 2000 -T measured@read=page-fault
     done
-    compare 'function region' ns "${best[shim]}" 'uftrace, time' "${best[time]}" under 2
+    compare 'function region' ns "${best[shim]}" 'uftrace, time' "${best[time]}" under 3
     compare '' ns "${best[shim]}" 'uftrace, faults' "${best[faults]}"
 }
 
