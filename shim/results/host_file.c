@@ -12,6 +12,8 @@
 #include "results/format.h"
 #include "results/run.h"
 
+enum { LOCK_ATTEMPTS = 50, LOCK_PAUSE_US = 2000 };
+
 static const char extensions[HOST_PARTS][sizeof(".csv")] = {".csv", ".ini"};
 
 struct host_file {
@@ -80,12 +82,23 @@ static int open_parts(struct host_file *file, const struct result_writing *writi
     return 0;
 }
 
+/* The run's last recorder may still be writing for the processes that it took in as it closed. */
+static bool lock_parts(struct host_file *file, const struct result_writing *writing)
+{
+    for (int attempt = 0; attempt < LOCK_ATTEMPTS && open_parts(file, writing, O_NONBLOCK) == 0;
+         attempt++) {
+        if (flock(file->fds[HOST_INI], LOCK_EX | LOCK_NB) == 0)
+            return true;
+        close_parts(file);
+        usleep(LOCK_PAUSE_US);
+    }
+    return false;
+}
+
 /* Files that an earlier recorder of this run left whole, as in a job script's earlier commands. */
 static bool take_over(struct host_file *file, const struct result_writing *writing)
 {
-    if (open_parts(file, writing, O_NONBLOCK) != 0)
-        return false;
-    bool is_whole = flock(file->fds[HOST_INI], LOCK_EX | LOCK_NB) == 0;
+    bool is_whole = lock_parts(file, writing);
     for (size_t part = 0; part < HOST_PARTS && is_whole; part++) {
         struct stat status;
         is_whole = file_status(file->fds[part], &status) == 0 && S_ISREG(status.st_mode) &&

@@ -266,7 +266,7 @@ static void print_longest_pair(void)
 {
     double longest = 0;
     double end = INFINITY;
-    for (long i = 0; now_ns() < end; i++) {
+    for (long i = 0; number > 0 && now_ns() < end; i++) {
         char name[32];
         snprintf(name, sizeof name, "region_%ld", i % number);
         double start = thread_cpu_ns();
