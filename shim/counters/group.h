@@ -30,6 +30,9 @@ struct group {
     uint32_t lock;   /* of the leader's page, when the times were last read */
     bool is_waiting; /* the marker under way found it off the PMU */
     bool is_mapped;
+    /* What the last read() added to its times. */
+    uint64_t new_running_ns;
+    uint64_t new_missed_ns;
     const struct schedule_group *spec;
     const struct layout_group *layout;
     /* In the thread's counter_state. */

@@ -90,6 +90,7 @@ void hardware_map(struct hardware *hardware)
     /* A filter could stop it halfway. */
     if (!hardware_has_groups(hardware) || sandbox_is_entered())
         return;
+    hardware->ns_per_tick_32 = (int64_t)(clock_ns_per_tick() * 0x1p32);
     uint64_t *rseq_cs = own_rseq_cs();
     if (rseq_cs)
         hardware->rseq_cs = rseq_cs;
@@ -100,7 +101,6 @@ void hardware_map(struct hardware *hardware)
         try_user_reads(hardware);
     if (LOAD(user_reads) != WORTHWHILE)
         return;
-    hardware->ns_per_tick_32 = (int64_t)(clock_ns_per_tick() * 0x1p32);
     for (struct group *group = hardware->groups; group != hardware->end; group++)
         hardware->mapped |= !group->spec->needs_read && group_map(group);
 }
@@ -149,7 +149,7 @@ bool hardware_use_lone_group(struct hardware *hardware, const uint64_t counted[]
     return true;
 }
 
-static void take_times(struct hardware *hardware, const struct group *group, struct tally tally,
+static void take_times(struct hardware *hardware, struct group *group, struct tally tally,
                        const struct group_reading *reading)
 {
     const uint64_t *totals = tally.counted + group->spec->first_slot;
@@ -161,9 +161,14 @@ static void take_times(struct hardware *hardware, const struct group *group, str
     STORE(bases[GROUP_RUNNING_NS], totals[GROUP_RUNNING_NS] - reading->running_ns);
     STORE(bases[GROUP_MISSED_NS],
           totals[GROUP_MISSED_NS] - (reading->enabled_ns - reading->running_ns));
+    group->new_running_ns = totals[GROUP_RUNNING_NS] - running_before;
+    group->new_missed_ns = totals[GROUP_MISSED_NS] - missed_before;
+    bool was_waiting = group->is_mapped ? group->is_waiting : group->new_running_ns == 0;
+    word_add(&tally.row[group->spec->first_slot +
+                        (was_waiting ? GROUP_MISSED_READS : GROUP_RUNNING_READS)],
+             1);
     if (group->is_mapped ? LOAD(group->leader_page->index) != 0
-                         : totals[GROUP_RUNNING_NS] != running_before &&
-                               totals[GROUP_MISSED_NS] == missed_before)
+                         : group->new_running_ns && !group->new_missed_ns)
         hardware->core_type = group->layout->core_type;
 }
 
@@ -195,11 +200,37 @@ static bool kernel_moved_any(const struct hardware *hardware)
     return false;
 }
 
+/*
+ * The groups are read one after another. Where the thread has changed cores, their times then leave
+ * a gap, which would pass for time without a counter, and have exact counts scaled.
+ */
+static void discard_skew(const struct hardware *hardware, uint64_t row[])
+{
+    uint64_t running_ns = 0;
+    uint64_t enabled_ns = UINT64_MAX;
+    unsigned core_types = 0;
+    for (const struct group *group = hardware->groups; group != hardware->end; group++) {
+        running_ns += group->new_running_ns;
+        enabled_ns = MIN(enabled_ns, group->new_running_ns + group->new_missed_ns);
+        core_types |= (unsigned)(group->new_running_ns > 0) << group->layout->core_type;
+    }
+    if (powerof2(core_types) ||
+        enabled_ns > running_ns + hardware_ticks_to_ns(hardware, hardware->brief_ticks))
+        return;
+    for (const struct group *group = hardware->groups; group != hardware->end; group++) {
+        size_t missed = group->spec->first_slot + GROUP_MISSED_NS;
+        uint64_t skew_ns = group->new_running_ns + group->new_missed_ns - running_ns;
+        word_add(&row[missed], -skew_ns);
+        word_add(&hardware->discarded[missed], skew_ns);
+    }
+}
+
 static void settle(struct hardware *hardware, struct tally tally)
 {
     uint64_t elapsed_ns = hardware->mapped ? hardware_take_elapsed_ns(hardware, clock_ticks()) : 0;
     bool catches_up = hardware->mapped && kernel_moved_any(hardware);
     for (struct group *group = hardware->groups; group != hardware->end; group++) {
+        group->new_running_ns = group->new_missed_ns = 0;
         if (!group->is_mapped) {
             charge_by_read(hardware, group, tally, tally.row);
         } else if (catches_up) {
@@ -211,8 +242,12 @@ static void settle(struct hardware *hardware, struct tally tally)
             group_add_time(group, tally, elapsed_ns);
         }
     }
+    /* Otherwise some groups have followed the clock, and others the kernel. */
+    if (hardware->is_hybrid && (catches_up || !hardware->mapped))
+        discard_skew(hardware, tally.row);
     hardware->has_caught_up = catches_up;
     if (catches_up) {
+        hardware->catch_ups++;
         hardware->charged_at = clock_ticks();
         hardware->ns_per_tick_32 = (int64_t)(clock_ns_per_tick() * 0x1p32);
     }

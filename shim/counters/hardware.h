@@ -35,6 +35,7 @@ struct hardware {
     int64_t marker_tick;    /* when an end marker that went on to its slow path began to read */
     uint64_t *discarded;
     uint64_t unused_rseq_cs;
+    uint64_t catch_ups;
     bool is_hybrid;
     bool mapped;
     bool has_caught_up;     /* in the last hardware_settle(), which is work to be discarded */

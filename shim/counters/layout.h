@@ -25,7 +25,15 @@ enum {
 };
 
 /* A group's own slots, from its first_slot. A software group has only the first. */
-enum { GROUP_LOST, GROUP_RUNNING_NS, GROUP_MISSED_NS, HARDWARE_GROUP_SLOTS };
+enum {
+    GROUP_LOST,
+    GROUP_RUNNING_NS,
+    GROUP_MISSED_NS,
+    /* The markers that found it running, and waiting; complete only on a hybrid CPU. */
+    GROUP_RUNNING_READS,
+    GROUP_MISSED_READS,
+    HARDWARE_GROUP_SLOTS
+};
 
 /* An added value's own slots. They follow the groups', and only where the plan has the value. */
 enum { VALUE_SUM, VALUE_LOST, VALUE_SLOTS };

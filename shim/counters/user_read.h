@@ -12,7 +12,7 @@
 ALWAYS_INLINE void word_add(uint64_t *word, uint64_t amount)
 {
 #if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
-    __asm__ volatile("add %1, %0" : "+m"(*word) : "r"(amount) : "cc");
+    __asm__ volatile("addq %1, %0" : "+m"(*word) : "er"(amount) : "cc");
 #else
     STORE(*word, *word + amount);
 #endif
@@ -141,6 +141,7 @@ ALWAYS_INLINE void group_add_time(const struct group *group, struct tally tally,
     /* Never 0, so that a coarse clock cannot make a waiting group look counted. */
     word_add(&tally.counted[slot], ns | 1);
     word_add(&tally.row[slot], ns | 1);
+    word_add(&tally.row[slot + GROUP_RUNNING_READS - GROUP_RUNNING_NS], 1);
 }
 
 ALWAYS_INLINE bool hardware_charge_times(struct hardware *hardware, struct tally tally, int64_t now)

@@ -22,8 +22,8 @@ void count_add(struct count *sum, struct count part, int32_t factor)
 }
 
 /*
- * A thread's groups are read one after another, so where it has changed cores, their times add up
- * only to within this.
+ * A thread's groups are read one after another. Its markers allow for that, but a reader outside it
+ * does not, so where it has changed cores the times add up only to within this.
  */
 static const double SKEW_NS = 50000;
 static const double SKEW_SHARE = 0.001;

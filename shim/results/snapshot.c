@@ -146,18 +146,28 @@ static double cost_in_self(const struct row *row, const struct marker_cost *cost
     return MAX(sum, 0);
 }
 
+/*
+ * A group saw only the markers that ran while it was on the PMU. That share follows from the times,
+ * unless there are kinds of core that differ in speed.
+ */
+static double share_of_markers(const struct slot_layout *layout, const struct layout_group *group,
+                               const uint64_t slots[])
+{
+    const uint64_t *own = slots + group->first_slot;
+    if (!group->is_hardware || !own[GROUP_MISSED_NS])
+        return 1;
+    double running = (double)own[layout->is_hybrid ? GROUP_RUNNING_READS : GROUP_RUNNING_NS];
+    double missed = (double)own[layout->is_hybrid ? GROUP_MISSED_READS : GROUP_MISSED_NS];
+    return running > 0 ? running / (running + missed) : 0;
+}
+
 static void compensate(const struct slot_layout *layout, struct row *row,
                        const struct marker_cost costs[])
 {
     uint64_t *slots = row->self.slots;
     for (size_t i = 0; i < layout->group_count; i++) {
         const struct layout_group *group = &layout->groups[i];
-        /* A group saw only the markers that ran while it was on the PMU. */
-        double share = 1;
-        if (group->is_hardware && slots[group->first_slot + GROUP_MISSED_NS]) {
-            double running = (double)slots[group->first_slot + GROUP_RUNNING_NS];
-            share = running / (running + (double)slots[group->first_slot + GROUP_MISSED_NS]);
-        }
+        double share = share_of_markers(layout, group, slots);
         for (size_t j = 0; j < group->size; j++) {
             size_t slot = group->slots[j];
             if (!(group->counts_markers >> j & 1))

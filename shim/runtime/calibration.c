@@ -8,7 +8,7 @@
 #include "runtime/marker.h"
 #include "runtime/own_store.h"
 
-enum { PAIRS = 8, ROUNDS = 6, LONG_NAME_WORDS = 7 };
+enum { PAIRS = 8, ROUNDS = 6, LONG_NAME_WORDS = 7, MOST_TRIES = 6 };
 
 void (*calibration_probe)(void);
 
@@ -93,6 +93,7 @@ static void run_experiment(struct bench *bench, enum experiment experiment)
     int pairs = experiment < CALL ? PAIRS : 0;
 
     for (int round = 0; round <= ROUNDS; round++) {
+        uint64_t catch_ups = bench->thread.counters.hardware.catch_ups;
         begin(outer_name);
         for (int pair = 0; pair < pairs; pair++) {
             begin(begin_name);
@@ -105,7 +106,8 @@ static void run_experiment(struct bench *bench, enum experiment experiment)
         struct region *inner = outer ? outer->inner_guess : NULL;
         if (!inner || tree->current != bench->record.rows.root)
             return;
-        if (round > 0) /* the first makes the regions */
+        /* The first round makes the regions, and a switch sends a marker another way. */
+        if (round > 0 && catch_ups == bench->thread.counters.hardware.catch_ups)
             take_samples(bench, experiment, outer, inner);
         forget_counts(bench, outer);
         forget_counts(bench, inner);
@@ -135,12 +137,32 @@ static void run_experiments(struct bench *bench, struct thread *thread)
     SIGNAL_FENCE();
 }
 
-static struct marker_cost cost_from(const struct sample samples[EXPERIMENTS])
+static bool has_every_sample(const struct sample samples[EXPERIMENTS])
 {
     for (enum experiment experiment = 0; experiment < CALL; experiment++) {
         if (isinf(samples[experiment].inside))
-            return (struct marker_cost){0};
+            return false;
     }
+    return true;
+}
+
+/* A thread that changes cores meanwhile may have run some experiment only on another kind. */
+static bool lacks_samples_here(const struct bench *bench)
+{
+    const struct slot_layout *layout = &bench->schedule->layout;
+    for (size_t i = 0; i < layout->group_count && layout->is_hybrid; i++) {
+        const struct layout_group *group = &layout->groups[i];
+        if (group->is_hardware && group->core_type == bench->thread.counters.hardware.core_type &&
+            !has_every_sample(&bench->samples[(size_t)group->slots[0] * EXPERIMENTS]))
+            return true;
+    }
+    return false;
+}
+
+static struct marker_cost cost_from(const struct sample samples[EXPERIMENTS])
+{
+    if (!has_every_sample(samples))
+        return (struct marker_cost){0};
     const struct sample *usual = &samples[SHORT_NAME];
     const struct sample *call = isinf(samples[CALL].inside) ? usual : &samples[CALL];
     double recursion = isinf(samples[RECURSION].inside) ? 0 : samples[RECURSION].inside;
@@ -206,7 +228,10 @@ static const struct marker_cost *calibrate(struct thread *thread, struct arena *
     struct counters *counters = &thread->counters;
     for (size_t slot = 0; slot < slot_count; slot++)
         in_rows[slot] = counters->counted[slot] - counters->discarded[slot];
-    run_experiments(bench, thread);
+    int tries = 0;
+    do
+        run_experiments(bench, thread);
+    while (++tries < MOST_TRIES && lacks_samples_here(bench));
     bench->thread.counters.hardware.core_types_met = counters->hardware.core_types_met;
     counters->hardware = bench->thread.counters.hardware;
     hardware_charge(&counters->hardware, counters_into(counters, counters->discarded),

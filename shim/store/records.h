@@ -11,7 +11,7 @@
 
 /* Changes with any record that a store holds, as recorder and process may be different builds. */
 #define STORE_MAGIC                                                                           \
-    (UINT64_C(0x7273746f72650200) + sizeof(struct region) / 8 + sizeof(struct store_header) + \
+    (UINT64_C(0x7273746f72650300) + sizeof(struct region) / 8 + sizeof(struct store_header) + \
      sizeof(struct thread_record))
 
 enum { STORE_SEGMENTS = 40, STORE_FIRST_SEGMENT = 64 << 10, STORE_REPLIES = 16 };

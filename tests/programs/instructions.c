@@ -152,19 +152,25 @@ static void *mark_often(void *is_done)
     return NULL;
 }
 
-/* One thread is moved from CPU to CPU, at any point of its markers. */
+/* One thread is moved from CPU to CPU, at any point of its markers. Needs root. */
 static void hounded(void)
 {
     pthread_t marker;
     int is_done = 0;
-    move_to_cpu(0);
+    for (int cpu = 1; cpu >= 0; cpu--) {
+        move_to_cpu(cpu);
+        MARKED("calibrated in peace", 2);
+    }
     REQUIRE(pthread_create(&marker, NULL, mark_often, &is_done) == 0);
+    /* So that it preempts the marker as soon as it wakes. */
+    REQUIRE(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){.sched_priority = 1}) == 0);
     for (int move = 0; !__atomic_load_n(&is_done, __ATOMIC_RELAXED); move++) {
         cpu_set_t only;
         CPU_ZERO(&only);
         CPU_SET(move % 2, &only);
         pthread_setaffinity_np(marker, sizeof(only), &only);
-        nanosleep(&(struct timespec){.tv_nsec = 10000 + move % 997}, NULL);
+        /* Long enough to get back to the markers' fast path. */
+        nanosleep(&(struct timespec){.tv_nsec = 60000 + move * 37 % 997}, NULL);
     }
     pthread_join(marker, NULL);
 }
