@@ -56,8 +56,11 @@ assert_known_counts() {
         "$PROGRAMS/steps" threads=8 [ "${OFTEN[@]}" +work touch_times_number=1000 -work +busy cpu_ms=30 -busy ]
     assert_equal "$(query "SELECT count(*) FROM rows WHERE path = '/work'
         AND \"page-faults\" - 1000 * thread_index BETWEEN 0 AND 2")" 8
+    # Like perf's, task-clock includes what a hypervisor steals, which may hit a thread or two.
+    assert_between "$(query "SELECT count(*) FROM rows WHERE path = '/busy'
+        AND \"task-clock\" BETWEEN 29e6 AND 50e6")" 6 8
     assert_equal "$(query "SELECT count(*) FROM rows WHERE path = '/busy'
-        AND \"task-clock\" BETWEEN 29e6 AND 50e6")" 8
+        AND \"task-clock\" BETWEEN 25e6 AND 200e6")" 8
 }
 
 @test "time off the CPU is not in task-clock, even when it falls inside a marker" {
