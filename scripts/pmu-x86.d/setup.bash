@@ -45,6 +45,8 @@ build_emulator() {
     # With -icount, one CPU would run until the next timer, and the others might never.
     sed -i 's/budget = icount_get_limit();/budget = MIN(icount_get_limit(), CPU_NEXT(first_cpu) ? 10007 : INT32_MAX);/' \
         accel/tcg/tcg-accel-ops-icount.c
+    # QEMU 7.2 computes the flags of cmpxchg16b from stale state, which now and then panics Linux 6.12.
+    sed -i 's/^\( *\)\(gen_helper_cmpxchg16b\)/\1gen_update_cc_op(s); \2/' target/i386/tcg/translate.c
     [[ -f build/build.ninja ]] || ./configure --target-list=x86_64-softmmu --without-default-features \
         --without-default-devices --with-devices-x86_64=pmu --enable-tcg --enable-virtfs --enable-attr \
         --enable-cap-ng --enable-fdt=system --disable-debug-info --disable-werror --disable-install-blobs \
