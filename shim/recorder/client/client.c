@@ -72,11 +72,14 @@ bool client_ask(struct recorder_client *client, struct message message, enum pat
                 int32_t answer[2])
 {
     message.request = __atomic_add_fetch(&client->requests, 1, __ATOMIC_RELAXED);
-    if (!client_tell(client, message))
-        return false;
+    int64_t since_ns = clock_ns(CLOCK_MONOTONIC);
+    while (!client_tell(client, message)) {
+        if (!client_has_joined(client) || !connection_is_congested() ||
+            !is_worth_waiting(client, since_ns, patience))
+            return false;
+    }
     struct store_reply *reply = &client->header->replies[message.request % STORE_REPLIES];
     const struct timespec slice = {.tv_nsec = CHECK_EVERY_NS};
-    int64_t since_ns = clock_ns(CLOCK_MONOTONIC);
     uint32_t seen;
     for (bool waits = true; (seen = LOAD_ACQUIRE(reply->request)) != message.request && waits;) {
         if (system_call(SYS_futex, &reply->request, FUTEX_WAIT, seen, &slice) != 0)

@@ -210,6 +210,11 @@ bool connection_is_alive(void)
     return socket.fd >= 0 && !LOAD(recorder.is_dead);
 }
 
+bool connection_is_congested(void)
+{
+    return LOAD(recorder.is_congested);
+}
+
 bool connection_is_known_dead(void)
 {
     return LOAD(recorder.is_dead);

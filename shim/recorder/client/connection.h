@@ -26,6 +26,8 @@ void connection_leave_crowd(void);
 /* Fills in the secret. If the program has closed the socket, it connects again. */
 bool connection_send(struct message *message, const int fds[], size_t fd_count);
 bool connection_is_alive(void);
+/* Whether the last message found the socket full. */
+bool connection_is_congested(void);
 /* A recorder that is only out of reach is not. */
 bool connection_is_known_dead(void);
 /* Whether the process is still the recorder's user, and the path still leads to its directory. */
