@@ -70,7 +70,15 @@ assert_ended() {
     background=$!
     wait_for grep -q ready out
     "$REGIONSTAT" report >/dev/null
-    finish_off
+    # Until the process is reaped, /proc still has its true counts.
+    local recorder
+    recorder=$(recorders)
+    kill -STOP "$recorder"
+    wait_for grep -q '^State:.T' "/proc/$recorder/status"
+    kill -KILL "$background"
+    wait "$background" || true
+    kill -CONT "$recorder"
+    settle
     assert_between "$(cell / page-faults)" 400 440
     assert_contains "$(cell / notes)" stale
 }
@@ -212,6 +220,20 @@ is_between_writes() {
     settle
     assert_equal "$(query "SELECT sum(calls), sum(\"page-faults\" >= 10) FROM rows WHERE path = '/child'")" '150|150'
     assert_between "$(query "SELECT \"page-faults\" FROM rows WHERE path = '/' AND pid = $background ORDER BY 1 LIMIT 1")" 100 4999
+}
+
+@test "an exit waits for room in a socket that its threads have filled" {
+    need_perf
+    REGIONSTAT_LAYOUT=host start write=ready await_file=go repeat=1000 [ threads=1 [ +a -a ] ] write=ending
+    local recorder
+    wait_for grep -rq checkpoint regionstat.out
+    recorder=$(recorders)
+    kill -STOP "$recorder"
+    touch go
+    wait_for grep -q ending out
+    (sleep 0.3 && kill -CONT "$recorder") 3>&- &
+    wait "$background"
+    assert_equal "$(cat regionstat.out/*/*.csv | grep -c ',/a,')" 1000
 }
 
 @test "a recorder that is short of descriptors loses no process" {
