@@ -3,7 +3,7 @@
 
 #include "cases.h"
 
-enum { ROOM = 100, MANY = 2000, THREADS = 3, ROUNDS = 300 };
+enum { ROOM = 100, MANY = 2000, THREADS = 3, ROUNDS = 30000 };
 
 /* Each rank sends another amount, and less than there is room for. */
 static int amount(void)

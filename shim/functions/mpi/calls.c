@@ -197,12 +197,17 @@ static int start_or_complete(const struct site *site, mpi_word arguments[], size
         return call_original(site, arguments);
     if (arguments[operation->status] == abi->status_ignore)
         arguments[operation->status] = (mpi_word)own_statuses;
+    /* Beforehand, as another thread's send may get a handle the moment that it is freed. */
+    for (size_t i = 0; i < count; i++) {
+        if (sightings[i].request)
+            mpi_request_forget(sightings[i]);
+    }
     int result = call_original(site, arguments);
     added_value_add(received_slot, bytes_arrived(function, arguments, sightings, count, result));
     for (size_t i = 0; i < count; i++) {
         const struct mpi_request *request = sightings[i].request;
-        if (request && LOAD(request->handle) != mpi_handle_at(abi, requests, i))
-            mpi_request_forget(sightings[i]);
+        if (request && LOAD(request->handle) == mpi_handle_at(abi, requests, i))
+            mpi_request_restore(sightings[i]);
     }
     return result;
 }

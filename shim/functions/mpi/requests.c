@@ -74,3 +74,8 @@ void mpi_request_forget(struct mpi_sighting sighting)
     __sync_bool_compare_and_swap(&sighting.request->state, sighting.state,
                                  sighting.state & ~(uint64_t)REQUEST_FLAGS);
 }
+
+void mpi_request_restore(struct mpi_sighting sighting)
+{
+    STORE(sighting.request->state, sighting.state);
+}

@@ -24,6 +24,8 @@ struct mpi_sighting {
 bool mpi_request_remember(mpi_word handle, uint64_t flags, const struct mpi_bytes *by_start);
 struct mpi_sighting mpi_request_find(mpi_word handle);
 void mpi_request_forget(struct mpi_sighting sighting);
+/* Undoes that, for a request which the call has not freed. */
+void mpi_request_restore(struct mpi_sighting sighting);
 
 /* Memory that no region is charged for, and that is never given back; or NULL. */
 void *mpi_allocate(size_t size);
