@@ -157,11 +157,17 @@ ends() {
 
 @test "equal pids in different containers do not collide" {
     unshare --pid --fork true 2>/dev/null || skip "cannot make a pid namespace"
-    for _ in {1..16}; do
-        REGIONSTAT_RUN=together unshare --pid --fork env "LD_PRELOAD=$SHIM" "$PROGRAMS/steps" &
+    # The recorder is in one of them, and ends with it while the others go on.
+    local round
+    for ((round = 0; round < ${STRESS_ROUNDS:-10}; round++)); do
+        rm -rf regionstat.out
+        for _ in {1..16}; do
+            REGIONSTAT_RUN=together unshare --pid --fork env "LD_PRELOAD=$SHIM" "$PROGRAMS/steps" &
+        done
+        wait
+        assert_equal "$(results) $(query 'SELECT DISTINCT pid FROM rows')" "16 1"
+        assert_equal "$(find regionstat.out -name '.*')" ''
     done
-    wait
-    assert_equal "$(results) $(query 'SELECT DISTINCT pid FROM rows')" "16 1"
 }
 
 @test "a read-only directory is named at start-up, and results go to the temporary one" {

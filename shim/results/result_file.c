@@ -10,6 +10,8 @@
 #include "results/format.h"
 #include "results/run.h"
 
+#define CLAIM_EXTENSION ".new"
+
 struct attempt {
     struct result_file *file;
     const struct result_writing *writing;
@@ -37,17 +39,17 @@ static struct draft *name_draft(const struct attempt *attempt, uint32_t number,
 }
 
 /* Opens the first file's draft, which is the lock: it needs nothing that a network file system
- * lacks. */
+ * lacks. Later drafts have other names, so that a rival's attempt cannot disturb them. */
 static int claim_name(const struct attempt *attempt, const char *first, uint32_t *claimed)
 {
     for (uint32_t number = 1;; number++) {
-        struct draft *draft = name_draft(attempt, number, ".csv");
+        struct draft *draft = name_draft(attempt, number, CLAIM_EXTENSION);
         int error = draft_open(draft, DRAFT_EXCLUSIVE);
         if (error == -EEXIST)
             continue;
         if (error)
             return error;
-        bool is_taken = file_access(draft->path, F_OK) == 0 ||
+        bool is_taken = file_access(draft_rename(draft, ".csv"), F_OK) == 0 ||
                         file_access(draft_rename(draft, ".ini"), F_OK) == 0;
         if (!is_taken) {
             draft_rename(draft, first);
@@ -99,8 +101,13 @@ int result_file_write(struct result_file *file, const struct result_writing *wri
                       struct result_source *source)
 {
     source->info->meant_for = writing->place->meant_for;
-    return write_both(&(struct attempt){file, writing, writing->place->directory}, &file->number,
-                      source);
+    const struct attempt attempt = {file, writing, writing->place->directory};
+    bool was_claimed_by_another = file->number && !*file->stem;
+    int error = write_both(&attempt, &file->number, source);
+    /* That writer may have been killed with the lock in hand. */
+    if (was_claimed_by_another)
+        file_remove(name_draft(&attempt, file->number, CLAIM_EXTENSION)->hidden_path);
+    return error;
 }
 
 int result_file_write_start(struct result_file *file, const struct result_writing *writing,

@@ -96,6 +96,7 @@ static struct result_writing writing_for(const struct member *member)
     return (struct result_writing){
         .place = &recorder.place,
         .draft = recorder.scratch->drafts,
+        .shared_number = &member->store.header->file_number,
         .may_be_unnamed = is_checkpoint && recorder.proc_pid,
         .is_durable = is_checkpoint && recorder.now_ns - recorder.start_ns > DURABLE_AFTER_NS};
 }
@@ -124,7 +125,6 @@ void member_write(struct member *member)
         if (!is_final && !member->file.number)
             result_file_write_start(&member->file, &writing, source);
         error = result_file_write(&member->file, &writing, source);
-        STORE(member->store.header->file_number, member->file.number);
     }
     /* The next checkpoint may fare better. */
     if (error && is_final)

@@ -27,6 +27,7 @@ static int64_t poll_due_ns;
 static int64_t rewriting_ns;
 static bool must_rewrite;
 static bool has_work;
+static struct member *ending_init; /* the first process of our pid namespace, as it ends */
 
 struct member *members_find(pid_t pid, uint64_t store_id)
 {
@@ -122,20 +123,8 @@ void members_finish(struct member *member, uint32_t request)
     member->ending = told_ending(member);
     member->request = request;
     member->is_due = has_work = true;
-    if (member->ids.pid != 1 || member->ending.kind == ENDING_EXEC)
-        return;
-    /* When a namespace's first process ends, the kernel kills all the others, and us. */
-    for (struct member *other = members; other; other = other->next) {
-        if (other != member && !other->died_at && other->ids.pid) {
-            if (process_has_died(&other->ids))
-                members_note_death(other);
-            else
-                end(other, (struct ending){ENDING_SIGNAL, SIGKILL});
-        }
-        if (other != member && other->is_due)
-            member_write(other);
-    }
-    must_rewrite = true;
+    if (member->ids.pid == 1 && member->ending.kind != ENDING_EXEC)
+        ending_init = member;
 }
 
 void members_resume(struct member *member)
@@ -226,9 +215,33 @@ static bool write_some(void)
     return has_more;
 }
 
+/* When a namespace's first process ends, the kernel kills all the others, and us. */
+static void end_namespace(struct member *init)
+{
+    for (struct member *other = members; other; other = other->next) {
+        if (other != init && !other->died_at && other->ids.pid) {
+            if (process_has_died(&other->ids))
+                members_note_death(other);
+            else
+                end(other, (struct ending){ENDING_SIGNAL, SIGKILL});
+        }
+        if (other != init && other->is_due)
+            member_write(other);
+    }
+    member_write(init);
+    must_rewrite = true;
+    rewrite_host_files();
+    /* Better to stop now than to be killed amid the files of a process from another namespace. */
+    if (init->ending.kind == ENDING_EXIT)
+        _exit(EXIT_SUCCESS);
+}
+
 int64_t members_tend(void)
 {
     static int64_t rewrite_due_ns = INT64_MAX;
+    if (ending_init)
+        end_namespace(ending_init);
+    ending_init = NULL;
     if (recorder.now_ns >= checkpoint_due_ns) {
         if (checkpoint_due_ns)
             members_checkpoint_all(false);
