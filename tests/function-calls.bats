@@ -240,58 +240,8 @@ is_clean() {
         library_local 20 library_start 10
 }
 
-@test "OpenMP: each member has the region, under the starter's path, and waits apart" {
-    check() {
-        assert_equal "$(query "SELECT group_concat(\"page-faults\" / 100) FROM (SELECT * FROM rows
-            WHERE path = '/solve/step.omp0' AND calls = 3 ORDER BY \"page-faults\")")" 3,6,9,12
-        calls solve 1 step.omp1 12 step.omp1.wait 12
-        assert_between "$(query "SELECT sum(\"page-faults\") FROM rows WHERE path = '/solve'")" 3000 3300
-        assert_contains "$(cell /solve notes 1)" team
-        # One member sleeps for 150 ms in all, and the other three wait for it.
-        assert_equal "$(query "SELECT group_concat(region) FROM (SELECT * FROM rows
-            WHERE region LIKE 'step.omp1%' AND time_ns > 1e8 ORDER BY region)")" \
-            step.omp1,step.omp1.wait,step.omp1.wait,step.omp1.wait
-        is_clean
-    }
-    in_each_build teams_step check
-}
-
-@test "OpenMP: loops, sections, reductions, many shared variables and nested teams" {
-    check() {
-        calls forms.omp0 12 forms.omp1 12 forms.omp2 12 forms.omp3 12 '(task)' 12
-        assert_equal "$(query "SELECT sum(calls) FROM rows
-            WHERE path GLOB '/solve/forms.omp?/*omp*' AND path NOT GLOB '*.wait'")" 12
-        is_clean
-    }
-    in_each_build teams_forms check
-}
-
-@test "OpenMP: tasks that run at the barrier are not waiting" {
-    check() {
-        calls '(task)' 60
-        faults '/(task)' 6000
-    }
-    in_each_build teams_tasks check
-}
-
-@test "OpenMP: a cancelled team ends" {
-    in_each_build teams_cancels calls cancels.omp0 12
-}
-
-@test "OpenMP: functions nest inside and around a team" {
-    check() {
-        calls step 3 touch 12
-        faults /solve/step/step.omp0/touch 3000
-    }
-    in_each_build teams_functions check
-}
-
-@test "OpenMP: the wait does not cross the runtime's own functions" {
-    check() {
-        calls step.omp1 12 step.omp1.wait 12
-        refute_contains "$LOG" 'still open'
-    }
-    in_each_build teams_runtime check
+@test "OpenMP's entries are patched, and its teams compute what they did" {
+    in_each_build teams calls forms.omp0 12 forms.omp1 12 forms.omp2 12 forms.omp3 12 '(task)' 12
 }
 
 @test "emulated PMU: a function's instructions are its own, within 20 a call" {

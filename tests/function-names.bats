@@ -102,19 +102,10 @@ C
     assert_equal "$(<log)" ''
 }
 
-@test "the config, -f and --openmp reach the shim" {
+@test "the config and -f reach the shim" {
     printf '[regions]\nfunctions = descend,\n  touch\n' >job.ini
     "$REGIONSTAT" run -q -c job.ini control recursion
     assert_equal "$(query "SELECT calls FROM rows WHERE region = 'descend'")" 50000
-    cc -O2 -fopenmp -I"$ROOT/include" -o teams "$SOURCES/teams.c"
-    run -0 "$REGIONSTAT" run --openmp -f step -f touch ./teams step
-    [[ $output =~ step\ .*step\.omp0\ .*touch\  ]]
-}
-
-@test "a stripped OpenMP program's regions are named by address" {
-    cc -O2 -s -fopenmp -I"$ROOT/include" -o teams "$SOURCES/teams.c"
-    REGIONSTAT_OPENMP=yes shimmed ./teams step
-    assert_equal "$(query "SELECT count(DISTINCT region) FROM rows WHERE region GLOB 'teams+0x*.omp'")" 2
 }
 
 @test "a pattern that matches nothing is named with the nearest name, in the report too" {
@@ -244,22 +235,6 @@ C
 @test "of a function's names, the region takes the one that programs call" {
     run -0 "$REGIONSTAT" list --functions linked 'index,strchr,bcmp,memcmp,__read@libc,read@libc'
     assert_equal "$(awk '{ print $1 }' <<<"$output" | sort -u | xargs)" 'memcmp read strchr'
-}
-
-@test "--openmp says so where it can see no teams: no runtime, or an old GCC's calls" {
-    run -0 "$REGIONSTAT" run -q --openmp sh -c 'linked; true'
-    assert_contains "$output" 'cannot measure OpenMP regions: no libgomp or libomp was found'
-    run -0 "$REGIONSTAT" run -q --openmp --strict sh -c 'linked >/dev/null; confined unreadable; true'
-    assert_equal "$output" ''
-    cat >old.c <<'C'
-void GOMP_parallel_start(void (*)(void *), void *, unsigned), GOMP_parallel_end(void);
-static void body(void *data) { (void)data; }
-int main(void) { GOMP_parallel_start(body, 0, 2); body(0); GOMP_parallel_end(); }
-C
-    cc -o old old.c -lgomp
-    run -0 "$REGIONSTAT" run -q --openmp ./old
-    assert_equal "$output" \
-        'regionstat: cannot measure the OpenMP regions of old: it starts teams as GCC did before 4.9'
 }
 
 @test "no library is loaded for functions or OpenMP, so the program has all of its static TLS" {

@@ -15,7 +15,7 @@
 #include "functions/mpi/mpi.h"
 #include "functions/object.h"
 #include "functions/omissions.h"
-#include "functions/openmp.h"
+#include "functions/openmp/openmp.h"
 #include "functions/services.h"
 #include "functions/stubs.h"
 #include "runtime/calibration.h"

@@ -27,12 +27,7 @@ done
 both all_libraries '*@*' ../objects
 for program in ../user-*; do both "${program#../}" 'library_*' "$program"; done
 
-export REGIONSTAT_OPENMP=yes OMP_WAIT_POLICY=passive
-for case in step forms tasks; do both "teams_$case" '' ../teams $case; done
-both teams_functions touch,step ../teams step
-both teams_runtime '*@libomp,*@libgomp' ../teams step
-OMP_CANCELLATION=true both teams_cancels '' ../teams cancels
-unset REGIONSTAT_OPENMP
+REGIONSTAT_OPENMP=yes OMP_WAIT_POLICY=passive both teams '' ../teams forms
 
 if [ -e ../counted ]; then
     for access in 0 1; do

@@ -5,7 +5,7 @@
 #include "functions/calls.h"
 #include "functions/inspect/machine.h"
 #include "functions/loaded.h"
-#include "functions/openmp.h"
+#include "functions/openmp/openmp.h"
 #include "functions/stubs.h"
 #include "runtime/pause.h"
 

@@ -10,7 +10,7 @@ bool openmp_adopt(struct arena *lasting, const struct object *object);
 /* Returns whether no process of the tree has had a runtime, after saying so. */
 bool openmp_judge(struct arena *lasting);
 
-/* openmp_names.c */
+/* names.c */
 
 /* A parallel construct or a task. */
 struct construct {

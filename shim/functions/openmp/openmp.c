@@ -1,4 +1,4 @@
-#include "functions/openmp.h"
+#include "functions/openmp/openmp.h"
 
 #include <alloca.h>
 #include <stdarg.h>
