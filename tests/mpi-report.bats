@@ -26,8 +26,8 @@ section() {
 
 @test "compute and MPI time leave out MPI_Init and MPI_Finalize, and the awaited rank is named" {
     rank a 0 /=1500 /MPI_Init=400 /step=990 /step/MPI_Send=700 /step/MPI_Wtime=5 /MPI_Finalize=100
-    rank a 1 /=1300 /MPI_Init_thread=200 /step=990 /step/MPI_Wait=500 /MPI_Finalize=100
-    rank a 2 /=1200 /MPI_Init=100 /step=990 /step/MPI_Halo=100 /step/MPI_Halo/MPI_Wait=90 /MPI_Finalize=100
+    rank a 1 /=1300 /MPI_Init_thread=200 /step=990 /step/MPI_Halo=600 /step/MPI_Halo/MPI_Irecv=500 /MPI_Finalize=100
+    rank a 2 /=1200 /MPI_Init=100 /step=990 /step/MPI_Send_halo=100 /step/MPI_Send_halo/MPI_Wait=90 /MPI_Finalize=100
     regionstat report rows.csv
     assert_contains "$text" 'rank 0 300 ms 700 ms 70.0% node0 rank 1 500 ms 500 ms 50.0% node0'
     assert_contains "$text" 'rank 2 900 ms 100 ms 10.0% node1 The others wait for rank 2 on node1, about 500 ms each.'

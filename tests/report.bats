@@ -119,7 +119,7 @@ teardown() {
     REGIONSTAT_RECORDER=no run shimmed sh -c 'kill -KILL $$'
     regionstat report
     assert_equal "$status" 1
-    assert_contains "$text" 'Killed before any checkpoint, leaving only an .ini'
+    assert_contains "$text" 'Killed with no recorder (as with recorder = no, Valgrind or a low ulimit -f)'
 }
 
 @test "an output directory means its newest run, and with --by run all of them" {

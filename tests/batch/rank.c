@@ -13,14 +13,14 @@
 #include <regionstat.h>
 #ifdef WITH_MPI
 #include <mpi.h>
+
+#include "../programs/fresh_pages.h"
 #endif
 
 static void work(size_t pages)
 {
     size_t page = (size_t)getpagesize();
-    char *memory =
-        mmap(NULL, pages * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    madvise(memory, pages * page, MADV_NOHUGEPAGE);
+    char *memory = fresh_pages(pages * page);
     REGION_SCOPE("work");
     for (size_t i = 0; i < pages; i++)
         *(volatile char *)&memory[i * page] = 1;

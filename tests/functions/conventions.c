@@ -11,6 +11,7 @@
 #include <arm_sve.h>
 #endif
 
+#include "../programs/fresh_pages.h"
 #include "apart.h"
 
 enum { ROUNDS = 300, PAGE = 4096 };
@@ -157,8 +158,7 @@ static double one_round(long n)
 int main(void)
 {
     size_t size = (size_t)ROUNDS * 32 * PAGE;
-    fresh_page = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    madvise((void *)fresh_page, size, MADV_NOHUGEPAGE);
+    fresh_page = fresh_pages(size);
     feclearexcept(FE_ALL_EXCEPT);
     printf("flags %d\n", (int)frugal(one) + fetestexcept(FE_ALL_EXCEPT));
     for (long round = 0; round < ROUNDS; round++)

@@ -4,6 +4,7 @@
 #include <string>
 #include <sys/mman.h>
 
+#include "../programs/fresh_pages.h"
 #include "apart.h"
 
 static volatile int sink;
@@ -89,9 +90,7 @@ int main()
     }
     // After the last throw, and in no function but this one.
     const size_t size = size_t{5000} * 4096;
-    auto *memory = static_cast<volatile char *>(
-        mmap(nullptr, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-    madvise(const_cast<char *>(memory), size, MADV_NOHUGEPAGE);
+    volatile char *memory = fresh_pages(size);
     for (size_t at = 0; at < size; at += 4096)
         memory[at] = 1;
     solver.step(0.5, sink);

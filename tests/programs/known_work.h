@@ -9,6 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "fresh_pages.h"
+
 #define REQUIRE(condition)                                                      \
     do {                                                                        \
         if (!(condition)) {                                                     \
@@ -22,11 +24,7 @@ static inline void touch_pages(long count)
 {
     size_t page = (size_t)getpagesize();
     size_t size = (size_t)count * page;
-    /* If writable at once, it would join a neighbour, and khugepaged could fill it from there. */
-    char *memory = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    REQUIRE(memory != MAP_FAILED);
-    madvise(memory, size, MADV_NOHUGEPAGE);
-    REQUIRE(mprotect(memory, size, PROT_READ | PROT_WRITE) == 0);
+    char *memory = fresh_pages(size);
     for (size_t offset = 0; offset < size; offset += page)
         ((volatile char *)memory)[offset] = 1;
     munmap(memory, size);

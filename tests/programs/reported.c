@@ -16,6 +16,8 @@
 
 #include <regionstat.h>
 
+#include "fresh_pages.h"
+
 enum { MAX_THREADS = 64 };
 
 static void spin(long rounds)
@@ -28,8 +30,7 @@ static void *work(void *argument)
 {
     size_t page = (size_t)getpagesize();
     size_t size = *(const size_t *)argument * page;
-    char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    madvise(memory, size, MADV_NOHUGEPAGE);
+    char *memory = fresh_pages(size);
     REGION_BEGIN("solve");
     REGION_BEGIN("touch");
     for (size_t offset = 0; offset < size; offset += page)

@@ -175,8 +175,7 @@ int main(int argc, char *argv[])
     REQUIRE(argc >= 3);
     words = argv + 3;
     size_t size = (size_t)PAGES * (size_t)getpagesize();
-    pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    madvise(pages, size, MADV_NOHUGEPAGE);
+    pages = fresh_pages(size);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstack(&attributes, aligned_alloc(STACK_SIZE, STACK_SIZE), STACK_SIZE);

@@ -10,7 +10,7 @@
 /* A wait for less than this share of the ranks' time is not worth naming a rank for. */
 #define NOTABLE_WAIT 0.05
 
-/* As a region of the program's own may be called MPI_Halo, and hold the calls. */
+/* As a region of the program's own may be called MPI_Send_halo, and hold the calls. */
 static bool has_mpi_ancestor(const struct csv_column *path)
 {
     char name[LONGEST_MPI_NAME];
@@ -20,7 +20,7 @@ static bool has_mpi_ancestor(const struct csv_column *path)
         if (length >= sizeof(name))
             continue;
         *(char *)mempcpy(name, path->text + slash + 1, length) = '\0';
-        if (mpi_name_stem(name))
+        if (mpi_call_stem(name))
             return true;
     }
     return false;
@@ -29,7 +29,7 @@ static bool has_mpi_ancestor(const struct csv_column *path)
 void mpi_times_add_row(struct profile *profile, uint32_t thread, const struct record *row)
 {
     const struct csv_column *path = row->fields[COLUMN_PATH];
-    const char *stem = mpi_name_stem(row->fields[COLUMN_REGION]->text);
+    const char *stem = mpi_call_stem(row->fields[COLUMN_REGION]->text);
     double time = fmax((double)row->fields[COLUMN_TIME_NS]->number, 0);
     if (path->length > 1 && (!stem || has_mpi_ancestor(path)))
         return;

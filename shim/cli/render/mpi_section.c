@@ -89,7 +89,7 @@ static bool shows_mpi_calls(const struct view *view)
 {
     for (size_t i = 0; i < view->tree_count; i++) {
         for (size_t j = 0; j < view->trees[i].count; j++) {
-            if (mpi_name_stem(view->trees[i].nodes[j]->region))
+            if (mpi_call_stem(view->trees[i].nodes[j]->region))
                 return true;
         }
     }
