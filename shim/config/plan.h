@@ -108,5 +108,11 @@ const struct plan *plan_load(struct arena *arena, const struct plan_request *req
 /* The plan for these events alone, whatever the environment says. Loads no library. */
 const struct plan *plan_for_events(struct arena *arena, const char *events);
 
+/* Whether a whole result takes the recorder to write it. */
+static inline bool plan_needs_recorder(const struct plan *plan)
+{
+    return plan->host_layout;
+}
+
 /* Whether `programs` selects an executable. Calls neither malloc() nor anything that locks. */
 bool plan_selects_program(const struct plan *plan, const char *path);

@@ -180,7 +180,11 @@ static void add_notes(struct text *out, note_set notes)
 
 void csv_write_row(struct csv_writer *writer)
 {
-    const struct result_row *row = &writer->row;
+    struct result_row *row = &writer->row;
+    for (struct row_tap *tap = writer->taps; tap; tap = tap->next)
+        tap->take(tap, row);
+    if (writer->only_taps)
+        return;
     text_add_bytes(writer->out, writer->prefix, writer->prefix_length);
     for (enum result_column column = COLUMN_THREAD_INDEX; column < COLUMN_NOTES; column++) {
         int64_t number = row->cells[column].number;

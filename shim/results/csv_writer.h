@@ -17,6 +17,15 @@ struct result_row {
     struct count *totals; /* one for each of the result's events */
     struct count *selfs;
     note_set notes;
+    int64_t self_cpu_ns; /* for taps; it is the self time unless a software event is counted */
+};
+
+/* Sees the rows of a walk over a store, before they are written. */
+struct row_tap {
+    struct row_tap *next;
+    void (*begin)(struct row_tap *tap, const struct result_info *info);
+    void (*take)(struct row_tap *tap, struct result_row *row);
+    void (*end)(struct row_tap *tap); /* not after a walk that failed */
 };
 
 struct csv_writer {
@@ -29,6 +38,8 @@ struct csv_writer {
     double *variables;
     struct result_row row; /* for the caller to fill */
     int64_t row_count;
+    struct row_tap *taps;
+    bool only_taps; /* nothing is written */
 };
 
 void csv_write_header(struct text *out, const struct result_info *info);

@@ -61,9 +61,8 @@ static bool read_description(struct finish *finish)
            info->event_count <= PLAN_MAX_EVENTS && info->metric_count <= PLAN_MAX_METRICS;
 }
 
-static void write_rows(struct result_source *source, size_t process_index, struct text *out)
+static void walk_rows(struct finish *finish, size_t process_index, struct text *out, bool only_taps)
 {
-    struct finish *finish = CONTAINER_OF(source, struct finish, source);
     uint64_t start = text_position(out);
     jmp_buf escape;
     finish->arena->escape = &escape;
@@ -71,14 +70,33 @@ static void write_rows(struct result_source *source, size_t process_index, struc
         out->error = ENOMEM;
     } else if (!finish->damage) {
         struct csv_writer writer = csv_begin(finish->arena, out, &finish->info, process_index);
+        writer.taps = finish->taps;
+        writer.only_taps = only_taps;
+        for (struct row_tap *tap = finish->taps; tap; tap = tap->next)
+            tap->begin(tap, &finish->info);
         if (finish_threads(finish, &writer)) {
             finish->process.rows = writer.row_count;
+            for (struct row_tap *tap = finish->taps; tap && !out->error; tap = tap->next)
+                tap->end(tap);
         } else {
             text_truncate(out, start);
             add_omission(finish, "its rows", finish->damage = DAMAGED);
         }
     }
     finish->arena->escape = NULL;
+}
+
+static void write_rows(struct result_source *source, size_t process_index, struct text *out)
+{
+    walk_rows(CONTAINER_OF(source, struct finish, source), process_index, out, false);
+}
+
+bool finish_look(struct finish *finish)
+{
+    char unused[1];
+    struct text nowhere = TEXT_IN(unused);
+    walk_rows(finish, 0, &nowhere, true);
+    return !nowhere.error && !finish->damage;
 }
 
 static void describe(struct finish *finish, const struct result_info *description,
@@ -106,7 +124,7 @@ static void describe(struct finish *finish, const struct result_info *descriptio
     process->ended = ending_spell(finish->arena, finish->ending);
     process->state = process->ended ? RESULT_STATE_FINAL : RESULT_STATE_CHECKPOINT;
     process->end_ns = clock_ns(CLOCK_REALTIME);
-    finish->source = (struct result_source){&finish->info, write_rows};
+    finish->source = (struct result_source){.info = &finish->info, .write_rows = write_rows};
 }
 
 bool finish_describe(struct finish *finish, const struct result_info *description,

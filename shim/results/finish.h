@@ -27,6 +27,7 @@ struct finish {
     int64_t died_at;       /* in ticks; 0 while the process lives */
     pid_t proc_pid;        /* where /proc shows the process, or 0 */
     struct unseen *unseen; /* as last found, which stands in once the process is gone */
+    struct row_tap *taps;  /* or NULL */
 
     struct store_header header; /* a copy */
     struct result_info info;
@@ -41,3 +42,5 @@ struct finish {
  */
 bool finish_describe(struct finish *finish, const struct result_info *description,
                      const struct result_info *fallback);
+/* After that: shows the rows to the taps, and writes nothing. Returns false if it could not. */
+bool finish_look(struct finish *finish);

@@ -5,6 +5,7 @@
 
 #define RESULT_THREAD_REGION "(thread)"
 #define RESULT_UNSEEN_THREAD "(unseen)"
+#define RESULT_OTHER_NAMES "(other names)"
 #define RESULT_SOURCE_HARDWARE "hardware"
 #define RESULT_LABEL_PREFIX "label."
 /* A column of reports. In a formula over a row of a result, it is that row's time_ns. */

@@ -14,20 +14,43 @@
 
 enum { LOCK_ATTEMPTS = 50, LOCK_PAUSE_US = 2000 };
 
-static const char extensions[HOST_PARTS][sizeof(".csv")] = {".csv", ".ini"};
-
 struct host_file {
     struct host_file *next;
     struct arena arena;
     const char *shared; /* the .ini's text before any process */
     char stem[NAME_MAX];
     uint32_t number;
+    unsigned sides; /* a bit for each kind */
     int fds[HOST_PARTS];
     uint64_t sizes[HOST_PARTS];
     size_t process_count;
     struct hash_table omissions;
     struct host_entry *entries;
 };
+
+static bool is_side(size_t part)
+{
+    return part != HOST_CSV && part != HOST_INI;
+}
+
+static bool has_part(const struct host_file *file, size_t part)
+{
+    return !is_side(part) || file->sides >> (part - HOST_FIRST_SIDE) & 1;
+}
+
+#define EACH_PART(file, part)                             \
+    for (size_t(part) = 0; (part) < HOST_PARTS; (part)++) \
+        if (has_part(file, part))
+
+static int name_part(const struct host_file *file, const struct result_writing *writing,
+                     size_t part, struct draft *draft)
+{
+    const char *directory = writing->place->directory;
+    if (is_side(part))
+        return side_name_draft(draft, part - HOST_FIRST_SIDE, directory, file->stem, file->number);
+    draft_name(draft, directory, file->stem, file->number, part == HOST_CSV ? ".csv" : ".ini");
+    return 0;
+}
 
 static struct result_info shared_part(const struct result_info *info)
 {
@@ -68,13 +91,28 @@ static void close_parts(struct host_file *file)
     }
 }
 
+static void remove_parts(const struct host_file *file, const struct result_writing *writing)
+{
+    EACH_PART (file, part) {
+        name_part(file, writing, part, writing->draft);
+        file_remove(writing->draft->path);
+    }
+}
+
 static int open_parts(struct host_file *file, const struct result_writing *writing, int flags)
 {
-    for (size_t part = HOST_PARTS; part-- > 0;) {
-        draft_name(writing->draft, writing->place->directory, file->stem, file->number,
-                   extensions[part]);
+    /* The .ini claims the name, and the side files follow the CSV. */
+    for (size_t i = 0; i < HOST_PARTS; i++) {
+        size_t part = (HOST_INI + i) % HOST_PARTS;
+        if (!has_part(file, part))
+            continue;
+        name_part(file, writing, part, writing->draft);
+        if (is_side(part) && flags & O_CREAT)
+            file_remove(writing->draft->path); /* of a result that was removed */
         int fd = file->fds[part] = file_open(writing->draft->path, O_RDWR | O_NOFOLLOW | flags);
         if (fd < 0) {
+            if (is_side(part) && flags & O_CREAT)
+                remove_parts(file, writing);
             close_parts(file);
             return fd;
         }
@@ -99,10 +137,10 @@ static bool lock_parts(struct host_file *file, const struct result_writing *writ
 static bool take_over(struct host_file *file, const struct result_writing *writing)
 {
     bool is_whole = lock_parts(file, writing);
-    for (size_t part = 0; part < HOST_PARTS && is_whole; part++) {
-        struct stat status;
-        is_whole = file_status(file->fds[part], &status) == 0 && S_ISREG(status.st_mode) &&
-                   status.st_nlink == 1 && status.st_uid == geteuid();
+    EACH_PART (file, part) {
+        struct stat status = {0};
+        is_whole = is_whole && file_status(file->fds[part], &status) == 0 &&
+                   S_ISREG(status.st_mode) && status.st_nlink == 1 && status.st_uid == geteuid();
         file->sizes[part] = (uint64_t)status.st_size;
     }
     struct arena scratch = {0};
@@ -135,7 +173,7 @@ static struct text appending_to(const struct host_file *file, size_t part, struc
 }
 
 static int start_files(struct host_file *file, const struct result_writing *writing,
-                       const struct result_info *info)
+                       const struct result_source *source)
 {
     int error = directory_make(writing->place->directory);
     for (file->number = 1; !error; file->number++) {
@@ -149,21 +187,21 @@ static int start_files(struct host_file *file, const struct result_writing *writ
     if (error)
         return error;
     flock(file->fds[HOST_INI], LOCK_EX | LOCK_NB);
-    for (size_t part = 0; part < HOST_PARTS && !error; part++) {
+    EACH_PART (file, part) {
+        struct side_source *side = is_side(part) ? source->sides[part - HOST_FIRST_SIDE] : NULL;
         file->sizes[part] = 0;
         struct text out = appending_to(file, part, writing->draft);
-        if (part == HOST_CSV)
-            csv_write_header(&out, info);
+        if (side)
+            side->write_header(side, source->info, &out);
+        else if (part == HOST_CSV)
+            csv_write_header(&out, source->info);
         else
             text_add(&out, file->shared);
-        error = -text_flush(&out);
+        error = error ? error : -text_flush(&out);
         file->sizes[part] = out.flushed;
     }
-    for (size_t part = 0; part < HOST_PARTS && error; part++) {
-        draft_name(writing->draft, writing->place->directory, file->stem, file->number,
-                   extensions[part]);
-        file_remove(writing->draft->path);
-    }
+    if (error)
+        remove_parts(file, writing);
     return error;
 }
 
@@ -176,11 +214,13 @@ static void destroy(struct host_file *file)
 }
 
 static int find_file(struct host_file **files, const struct result_writing *writing,
-                     const struct result_info *info, struct host_file **found)
+                     const struct result_source *source, struct host_file **found)
 {
+    const struct result_info *info = source->info;
+    unsigned sides = result_source_sides(source);
     char *shared = shared_text(info);
     for (*found = *files; shared && *found; *found = (*found)->next) {
-        if (strcmp((*found)->shared, shared) == 0) {
+        if ((*found)->sides == sides && strcmp((*found)->shared, shared) == 0) {
             free(shared);
             return 0;
         }
@@ -190,11 +230,12 @@ static int find_file(struct host_file **files, const struct result_writing *writ
         free(shared);
         return -ENOMEM;
     }
-    *file = (struct host_file){.next = *files, .shared = shared, .fds = {-1, -1}};
+    *file = (struct host_file){.next = *files, .shared = shared, .sides = sides};
+    memset(file->fds, -1, sizeof(file->fds));
     struct text stem = TEXT_IN(file->stem);
     run_add_file_name(&stem, info->host);
     text_string(&stem);
-    int error = start_files(file, writing, info);
+    int error = start_files(file, writing, source);
     if (error)
         destroy(file);
     else
@@ -207,10 +248,18 @@ static void write_part(struct host_file *file, struct host_entry *entry, size_t 
 {
     const struct result_info *info = source->info;
     entry->new_spans[part].start = text_position(out);
-    if (part == HOST_INI)
-        result_info_write_process(out, entry->index, info->processes);
-    else if (source->write_rows)
+    unsigned sides = file->sides & result_source_sides(source);
+    if (part == HOST_INI) {
+        char side_list[SIDE_LIST_SIZE];
+        struct process_info process = *info->processes;
+        process.side_files = side_list_spell(side_list, sides);
+        result_info_write_process(out, entry->index, &process);
+    } else if (part == HOST_CSV && source->write_rows) {
         source->write_rows(source, entry->index, out);
+    } else if (is_side(part) && sides >> (part - HOST_FIRST_SIDE) & 1) {
+        struct side_source *side = source->sides[part - HOST_FIRST_SIDE];
+        side->write_lines(side, info, entry->index, out);
+    }
     entry->new_spans[part].end = text_position(out);
     for (size_t i = 0; part == HOST_INI && i < info->omission_count; i++) {
         if (is_new_omission(file, &info->omissions[i]))
@@ -237,23 +286,26 @@ int host_file_append(struct host_file **files, const struct result_writing *writ
 {
     struct host_file *file;
     source->info->meant_for = writing->place->meant_for;
-    int error = find_file(files, writing, source->info, &file);
+    int error = find_file(files, writing, source, &file);
     if (!error && was_removed(file))
         error = host_file_rewrite(file, writing, NULL);
     if (error)
         return error;
     entry->index = file->process_count;
-    uint64_t sizes[HOST_PARTS];
-    for (size_t part = 0; part < HOST_PARTS && !error; part++) {
+    uint64_t sizes[HOST_PARTS] = {0};
+    EACH_PART (file, part) {
+        if (error)
+            break;
         struct text out = appending_to(file, part, writing->draft);
         write_part(file, entry, part, source, &out);
         error = -text_flush(&out);
         sizes[part] = out.flushed;
     }
-    for (size_t part = 0; part < HOST_PARTS && error; part++)
-        (void)!ftruncate(file->fds[part], (off_t)file->sizes[part]);
-    if (error)
+    if (error) {
+        EACH_PART (file, part)
+            (void)!ftruncate(file->fds[part], (off_t)file->sizes[part]);
         return error;
+    }
     memcpy(file->sizes, sizes, sizeof(sizes));
     memcpy(entry->spans, entry->new_spans, sizeof(entry->spans));
     file->process_count++;
@@ -280,7 +332,7 @@ static void write_anew(struct host_file *file, struct draft drafts[], host_entry
     uint64_t copied[HOST_PARTS] = {0};
     for (struct host_entry *entry = file->entries; entry; entry = entry->next) {
         struct result_source *source = entry->is_outdated && load ? load(entry) : NULL;
-        for (size_t part = 0; part < HOST_PARTS; part++) {
+        EACH_PART (file, part) {
             struct text *out = &drafts[part].out;
             struct span old = entry->spans[part];
             uint64_t start = text_position(out) + old.start - copied[part];
@@ -292,7 +344,7 @@ static void write_anew(struct host_file *file, struct draft drafts[], host_entry
             copied[part] = old.end;
         }
     }
-    for (size_t part = 0; part < HOST_PARTS; part++)
+    EACH_PART (file, part)
         copy_span(file->fds[part], (struct span){copied[part], file->sizes[part]},
                   &drafts[part].out);
 }
@@ -318,17 +370,18 @@ int host_file_rewrite(struct host_file *file, const struct result_writing *writi
     int error = directory_make(writing->place->directory);
     size_t opened = 0;
     for (; opened < HOST_PARTS && !error; opened += !error) {
-        draft_name(&drafts[opened], writing->place->directory, file->stem, file->number,
-                   extensions[opened]);
-        error =
-            draft_open(&drafts[opened], writing->may_be_unnamed ? DRAFT_UNNAMED : DRAFT_REPLACING);
+        if (has_part(file, opened) && !(error = name_part(file, writing, opened, &drafts[opened])))
+            error = draft_open(&drafts[opened], replacing_draft(writing));
     }
     if (!error) {
         flock(drafts[HOST_INI].out.fd, LOCK_EX | LOCK_NB);
         write_anew(file, drafts, load);
-        error = -text_flush(&drafts[HOST_INI].out);
+        EACH_PART (file, part)
+            error = error ? error : -text_flush(&drafts[part].out);
     }
     for (size_t part = 0; part < opened; part++) {
+        if (!has_part(file, part))
+            continue;
         if (error)
             draft_discard(&drafts[part]);
         else

@@ -1,6 +1,6 @@
 /*
- * The two files that a host's processes share. A new process is appended; to change one that is
- * there, both files are written anew. Not for the measured program. Failures are negative errno
+ * The files that a host's processes share. A new process is appended; to change one that is
+ * there, all files are written anew. Not for the measured program. Failures are negative errno
  * values.
  */
 #pragma once
@@ -12,7 +12,7 @@ struct span {
     uint64_t end;
 };
 
-enum { HOST_CSV, HOST_INI, HOST_PARTS };
+enum { HOST_CSV, HOST_FIRST_SIDE, HOST_INI = HOST_FIRST_SIDE + SIDE_KINDS, HOST_PARTS };
 
 /* A process that may still change. A zeroed struct is in no file. */
 struct host_entry {
@@ -28,8 +28,8 @@ struct host_entry {
 typedef struct result_source *host_entry_loader(struct host_entry *entry);
 
 /*
- * Appends to the one of `files` that has the same events and labels. If there is none, it takes
- * over such a pair of files that nobody is writing, or starts one.
+ * Appends to the one of `files` that has the same events, labels and side files. If there is none,
+ * it takes over such a pair of files that nobody is writing, or starts one.
  */
 int host_file_append(struct host_file **files, const struct result_writing *writing,
                      struct host_entry *entry, struct result_source *source);

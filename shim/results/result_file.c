@@ -64,12 +64,30 @@ static int open_draft(const struct attempt *attempt, uint32_t *number, const cha
 {
     const struct result_writing *writing = attempt->writing;
     if (*number)
-        return draft_open(name_draft(attempt, *number, extension),
-                          writing->may_be_unnamed ? DRAFT_UNNAMED : DRAFT_REPLACING);
+        return draft_open(name_draft(attempt, *number, extension), replacing_draft(writing));
     int error = claim_name(attempt, extension, number);
     if (!error && writing->shared_number && number == &attempt->file->number)
         STORE(*writing->shared_number, *number);
     return error;
+}
+
+/* Returns the kinds that were written. The rows are worth having without the others. */
+static unsigned write_sides(const struct attempt *attempt, uint32_t number,
+                            struct result_source *source, enum draft_placing placing)
+{
+    struct draft *draft = attempt->writing->draft;
+    unsigned written = 0;
+    for (enum side_kind kind = 0; kind < SIDE_KINDS; kind++) {
+        struct side_source *side = source->sides[kind];
+        if (!side ||
+            side_name_draft(draft, kind, attempt->directory, attempt->file->stem, number) != 0 ||
+            draft_open(draft, replacing_draft(attempt->writing)) != 0)
+            continue;
+        side->write_header(side, source->info, &draft->out);
+        side->write_lines(side, source->info, 0, &draft->out);
+        written |= (unsigned)(draft_finish(draft, placing, NULL) == 0) << kind;
+    }
+    return written;
 }
 
 static int write_both(const struct attempt *attempt, uint32_t *number, struct result_source *source)
@@ -79,6 +97,7 @@ static int write_both(const struct attempt *attempt, uint32_t *number, struct re
                                  : attempt->writing->is_durable ? PLACE_DURABLY
                                                                 : PLACE_QUICKLY;
     const char *first = source->write_rows ? ".csv" : ".ini";
+    unsigned sides = 0;
     choose_stem(attempt->file, source->info);
     int error = open_draft(attempt, number, first);
     /* The program may have cleared the directory away. */
@@ -88,12 +107,17 @@ static int write_both(const struct attempt *attempt, uint32_t *number, struct re
         csv_write_header(&draft->out, source->info);
         source->write_rows(source, 0, &draft->out);
         error = draft_finish(draft, placing, NULL);
-        if (!error)
+        if (!error) {
+            sides = write_sides(attempt, *number, source, placing);
             error = open_draft(attempt, number, ".ini");
+        }
     }
     if (error)
         return error;
+    char side_list[SIDE_LIST_SIZE];
+    source->info->processes->side_files = side_list_spell(side_list, sides);
     result_info_write(&draft->out, source->info);
+    source->info->processes->side_files = NULL;
     return draft_finish(draft, placing, NULL);
 }
 

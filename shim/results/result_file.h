@@ -1,5 +1,5 @@
 /*
- * One process's two files: it claims a name that no other has, and replaces each file whole.
+ * One process's files: it claims a name that no other has, and replaces each file whole.
  * Async-signal-safe. Failures are negative errno values.
  */
 #pragma once
@@ -22,6 +22,11 @@ struct result_writing {
     bool is_durable;
     uint32_t *shared_number; /* gets the number as soon as it is claimed, unless NULL */
 };
+
+static inline enum draft_kind replacing_draft(const struct result_writing *writing)
+{
+    return writing->may_be_unnamed ? DRAFT_UNNAMED : DRAFT_REPLACING;
+}
 
 /* Only an .ini, which says that the process has started. */
 int result_file_write_start(struct result_file *file, const struct result_writing *writing,

@@ -43,6 +43,7 @@ static const struct ini_key ini_keys[] = {
     {"result", "state", OF_PROCESS(state, TEXT)},
     {"result", "ended", OF_PROCESS(ended, TEXT)},
     {"result", "rows", OF_PROCESS(rows, NUMBER)},
+    {"result", "side_files", OF_PROCESS(side_files, TEXT)},
     {"result", "run", OF_RESULT(run, TEXT)},
     {"result", "parent_run", OF_RESULT(parent_run, TEXT)},
     {"result", "invocation", OF_PROCESS(invocation, TEXT)},

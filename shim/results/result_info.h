@@ -12,6 +12,7 @@ struct process_info {
     const char *state; /* one of RESULT_STATE_... */
     const char *ended; /* NULL while the process runs */
     int64_t rows;
+    const char *side_files; /* see side_list_parse() */
     const char *invocation;
     int64_t start_ns; /* since the epoch */
     int64_t end_ns;

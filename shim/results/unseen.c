@@ -78,6 +78,7 @@ static void write_row(struct csv_writer *writer, const struct slot_layout *layou
     row->cells[COLUMN_REGION].text = RESULT_THREAD_REGION;
     row->cells[COLUMN_PATH].text = "/";
     row->cells[COLUMN_DEPTH].number = 0;
+    row->self_cpu_ns = usage.cpu_ns;
     row->notes = notes | NOTE_BIT(NOTE_UNSEEN);
     for (size_t i = 0; i < layout->column_count; i++)
         row->totals[i] = row->selfs[i] = count_of(layout, i, usage, thread != NULL);

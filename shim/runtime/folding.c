@@ -1,11 +1,11 @@
 #include "runtime/folding.h"
 
 #include "regions/fold.h"
+#include "results/format.h"
 #include "runtime/own_store.h"
 
 /* Threads that are numbered in their names would otherwise never be summed. */
 enum { MOST_NAMES = 100 };
-#define OTHER_NAMES "(other names)"
 
 struct fold {
     struct hash_link link;
@@ -42,8 +42,8 @@ static struct fold *fold_named(struct since_fork *own, const char *name)
         if (strcmp(((struct fold *)link)->record->name, name) == 0)
             return (struct fold *)link;
     }
-    if (own->folds.count >= MOST_NAMES && strcmp(name, OTHER_NAMES) != 0)
-        return fold_named(own, OTHER_NAMES);
+    if (own->folds.count >= MOST_NAMES && strcmp(name, RESULT_OTHER_NAMES) != 0)
+        return fold_named(own, RESULT_OTHER_NAMES);
     return add_fold(own, name, hash);
 }
 

@@ -32,6 +32,7 @@ void own_store_start(const struct plan *plan)
     header->uses_cpu_ticks = clock_uses_cpu_ticks;
     header->wants_checkpoints = plan->checkpoint;
     header->wants_host_layout = plan->host_layout;
+    header->needs_recorder = plan_needs_recorder(plan);
     if (!process.published) { /* a forked child starts from nothing */
         struct usage thread = usage_of_self_precisely();
         header->usage_before = usage_of_own_process();

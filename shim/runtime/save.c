@@ -56,7 +56,7 @@ static bool take_writer(struct store_header *header, bool recorder_may_live)
 static bool can_write_own(const struct since_fork *own)
 {
     /* The end of a namespace's first process is that of all the others. */
-    return !own->has_asked && !own->store.header->wants_host_layout && own->pid != 1 &&
+    return !own->has_asked && !own->store.header->needs_recorder && own->pid != 1 &&
            !sandbox_is_entered() && connection_shares_place(&process.place);
 }
 
@@ -92,7 +92,7 @@ static void write_final(struct since_fork *own, bool is_normal_exit)
     /* One that is out of reach, or behind, still writes once the process has ended. */
     bool recorder_may_live = has_joined && !connection_is_known_dead();
     if (recorder_may_live &&
-        (sandbox_is_entered() || (header->wants_host_layout && connection_is_alive()) ||
+        (sandbox_is_entered() || (header->needs_recorder && connection_is_alive()) ||
          !connection_shares_place(&process.place)))
         return;
     if (take_writer(header, recorder_may_live))

@@ -90,6 +90,7 @@ struct store_header {
     uint8_t uses_cpu_ticks;
     uint8_t wants_checkpoints;
     uint8_t wants_host_layout;
+    uint8_t needs_recorder; /* as the writer, since it has a part of the result */
 
     struct thread_record *threads; /* the newest first */
     uint32_t threads_starting;     /* that have been created, and have no record yet */

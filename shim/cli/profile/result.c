@@ -6,6 +6,7 @@
 #include "cli/profile/profile.h"
 #include "cli/read/stand_in.h"
 #include "results/format.h"
+#include "results/side_file.h"
 
 enum { OMISSIONS_NAMED = 5 };
 
@@ -51,6 +52,7 @@ static struct process_status status_of(struct arena *arena, const struct process
         .rank = info->rank,
         .start_ns = info->start_ns,
         .end_ns = info->end_ns,
+        .sides = side_list_parse(info->side_files),
         .state = text_equal(info->state, RESULT_STATE_FINAL)        ? STATE_FINAL
                  : text_equal(info->state, RESULT_STATE_CHECKPOINT) ? STATE_CHECKPOINT
                  : text_equal(info->state, RESULT_STATE_STARTED)    ? STATE_STARTED

@@ -23,6 +23,7 @@ struct process_status {
     int64_t start_ns;
     int64_t end_ns;
     enum process_state state;
+    unsigned sides;                   /* a bit for each enum side_kind that it has */
     const struct process_status *top; /* its furthest ancestor that has a result, or itself */
     const struct result *top_result;
     bool is_of_another_launch; /* than the first process of its program and rank in the run */

@@ -12,6 +12,7 @@
 #include "cli/read/file_names.h"
 #include "cli/read/run_directory.h"
 #include "cli/read/stand_in.h"
+#include "results/side_file.h"
 
 static int compare_names(const void *left, const void *right)
 {
@@ -221,7 +222,8 @@ const char *file_set_add(struct arena *arena, struct file_set *set, const char *
         if (error) /* `programs` may have left the launcher itself unmeasured */
             add_launches(arena, set, siblings_of(arena, set, path), basename(path));
     }
-    if (set->count > before)
+    /* RUN/ and a shell's wildcard name the side files' folders along with the results. */
+    if (set->count > before || (!error && before > 0 && side_is_folder(basename(path))))
         return NULL;
     return arena_printf(arena, "%s: %s", path, error ? text_of_errno(error) : "it holds no result");
 }

@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "cli/read/file_names.h"
 #include "cli/read/stand_in.h"
+#include "results/side_file.h"
 
 /* A run is known by its first few .ini files, as a directory may hold many runs of many ranks. */
 enum { SAMPLED_INIS = 8, LONGEST_ANCESTRY = 64 };
@@ -71,7 +72,7 @@ bool run_directory_describe(struct arena *arena, struct arena *scratch, const ch
     struct stat status;
     if (run->start_ns == 0 && stat(directory, &status) == 0)
         run->start_ns = status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec;
-    return run->has_ini || has_traces;
+    return run->has_ini || (has_traces && !side_is_folder(basename(directory)));
 }
 
 static int compare_run_names(const void *left, const void *right)

@@ -68,14 +68,8 @@ static void put_down(void)
         arena_rewind(&present.scratch, (struct arena_mark){0});
 }
 
-/* Returns NULL if there is nothing to write. */
-static struct result_source *pick_up(struct member *member)
+static bool describe(struct member *member)
 {
-    put_down();
-    member->is_due = false;
-    if (!take_writer(member))
-        return NULL;
-    present.member = member;
     member_ticks(member);
     held_threads_sweep(&member->threads);
     present.finish = (struct finish){.arena = &present.scratch,
@@ -84,10 +78,32 @@ static struct result_source *pick_up(struct member *member)
                                      .ending = member->ending,
                                      .died_at = member->died_at,
                                      .proc_pid = member->ids.proc_pid,
-                                     .unseen = &member->unseen};
+                                     .unseen = &member->unseen,
+                                     .taps = member->taps};
     recorder.fallback.processes->pid = member->ids.pid;
-    return finish_describe(&present.finish, NULL, &recorder.fallback) ? &present.finish.source
-                                                                      : NULL;
+    return finish_describe(&present.finish, NULL, &recorder.fallback);
+}
+
+bool member_look(struct member *member)
+{
+    bool has_looked = describe(member) && finish_look(&present.finish);
+    put_down();
+    return has_looked;
+}
+
+/* Returns NULL if there is nothing to write. */
+static struct result_source *pick_up(struct member *member)
+{
+    put_down();
+    member->is_due = false;
+    if (!take_writer(member))
+        return NULL;
+    present.member = member;
+    if (!describe(member))
+        return NULL;
+    if (!present.finish.damage)
+        memcpy(present.finish.source.sides, member->sides, sizeof(member->sides));
+    return &present.finish.source;
 }
 
 static struct result_writing writing_for(const struct member *member)

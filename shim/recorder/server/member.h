@@ -13,6 +13,9 @@ struct member {
     struct store_view store;
     struct held_threads threads;
     struct unseen unseen;
+    /* What features add to each result that is written. The last tap to be added comes first. */
+    struct row_tap *taps;
+    struct side_source *sides[SIDE_KINDS];
 
     struct ending ending; /* for its result; ENDING_NONE makes that a checkpoint */
     int64_t died_at;      /* in its own ticks; 0 while it lives */
@@ -27,6 +30,9 @@ struct member {
 void member_reply(const struct member *member, uint32_t request, int first, int second);
 /* The present time on the process's clock. */
 int64_t member_ticks(const struct member *member);
+
+/* Shows its rows to its taps, and writes nothing. False if it has none yet, or they are damaged. */
+bool member_look(struct member *member);
 
 /* Writes its result, unless that takes rewriting the host's files: then its entry is outdated. */
 void member_write(struct member *member);

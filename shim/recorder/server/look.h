@@ -1,0 +1,80 @@
+/*
+ * One process's rows as they stood at the last two looks, open regions included. The values are
+ * those that a result written at that moment would hold, so the changes add up to the final result.
+ */
+#pragma once
+
+#include "results/csv_writer.h"
+
+/* A row's values. Each event's total and self follow. An absent one is NO_NUMBER. */
+enum {
+    LOOK_CALLS,
+    LOOK_TIME_NS,
+    LOOK_SELF_NS,
+    LOOK_OVERHEAD_NS,
+    LOOK_SELF_CPU_NS,
+    LOOK_FIRST_EVENT
+};
+#define LOOK_TOTAL(event) (LOOK_FIRST_EVENT + 2 * (event))
+#define LOOK_SELF(event) (LOOK_TOTAL(event) + 1)
+
+struct look_row {
+    struct look_row *next; /* of its thread, parents first */
+    struct look_row *parent;
+    const char *path;
+    uint32_t depth;
+    note_set notes;
+    int64_t *now;
+    int64_t *before;
+    void *own; /* `own_size` bytes for the look's owner, zeroed at first */
+};
+
+/* A thread, the folded threads of one name, or the unseen ones. */
+struct look_thread {
+    int64_t index; /* these three as the CSV has them */
+    int64_t tid;
+    int64_t start_ns;
+    char name[THREAD_NAME_SIZE];
+    bool is_fold;
+    bool is_unseen;
+    uint64_t seen_in; /* the number of the last look that found it */
+    struct look_thread *next;
+    struct look_row *rows;
+};
+
+struct look {
+    struct row_tap tap;
+    /* The owner sets these. Each function may be NULL. */
+    size_t own_size;
+    /* Sees each row as it is taken, before `now` is set, and may change what is written. */
+    void (*amend)(struct look *look, struct look_row *row, struct result_row *cells);
+    /* A row goes, as its thread was folded. `heir` is the row that now includes it, or NULL. */
+    void (*retire)(struct look *look, struct look_row *row, struct look_row *heir);
+    /* All rows have been taken. */
+    void (*ended)(struct look *look);
+
+    struct look_thread *threads; /* in order of appearance */
+    size_t value_count;
+    size_t row_count;
+    uint64_t number; /* of the present look, from 1 */
+    bool has_failed; /* memory ran out, and it looks no more */
+
+    void *by_identity;
+    struct look_thread **end;
+    struct look_thread *thread; /* whose rows are being taken */
+    struct look_row **place;
+    struct look_row *last;
+};
+
+/* For a look that is zeroed, but for the owner's part. */
+void look_init(struct look *look);
+void look_release(struct look *look);
+
+/*
+ * Since the look before; 0 if the value is absent. It can be a little below 0, as a thread is read
+ * while it runs.
+ */
+static inline int64_t look_change(const struct look_row *row, size_t value)
+{
+    return row->now[value] == NO_NUMBER ? 0 : row->now[value] - row->before[value];
+}
