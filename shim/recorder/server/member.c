@@ -101,8 +101,10 @@ static struct result_source *pick_up(struct member *member)
     present.member = member;
     if (!describe(member))
         return NULL;
-    if (!present.finish.damage)
-        memcpy(present.finish.source.sides, member->sides, sizeof(member->sides));
+    for (enum side_kind kind = 0; kind < SIDE_KINDS && !present.finish.damage; kind++) {
+        if (member->sides[kind])
+            present.finish.source.sides[kind] = member->sides[kind];
+    }
     return &present.finish.source;
 }
 
