@@ -251,7 +251,7 @@ static void test_damage_is_refused_or_printable(void)
             file.data[random_below((uint32_t)file.length)] = harmful[random_below(sizeof(harmful))];
         scratch_write("one.csv", file.data, file.length);
         struct merge_options options = {
-            .by = random_below(BY_TRIAL), .flat = random_below(2), .keep_samples = true};
+            .by = random_below(BY_TRIAL), .flat = random_below(2), .keep_member_values = true};
         struct profile *profile = load(&arena, "one.csv", options);
         CHECK((profile->tree_count == 0) == (profile->results[0].refusal != NULL));
         if (profile->tree_count > 0) {
@@ -344,7 +344,7 @@ static void test_odd_cells_do_no_harm(void)
             csv = with_odd_cell(with_odd_cell(csv));
             scratch_write("odd.csv", csv, strlen(csv));
             struct merge_options options = {.by = random_below(BY_TRIAL),
-                                            .keep_samples = random_below(2)};
+                                            .keep_member_values = random_below(2)};
             struct profile *profile = load(&arena, "odd.csv", options);
             if (profile->tree_count == 0)
                 break;

@@ -200,7 +200,7 @@ int command_report(int argc, char *argv[])
     }
     if (request.scaling)
         request.merge.by = BY_RUN;
-    request.merge.keep_samples = format == FORMAT_HTML;
+    request.merge.keep_member_values = format == FORMAT_HTML;
     const char *output = getenv("REGIONSTAT_OUTPUT");
     const char *fallback = output && *output ? output : "regionstat.out";
     const char *const *paths = optind < argc ? (const char *const *)argv + optind : &fallback;

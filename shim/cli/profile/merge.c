@@ -178,7 +178,7 @@ static void add_to_node(struct merge *merge, struct node *node, const struct rec
         node->first_thread = merge->thread;
     bool has_members = node->extra && node->extra->has_members;
     if (!has_members && (node->first_thread != merge->thread || !is_single || !node->parent ||
-                         layout->is_report || profile->options.keep_samples)) {
+                         layout->is_report || profile->options.keep_member_values)) {
         node_begin_members(&merge->members, node);
         has_members = true;
     }

@@ -70,7 +70,7 @@ static inline struct node *node_next(const struct node *node)
     return node ? node->next_sibling : NULL;
 }
 
-/* NULL if the level does not apply, or all rows are of one thread and no samples are kept. */
+/* NULL if the level does not apply, or all rows are of one thread and no values are kept. */
 static inline const struct spread *node_spread(const struct node *node, enum level level)
 {
     return node->extra ? node->extra->spreads[level] : NULL;

@@ -28,7 +28,7 @@ static void close_member(const struct member_context *context, struct node *node
     if (!isnan(spread->measures[MEASURE_ELAPSED].pending) && level != OVER_THREADS)
         spread->measures[MEASURE_ELAPSED].pending = elapsed;
     spread_close_member(profile->arena, spread, node->sum_count,
-                        level == profile->options.over ? context->sampled_measures : 0);
+                        level == profile->options.over ? context->kept_measures : 0);
 }
 
 /* Ends the current thread, and its rank, run and trial unless they are also those of `next`. */

@@ -7,7 +7,7 @@
 struct member_context {
     struct profile *profile;
     struct elapsed_pool pool;
-    size_t sampled_measures; /* from time_ns on; see merge_options.keep_samples */
+    size_t kept_measures; /* from time_ns on; see merge_options.keep_member_values */
 };
 
 /* One row's part. */

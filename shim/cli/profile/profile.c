@@ -10,7 +10,7 @@
 #include "cli/profile/progress_bar.h"
 
 /* A heat map has time_ns, and as many events as fit into this number of values. */
-enum { SAMPLE_BUDGET = 3000000 };
+enum { MEMBER_VALUE_BUDGET = 3000000 };
 
 bool merge_options_select(const struct merge_options *options, long rank, const char *host)
 {
@@ -77,8 +77,8 @@ static void choose_level(struct merge_options *options, bool several_ranks)
             several_ranks && grouping_joins_ranks(options->by) ? OVER_RANKS : OVER_THREADS;
 }
 
-/* Samples are taken as rows come, so their level goes by the .ini files. */
-static void plan_samples(struct profile *profile, struct member_context *context)
+/* Members' values are kept as rows come, so their level goes by the .ini files. */
+static void plan_member_values(struct profile *profile, struct member_context *context)
 {
     size_t rows = 1;
     bool several_ranks = false;
@@ -91,7 +91,7 @@ static void plan_samples(struct profile *profile, struct member_context *context
         }
     }
     choose_level(&profile->options, several_ranks);
-    context->sampled_measures = MAX(SAMPLE_BUDGET / rows, 1);
+    context->kept_measures = MAX(MEMBER_VALUE_BUDGET / rows, 1);
 }
 
 static bool has_several_ranks(const struct profile *profile)
@@ -151,8 +151,8 @@ struct profile *profile_merge(struct arena *arena, const struct file_set *set,
     measures_add_built_in(profile);
     add_results(profile, set, &progress);
     struct merge merge = {.profile = profile};
-    if (options->keep_samples)
-        plan_samples(profile, &merge.members);
+    if (options->keep_member_values)
+        plan_member_values(profile, &merge.members);
 
     /* Rows go straight into the sums, so a file that is cut short means starting over. */
     do
@@ -160,7 +160,7 @@ struct profile *profile_merge(struct arena *arena, const struct file_set *set,
     while (!merge_files(&merge, &progress) || profile->repeats != count_repeats(profile));
 
     progress_bar_end(&progress);
-    if (!options->keep_samples)
+    if (!options->keep_member_values)
         choose_level(&profile->options, has_several_ranks(profile));
     for (size_t i = 0; i < profile->tree_count; i++) {
         for (struct node *node = profile->trees[i]->root; node; node = node_next(node))

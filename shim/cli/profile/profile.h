@@ -19,7 +19,7 @@ struct merge_options {
     /* Ranks where there are several, else threads, unless `over_is_set`. */
     enum level over;
     bool over_is_set;
-    bool keep_samples; /* each member's values at that level, for a heat map */
+    bool keep_member_values; /* each member's values at that level, for a heat map */
     bool show_progress;
     /* Only the rows of these ranks, and of hosts that match these patterns, if there are any. */
     struct rank_range *ranks;

@@ -28,7 +28,7 @@ void spread_include(struct spread *spread, size_t measure, double value)
 }
 
 void spread_close_member(struct arena *arena, struct spread *spread, size_t measure_count,
-                         size_t sampled_measures)
+                         size_t kept_measures)
 {
     uint32_t size = spread->current_size;
     spread->members += size;
@@ -42,8 +42,8 @@ void spread_close_member(struct arena *arena, struct spread *spread, size_t meas
         extremes->sum += extremes->pending;
         extremes->count += size;
         extremes->pending = NAN;
-        if (sampled_measures > 0 && i >= MEASURE_ELAPSED && i < MEASURE_TIME + sampled_measures)
-            *ARENA_PUSH(arena, spread->samples, spread->sample_count) =
+        if (kept_measures > 0 && i >= MEASURE_ELAPSED && i < MEASURE_TIME + kept_measures)
+            *ARENA_PUSH(arena, spread->kept, spread->kept_count) =
                 (struct member_value){spread->current, (uint32_t)i, each};
     }
     spread->current_size = 0;

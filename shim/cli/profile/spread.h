@@ -39,15 +39,15 @@ struct spread {
     uint32_t current_size; /* more than 1 for folded threads */
     uint32_t members;
     struct extremes *measures;
-    struct member_value *samples; /* see merge_options.keep_samples */
-    size_t sample_count;
+    struct member_value *kept; /* see merge_options.keep_member_values */
+    size_t kept_count;
 };
 
 /* Makes room for more measures. */
 void spread_widen(struct arena *arena, struct spread *spread, size_t old_count, size_t count);
-/* Takes in the pending values, and keeps them as samples of elapsed_ns and so many measures more.
+/* Takes in the pending values, and keeps those of elapsed_ns and so many measures more.
  */
 void spread_close_member(struct arena *arena, struct spread *spread, size_t measure_count,
-                         size_t sampled_measures);
+                         size_t kept_measures);
 /* A value that one of the current member's folded threads is known to have had. */
 void spread_include(struct spread *spread, size_t measure, double value);

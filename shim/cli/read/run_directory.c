@@ -15,7 +15,7 @@
 #include "results/side_file.h"
 
 /* A run is known by its first few .ini files, as a directory may hold many runs of many ranks. */
-enum { SAMPLED_INIS = 8, LONGEST_ANCESTRY = 64 };
+enum { INIS_LOOKED_AT = 8, LONGEST_ANCESTRY = 64 };
 
 static void learn_from_ini(struct arena *arena, struct run_directory *run,
                            const struct result_info *info)
@@ -37,14 +37,14 @@ static void learn_from_ini(struct arena *arena, struct run_directory *run,
 }
 
 /* Returns whether it met a CSV, or the empty .ini that a full disk leaves. */
-static bool sample_files(struct arena *arena, struct arena *scratch, struct run_directory *run)
+static bool look_at_files(struct arena *arena, struct arena *scratch, struct run_directory *run)
 {
     DIR *listing = opendir(run->directory);
     if (!listing)
         return false;
     bool has_traces = false;
     const struct dirent *entry;
-    for (size_t sampled = 0; sampled < SAMPLED_INIS && (entry = readdir(listing));) {
+    for (size_t looked_at = 0; looked_at < INIS_LOOKED_AT && (entry = readdir(listing));) {
         has_traces |= file_name_is_result(entry->d_name, ".csv");
         if (!file_name_is_result(entry->d_name, ".ini") || entry->d_type == DT_FIFO)
             continue;
@@ -52,7 +52,7 @@ static bool sample_files(struct arena *arena, struct arena *scratch, struct run_
         const char *path = file_name_in(scratch, run->directory, entry->d_name);
         if (result_info_read(scratch, path, &info)) {
             learn_from_ini(arena, run, &info);
-            sampled++;
+            looked_at++;
         } else {
             has_traces |= stand_in_was_needed(path);
         }
@@ -65,7 +65,7 @@ bool run_directory_describe(struct arena *arena, struct arena *scratch, const ch
                             struct run_directory *run)
 {
     *run = (struct run_directory){.directory = directory, .name = basename(directory)};
-    bool has_traces = sample_files(arena, scratch, run);
+    bool has_traces = look_at_files(arena, scratch, run);
     struct stand_in_result *elsewhere;
     if (!run->has_ini && stand_in_find(scratch, directory, &elsewhere) > 0)
         learn_from_ini(arena, run, &elsewhere->info);

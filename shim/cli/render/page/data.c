@@ -2,7 +2,7 @@
 
 #include "cli/render/json.h"
 #include "cli/render/page/functions.h"
-#include "cli/render/page/samples.h"
+#include "cli/render/page/member_values.h"
 
 struct page {
     struct json json;
@@ -62,7 +62,8 @@ static void add_regions(struct page *page, const char *key, const struct profile
             size_t measure = page->view->measures[j];
             json_open(json, profile->measures[measure].name, '{');
             json_describe_value(json, profile, tree, nodes[i], measure, node_working_value);
-            samples_add(json, node_spread(nodes[i], profile->options.over), measure, &page->roster);
+            member_values_add(json, node_spread(nodes[i], profile->options.over), measure,
+                              &page->roster);
             json_close(json, '}');
         }
         json_close(json, '}');

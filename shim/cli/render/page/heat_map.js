@@ -16,7 +16,7 @@ const panel = byId("heat-panel");
 const shown = {layout: null, values: [], colourOf: null, spell: null, cursor: null};
 
 // "VALUE,VALUE,MEMBER:VALUE" in base 36.
-function readSamples(text, count) {
+function readMemberValues(text, count) {
   const values = new Array(count).fill(null);
   let next = 0;
   for (const token of text ? text.split(",") : []) {
@@ -56,8 +56,8 @@ function paint() {
 }
 
 const drawCells = cached((members, region, measure, room) => {
-  const {samples, scaled} = valueOf(region, measure);
-  const values = readSamples(samples, members.length);
+  const {by_member: byMember, scaled} = valueOf(region, measure);
+  const values = readMemberValues(byMember, members.length);
   const [low, high] = extentOf(values);
   const highest = values.indexOf(high);
   // The report's own mean weighs a cell of folded threads by their number.
@@ -81,10 +81,10 @@ const drawCells = cached((members, region, measure, room) => {
 // A thread's time is its own, but a rank's is summed over its threads.
 const choicesOf = cached(({measures, root, threads, group}) => {
   const sumsThreads = MEMBER === "rank" && threads > group.rank_count;
-  const isSampled = (measure) => valueOf(root, measure).samples;
+  const hasMembers = (measure) => valueOf(root, measure).by_member;
   const isTimeAgain = (measure) => measure === ELAPSED && !sumsThreads;
   return measures
-    .filter((measure) => isSampled(measure) && !isTimeAgain(measure))
+    .filter((measure) => hasMembers(measure) && !isTimeAgain(measure))
     .map((measure) => ({key: measure.name, title: measureTitle(measure, sumsThreads), measure}));
 });
 

@@ -14,5 +14,5 @@ struct roster roster_of(const struct profile *profile, const struct call_tree *t
 void roster_add(struct json *json, const struct profile *profile, const struct call_tree *tree,
                 const struct roster *roster);
 /* One string, which the page reads only when it is shown: "VALUE,VALUE,MEMBER:VALUE" in base 36. */
-void samples_add(struct json *json, const struct spread *spread, size_t measure,
-                 const struct roster *roster);
+void member_values_add(struct json *json, const struct spread *spread, size_t measure,
+                       const struct roster *roster);

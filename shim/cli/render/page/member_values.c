@@ -1,9 +1,9 @@
-#include "cli/render/page/samples.h"
+#include "cli/render/page/member_values.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { SAMPLE_BASE = 36 };
+enum { DIGIT_BASE = 36 };
 
 static int compare_members(const void *left_item, const void *right_item)
 {
@@ -20,9 +20,9 @@ struct roster roster_of(const struct profile *profile, const struct call_tree *t
     const struct spread *spread = node_spread(tree->root, profile->options.over);
     if (!spread || spread->members <= profile->repeats)
         return roster;
-    for (size_t i = 0; i < spread->sample_count; i++) {
-        if (spread->samples[i].measure == MEASURE_TIME)
-            *ARENA_PUSH(profile->arena, roster.members, roster.count) = spread->samples[i].member;
+    for (size_t i = 0; i < spread->kept_count; i++) {
+        if (spread->kept[i].measure == MEASURE_TIME)
+            *ARENA_PUSH(profile->arena, roster.members, roster.count) = spread->kept[i].member;
     }
     if (roster.count > 0)
         qsort(roster.members, roster.count, sizeof(struct member), compare_members);
@@ -59,39 +59,39 @@ static void add_compactly(struct text *out, double value)
     size_t start = sizeof(digits);
     uint64_t rest = fabs(value) < 1e19 ? (uint64_t)(fabs(value) + 0.5) : UINT64_MAX;
     do
-        digits[--start] = "0123456789abcdefghijklmnopqrstuvwxyz"[rest % SAMPLE_BASE];
-    while (rest /= SAMPLE_BASE);
+        digits[--start] = "0123456789abcdefghijklmnopqrstuvwxyz"[rest % DIGIT_BASE];
+    while (rest /= DIGIT_BASE);
     if (value < 0)
         digits[--start] = '-';
     text_add_bytes(out, digits + start, sizeof(digits) - start);
 }
 
-void samples_add(struct json *json, const struct spread *spread, size_t measure,
-                 const struct roster *roster)
+void member_values_add(struct json *json, const struct spread *spread, size_t measure,
+                       const struct roster *roster)
 {
     if (!spread || roster->count == 0)
         return;
     bool begun = false;
     size_t next = 0;
-    for (size_t i = 0; i < spread->sample_count; i++) {
-        const struct member_value *sample = &spread->samples[i];
-        if (sample->measure != measure)
+    for (size_t i = 0; i < spread->kept_count; i++) {
+        const struct member_value *kept = &spread->kept[i];
+        if (kept->measure != measure)
             continue;
         const struct member *member = &roster->members[next];
-        if (next == roster->count || compare_members(member, &sample->member) != 0)
-            member = bsearch(&sample->member, roster->members, roster->count, sizeof(*member),
+        if (next == roster->count || compare_members(member, &kept->member) != 0)
+            member = bsearch(&kept->member, roster->members, roster->count, sizeof(*member),
                              compare_members);
         if (!member)
             continue;
         if (!begun)
-            json_key(json, "samples");
+            json_key(json, "by_member");
         text_add_char(json->out, begun ? ',' : '"');
         begun = true;
         if (member != &roster->members[next]) {
             add_compactly(json->out, (double)(member - roster->members));
             text_add_char(json->out, ':');
         }
-        add_compactly(json->out, sample->value);
+        add_compactly(json->out, kept->value);
         next = (size_t)(member - roster->members) + 1;
     }
     if (begun)
