@@ -4,10 +4,11 @@
  *     REGION_BEGIN("solve");
  *     REGION_END("solve");
  *     { REGION_SCOPE("assemble"); ... }    ends with its block, however the block is left
+ *     REGION_ADD("bytes", n);              adds to the innermost region's column value.bytes
  *
  * The markers record when libregionstat.so is preloaded and otherwise cost a test and a branch.
- * A name is evaluated once, with or without regionstat, and its text need only last for the call.
- * -DREGIONSTAT_DISABLE compiles the markers away, names and all.
+ * An argument is evaluated once, with or without regionstat, and a name need only last for the
+ * call. -DREGIONSTAT_DISABLE compiles the markers away, arguments and all.
  *
  * SPDX-License-Identifier: MIT
  */
@@ -22,12 +23,14 @@
 #define REGION_BEGIN(name) (0 ? (void)(name) : (void)0)
 #define REGION_END(name) (0 ? (void)(name) : (void)0)
 #define REGION_SCOPE(name) (0 ? (void)(name) : (void)0)
+#define REGION_ADD(name, amount) (0 ? ((void)(name), (void)(amount)) : (void)0)
 
 #else
 
 #define REGION_BEGIN(name) REGIONSTAT_MARK_(region_begin, name)
 #define REGION_END(name) REGIONSTAT_MARK_(region_end, name)
 #define REGION_SCOPE(name) REGIONSTAT_SCOPE_(name, __COUNTER__)
+#define REGION_ADD(name, amount) REGIONSTAT_ADD_(name, amount)
 
 /* The rest is not for direct use. */
 
@@ -37,6 +40,8 @@ extern "C" {
 
 __attribute__((__weak__, __visibility__("default"))) void region_begin(const char *name);
 __attribute__((__weak__, __visibility__("default"))) void region_end(const char *name);
+__attribute__((__weak__, __visibility__("default"))) void region_add(const char *name,
+                                                                     double amount);
 
 /*
  * In position-dependent code a compiler takes a weak function's address as a constant, which the
@@ -60,17 +65,34 @@ __attribute__((__weak__, __visibility__("default"))) void region_end(const char 
 #endif
 
 typedef void (*regionstat_marker_)(const char *name);
+typedef void (*regionstat_adder_)(const char *name, double amount);
 
 #ifdef __clang__
 /* Control-flow integrity would refuse a call into a library that the linker never saw. */
-extern __inline__ __attribute__((__gnu_inline__, __always_inline__, __no_instrument_function__,
-                                 __no_sanitize__("cfi-icall"))) void
-regionstat_call_(regionstat_marker_ marker, const char *name)
+#define REGIONSTAT_UNCHECKED_                                           \
+    extern __inline__ __attribute__((__gnu_inline__, __always_inline__, \
+                                     __no_instrument_function__, __no_sanitize__("cfi-icall")))
+
+REGIONSTAT_UNCHECKED_ void regionstat_call_(regionstat_marker_ marker, const char *name)
 {
     marker(name);
 }
+
+REGIONSTAT_UNCHECKED_ void regionstat_call_adder_(regionstat_adder_ adder, const char *name,
+                                                  double amount)
+{
+    adder(name, amount);
+}
 #else
 #define regionstat_call_(marker, name) marker(name)
+#define regionstat_call_adder_(adder, name, amount) adder(name, amount)
+#endif
+
+/* A cast, so that no type of amount draws a warning. */
+#ifdef __cplusplus
+#define regionstat_double_(amount) static_cast<double>(amount)
+#else
+#define regionstat_double_(amount) ((double)+(amount))
 #endif
 
 /* Unlike a function, this is quick at -O0 and fits callers that are `inline` or have a target. */
@@ -80,6 +102,15 @@ regionstat_call_(regionstat_marker_ marker, const char *name)
         REGIONSTAT_LOAD_(regionstat_found_, symbol);                                         \
         __builtin_expect(!!regionstat_found_, 0) ? regionstat_call_(regionstat_found_, name) \
                                                  : (void)(name);                             \
+    })
+
+#define REGIONSTAT_ADD_(name, amount)                                                     \
+    __extension__({                                                                       \
+        regionstat_adder_ regionstat_found_;                                              \
+        REGIONSTAT_LOAD_(regionstat_found_, region_add);                                  \
+        __builtin_expect(!!regionstat_found_, 0)                                          \
+            ? regionstat_call_adder_(regionstat_found_, name, regionstat_double_(amount)) \
+            : ((void)(name), (void)(amount));                                             \
     })
 
 #define REGIONSTAT_INLINE_ static __inline__ __attribute__((__no_instrument_function__))

@@ -14,6 +14,7 @@ recorded() {
 assert_marked_was_recorded() {
     local early=/outer/leave_scopes_early
     assert_equal "$(recorded)" "/last:1 /n:1 /long:1 /outer:1 /outer/inner:1 $early:1 $early/loop:2"
+    assert_equal "$(cell /last value.amount)" 4.75
 }
 
 # build_matrix LINKER COMPILER...: a program for each kind of code, named LINKER.KIND.
@@ -151,6 +152,14 @@ check_matrix() {
     gcc -o loader "$SOURCES/loader.c" -ldl
     run_both_ways '' ./loader ./marked.so
     assert_marked_was_recorded
+}
+
+@test "header: under a shim that has no region_add, amounts are left out and regions are not" {
+    printf '%s\n' '#include <stdio.h>' 'void region_begin(const char *name) { puts(name); }' \
+        'void region_end(const char *name) {}' | gcc -x c -fPIC -shared -o older.so -
+    gcc -O2 "${STRICT[@]}" -o marked "$SOURCES/marked.c"
+    run -0 env LD_PRELOAD=./older.so ./marked
+    assert_equal "${lines[-1]}" last
 }
 
 @test "header: static programs link and run" {

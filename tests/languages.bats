@@ -17,6 +17,7 @@ check_marked() {
     assert_equal "$(recorded)" \
         '/(unnamed):1 254:1 255:1 256:1 257:1 /outer:1 /outer/step 0:3 /outer/step 1:3 /outer/touch:1'
     assert_between "$(cell /outer/touch page-faults)" 1999 2002
+    assert_equal "$(query 'SELECT "value.sum", "value.half" FROM rows WHERE depth = 0')" "$((2 ** 40 + 21))|0.5"
 }
 
 @test "Fortran: the module is standard Fortran 2008, and records however it is built" {
@@ -66,4 +67,5 @@ check_marked() {
     assert_between "$(cell /größe/touch page-faults)" 2000 2030
     assert_between "$(cell /touch page-faults 1)" 4000 4030
     assert_between "$(cell /touch page-faults 2)" 6000 6030
+    assert_equal "$(query 'SELECT sum("value.pages.self"), sum("value.größe.self") FROM rows')" '12000|0.75'
 }

@@ -1,9 +1,9 @@
 """Region markers for Python, through ctypes. Copy this file next to your program.
 
-    from regionstat import region
+    from regionstat import region, region_add
 
     with region("load"):
-        ...
+        region_add("bytes", len(data))
 
     @region("solve")
     def solve() -> None:
@@ -19,21 +19,32 @@ import functools
 import inspect
 from typing import Any, Callable, Optional, TypeVar, cast
 
-__all__ = ["region"]
+__all__ = ["region", "region_add"]
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-def _find_marker(symbol: str) -> Optional[Callable[[bytes], None]]:
+def _find_marker(symbol: str) -> Optional[Callable[..., None]]:
     # Unlike CDLL, PyDLL keeps the GIL, so a marker does not hand over to another thread.
     marker = getattr(ctypes.PyDLL(None), symbol, None)
     if marker is not None:
         marker.restype = None
-    return cast(Optional[Callable[[bytes], None]], marker)
+    return cast(Optional[Callable[..., None]], marker)
 
 
 _begin = _find_marker("region_begin")
 _end = _find_marker("region_end")
+_add = _find_marker("region_add")
+
+
+def _encoded(name: str) -> bytes:
+    return str.encode(name, "utf-8", "backslashreplace")
+
+
+def region_add(name: str, amount: float) -> None:
+    """Adds to the innermost region's column value.NAME."""
+    if _add:
+        _add(_encoded(name), ctypes.c_double(amount))
 
 
 class region:
@@ -42,7 +53,7 @@ class region:
     __slots__ = ("_name",)
 
     def __init__(self, name: str) -> None:
-        self._name = str.encode(name, "utf-8", "backslashreplace")
+        self._name = _encoded(name)
 
     def __enter__(self) -> None:
         if _begin:

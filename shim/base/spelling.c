@@ -4,7 +4,17 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/hash_table.h"
+
 enum { LONGEST_COMPARED = 127, LONGEST_QUOTED = 100, MOST_SLIPS = 4 };
+
+uint64_t word_hash(const char *word)
+{
+    uint64_t hash = 0;
+    for (; *word; word++)
+        hash = hash_mix(hash, (unsigned char)lower_case(*word));
+    return hash;
+}
 
 const char *word_after(const char *word, const char *prefix)
 {

@@ -22,6 +22,7 @@ static inline char upper_case(char character)
 }
 
 bool same_word(const char *one, const char *other);
+uint64_t word_hash(const char *word);
 /* What follows `prefix` in `word`, or NULL if it starts otherwise. */
 const char *word_after(const char *word, const char *prefix);
 bool word_ends_with(const char *word, const char *suffix);

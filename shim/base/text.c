@@ -106,7 +106,7 @@ static void add_without_exponent(struct text *text, double value)
     uint64_t scale = 1;
     for (; value > 0 && value * (double)scale < 1e8; decimals++)
         scale *= 10;
-    uint64_t scaled = (uint64_t)(2 * value * (double)scale + 1) / 2;
+    uint64_t scaled = ((uint64_t)(2 * value * (double)scale) + 1) / 2;
     uint64_t fraction = scaled % scale;
     text_add_unsigned(text, scaled / scale);
     if (fraction == 0)

@@ -17,7 +17,6 @@ enum { MAX_DEFINITIONS = 1024, MAX_LISTED_NAMES = 1024 };
 static bool is_fixed_column(const char *name)
 {
     static const char columns[][12] = {"elapsed_ns", "ranks", "repeat_of", "definitions"};
-    static const char endings[][10] = {".self", ".coverage", ".min", ".mean", ".max", ".max_at"};
     for (size_t i = 0; i < RESULT_COLUMN_COUNT; i++) {
         if (same_word(name, result_columns[i].name))
             return true;
@@ -26,11 +25,9 @@ static bool is_fixed_column(const char *name)
         if (same_word(name, columns[i]))
             return true;
     }
-    for (size_t i = 0; i < COUNT_OF(endings); i++) {
-        if (word_ends_with(name, endings[i]))
-            return true;
-    }
-    return word_after(name, "label.");
+    /* No column is named "value", so "value.max" is the program's own. */
+    const char *own = is_programs_value(name) ? name + strlen(VALUE_PREFIX) : name;
+    return result_column_suffix(own) || word_after(name, "label.");
 }
 
 /* Not in the loader's catalog, which must not settle on a CPU before the user's table is read. */

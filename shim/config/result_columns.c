@@ -1,5 +1,9 @@
 #include "config/result_columns.h"
 
+#include <string.h>
+
+#include "base/spelling.h"
+
 const struct column_spec result_columns[RESULT_COLUMN_COUNT] = {
     [COLUMN_RUN] = {"run", UNIT_TEXT, MERGE_KEY, 1},
     [COLUMN_HOST] = {"host", UNIT_TEXT, MERGE_KEY, 1},
@@ -23,3 +27,14 @@ const struct column_spec result_columns[RESULT_COLUMN_COUNT] = {
     [COLUMN_OVERHEAD_NS] = {"overhead_ns", UNIT_NS, MERGE_SUM, 1},
     [COLUMN_NOTES] = {"notes", UNIT_TEXT, MERGE_UNION, 1},
 };
+
+const char *result_column_suffix(const char *name)
+{
+    static const char suffixes[][10] = {".self", ".coverage", ".min", ".mean", ".max", ".max_at"};
+    const char *dot = strrchr(name, '.');
+    for (size_t i = 0; dot && i < COUNT_OF(suffixes); i++) {
+        if (same_word(dot, suffixes[i]))
+            return dot;
+    }
+    return NULL;
+}

@@ -42,3 +42,6 @@ struct column_spec {
 };
 
 extern const struct column_spec result_columns[RESULT_COLUMN_COUNT];
+
+/* Where a name ends as E.self, E.coverage or a report's E.min and so on do, or NULL. */
+const char *result_column_suffix(const char *name);

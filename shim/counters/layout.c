@@ -2,6 +2,7 @@
 
 #include "counters/core_types.h"
 #include "counters/schedule.h"
+#include "events/added_values.h"
 
 static struct layout_group group_of(const struct schedule_group *spec)
 {
@@ -23,9 +24,10 @@ static struct layout_term term_of(const struct schedule *schedule, const struct 
     struct layout_term term = {
         .factor = planned->factor,
         .source = (uint8_t)schedule->plan->raw_events[planned->raw_event].source,
-        .value_slot = (uint16_t)place->value_slot,
         .part_count = (uint8_t)place->part_count,
         .is_for_all_cores = is_for_all_cores || place->lacking_core_types != 0};
+    if (term.source == SOURCE_ADDED)
+        term.value_key = added_value_key(schedule->plan->raw_events[planned->raw_event].name);
     for (size_t i = 0; i < place->part_count; i++) {
         term.parts[i].group = (uint16_t)(place->parts[i].group - schedule->groups);
         term.parts[i].slot = (uint16_t)place->parts[i].slot;
@@ -57,6 +59,15 @@ struct slot_layout layout_of(struct arena *arena, const struct schedule *schedul
     return layout;
 }
 
+bool layout_has_value(const struct slot_layout *layout, uint64_t key)
+{
+    for (size_t i = 0; i < layout->term_count; i++) {
+        if (layout->terms[i].source == SOURCE_ADDED && layout->terms[i].value_key == key)
+            return true;
+    }
+    return false;
+}
+
 static bool group_is_sound(const struct slot_layout *layout, const struct layout_group *group)
 {
     size_t own_slots = group->is_hardware ? HARDWARE_GROUP_SLOTS : 1;
@@ -70,8 +81,7 @@ static bool group_is_sound(const struct slot_layout *layout, const struct layout
 
 static bool term_is_sound(const struct slot_layout *layout, const struct layout_term *term)
 {
-    bool is_sound = term->part_count <= MAX_CORE_TYPES &&
-                    (size_t)term->value_slot + VALUE_SLOTS <= layout->slot_count;
+    bool is_sound = term->part_count <= MAX_CORE_TYPES;
     for (size_t i = 0; is_sound && i < term->part_count; i++)
         is_sound =
             term->parts[i].group < layout->group_count && term->parts[i].slot < layout->slot_count;

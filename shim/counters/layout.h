@@ -35,9 +35,6 @@ enum {
     HARDWARE_GROUP_SLOTS
 };
 
-/* An added value's own slots. They follow the groups', and only where the plan has the value. */
-enum { VALUE_SUM, VALUE_LOST, VALUE_SLOTS };
-
 enum { MAX_GROUP_SIZE = 32 };
 
 struct layout_group {
@@ -56,7 +53,7 @@ struct layout_term {
     uint8_t part_count;
     /* A kind of core without a part then adds an unknown count, and otherwise none. */
     uint8_t is_for_all_cores;
-    uint16_t value_slot; /* the first of an added value's */
+    uint64_t value_key; /* of an added value, which is in no slot */
     struct {
         uint16_t group;
         uint16_t slot;
@@ -84,6 +81,8 @@ struct slot_layout {
 
 struct schedule;
 struct slot_layout layout_of(struct arena *arena, const struct schedule *schedule);
+
+bool layout_has_value(const struct slot_layout *layout, uint64_t key);
 
 /* Whether every index is within its array. */
 bool layout_is_sound(const struct slot_layout *layout);

@@ -6,6 +6,7 @@
 #include "counters/pass.h"
 #include "counters/perf_event.h"
 #include "counters/probe.h"
+#include "events/added_values.h"
 
 static void add_group(struct arena *arena, struct schedule *schedule, struct schedule_group group)
 {
@@ -160,18 +161,13 @@ static void add_hardware_groups(struct arena *arena, struct schedule *schedule, 
     add_multiplex_sets(arena, schedule, &packing);
 }
 
-static void add_value_slots(struct schedule *schedule)
+static void refuse_unfed_values(struct schedule *schedule)
 {
     const struct plan *plan = schedule->plan;
-    for (size_t i = 0; i < plan->raw_event_count; i++) {
-        if (plan->raw_events[i].source != SOURCE_ADDED)
-            continue;
-        if (!plan->mpi) {
+    for (size_t i = 0; i < plan->raw_event_count && !plan->mpi; i++) {
+        const struct raw_event *event = &plan->raw_events[i];
+        if (event->source == SOURCE_ADDED && !is_programs_value(event->name))
             schedule->places[i].refusal = "it needs --mpi, or mpi = yes under [regions]";
-            continue;
-        }
-        schedule->places[i].value_slot = schedule->slot_count;
-        schedule->slot_count += VALUE_SLOTS;
     }
 }
 
@@ -205,7 +201,7 @@ const struct schedule *schedule_build(struct arena *arena, const struct plan *pl
     struct schedule_member *scratch = arena_alloc(arena, MAX_GROUP_SIZE * sizeof(*scratch));
     add_software_groups(arena, schedule, scratch);
     add_hardware_groups(arena, schedule, common);
-    add_value_slots(schedule);
+    refuse_unfed_values(schedule);
     find_places(schedule);
     if (pass != ALL_PASSES)
         schedule->plan = pass_columns(arena, schedule);
@@ -219,15 +215,6 @@ const char *schedule_event_refusal(const struct schedule *schedule, const struct
     for (size_t i = 0; i < event->term_count && !refusal; i++)
         refusal = schedule->places[event->terms[i].raw_event].refusal;
     return refusal;
-}
-
-size_t schedule_value_slot(const struct schedule *schedule, const char *name)
-{
-    const struct raw_event wanted = {.name = name, .source = SOURCE_ADDED};
-    size_t at = 0;
-    while (!raw_events_alike(&schedule->plan->raw_events[at], &wanted))
-        at++;
-    return schedule->places[at].value_slot;
 }
 
 const char *schedule_event_caveat(struct arena *arena, const struct schedule *schedule,

@@ -39,7 +39,6 @@ struct schedule_place {
     } parts[MAX_CORE_TYPES];
     unsigned lacking_core_types; /* a bit for each kind of core on which the kernel refuses it */
     size_t part_count;           /* 0 for task-clock, page-faults and context-switches */
-    size_t value_slot;           /* the first of an added value's slots */
 };
 
 struct schedule {
@@ -71,9 +70,6 @@ const struct schedule *schedule_build(struct arena *arena, const struct plan *pl
 
 /* Why one of the plan's columns stays empty, or NULL if it is counted. */
 const char *schedule_event_refusal(const struct schedule *schedule, const struct plan_event *event);
-
-/* The first slot of an added value that the plan has. */
-size_t schedule_value_slot(const struct schedule *schedule, const char *name);
 
 /* What the column leaves out, or NULL. */
 const char *schedule_event_caveat(struct arena *arena, const struct schedule *schedule,

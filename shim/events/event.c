@@ -1,6 +1,6 @@
 #include "events/event.h"
 
-#include <string.h>
+#include "base/spelling.h"
 
 static bool encodings_alike(const struct event_encoding *one, const struct event_encoding *other)
 {
@@ -14,7 +14,7 @@ static bool encodings_alike(const struct event_encoding *one, const struct event
 bool raw_events_alike(const struct raw_event *one, const struct raw_event *other)
 {
     if (one->source == SOURCE_ADDED || other->source == SOURCE_ADDED)
-        return one->source == other->source && strcmp(one->name, other->name) == 0;
+        return one->source == other->source && same_word(one->name, other->name);
     if (one->encoding_count != other->encoding_count)
         return false;
     for (size_t i = 0; i < one->encoding_count; i++) {

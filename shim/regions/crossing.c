@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "regions/values.h"
+
 static uint64_t count_so_far(const struct tree *tree, size_t slot)
 {
     return tree->setting.counted[slot] - tree->setting.discarded[slot];
@@ -32,11 +34,13 @@ void crossing_suspect(struct tree *tree, int64_t now)
     crossing->entry = region->entries;
     crossing->cut_at = now;
     crossing->min_ticks_before = region->min_ticks;
+    values_clear(crossing->values_since);
+    values_add_all(tree, &crossing->values_since, tree->values, -1);
     for (size_t slot = 0; slot < tree->setting.slot_count; slot++)
         crossing->slots[tree->setting.slot_count + slot] = count_so_far(tree, slot);
 }
 
-bool crossing_confirm(const struct tree *tree, struct region *region, int64_t now)
+bool crossing_confirm(struct tree *tree, struct region *region, int64_t now)
 {
     struct crossing *crossing = region->crossing;
     if (!crossing || crossing->entry != region->entries)
@@ -49,6 +53,8 @@ bool crossing_confirm(const struct tree *tree, struct region *region, int64_t no
             count_so_far(tree, slot) - crossing->slots[tree->setting.slot_count + slot];
         STORE(crossing->slots[slot], crossing->slots[slot] + extra);
     }
+    values_add_all(tree, &crossing->values_since, tree->values, 1);
+    values_add_all(tree, &crossing->extra_values, crossing->values_since, 1);
     int64_t elapsed = now - region->start;
     STORE(region->min_ticks, MIN(crossing->min_ticks_before, elapsed));
     STORE(region->max_ticks, MAX(region->max_ticks, elapsed));

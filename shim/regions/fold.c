@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "regions/crossing.h"
+#include "regions/values.h"
 
 #define ADD(sum, part, member) STORE((sum)->member, (sum)->member + (part)->member)
 
@@ -14,7 +15,7 @@ bool fold_start(struct tree *sum)
     return true;
 }
 
-static void add_self_counts(const struct tree *tree, struct region *sum, const struct region *part)
+static void add_self_counts(struct tree *tree, struct region *sum, const struct region *part)
 {
     ADD(sum, part, slow_begins);
     ADD(sum, part, slow_ends);
@@ -24,6 +25,7 @@ static void add_self_counts(const struct tree *tree, struct region *sum, const s
     ADD(sum, part, reading_ticks);
     for (size_t slot = 0; slot < tree->setting.slot_count; slot++)
         ADD(sum, part, slots[slot]);
+    values_add_all(tree, &sum->values, part->values, 1);
 }
 
 static void add_calls(struct tree *tree, struct region *sum, const struct region *part)
@@ -40,6 +42,7 @@ static void add_calls(struct tree *tree, struct region *sum, const struct region
         return;
     ADD(crossing, part->crossing, unclosed_calls);
     ADD(crossing, part->crossing, extra_ticks);
+    values_add_all(tree, &crossing->extra_values, part->crossing->extra_values, 1);
     for (size_t slot = 0; slot < tree->setting.slot_count; slot++)
         ADD(crossing, part->crossing, slots[slot]);
 }
@@ -70,6 +73,8 @@ static void link_oldest_first(const struct tree_rows *rows)
 void fold_add(struct tree *sum, struct tree_rows *rows)
 {
     link_oldest_first(rows);
+    if (rows->lacks_values)
+        STORE(sum->setting.rows->lacks_values, true);
     for (struct region *part = rows->root; part; part = part->next_guess) {
         /* A part's other guess leads to its sum, or past a limit to the sum that it counts in. */
         struct region *into = sum->setting.rows->root;

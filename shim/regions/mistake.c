@@ -1,6 +1,7 @@
 #include "regions/mistake.h"
 
 #include "base/say.h"
+#include "events/added_values.h"
 #include "regions/tree.h"
 
 enum { MAX_MESSAGES = 32 };
@@ -64,5 +65,27 @@ bool mistake_report_limit(enum mistake limit)
         text_add_unsigned(&number, limits[limit].number);
     SAY(limits[limit].before, text_string(&number), limits[limit].after,
         "; such regions count in their parent, noted 'limit'");
+    return true;
+}
+
+bool mistake_report_value_limit(enum mistake limit, uint64_t number)
+{
+    if (!is_first(limit, 0))
+        return false;
+    char digits[24];
+    struct text text = TEXT_IN(digits);
+    text_add_unsigned(&text, number);
+    bool is_count = limit == MISTAKE_TOO_MANY_VALUES;
+    SAY(is_count ? "REGION_ADD was given more than " : "REGION_ADD was given a name of over ",
+        text_string(&text), is_count ? " names" : " bytes", "; such amounts are left out, and ",
+        VALUE_OTHERS, " is empty in their rows");
+    return true;
+}
+
+bool mistake_report_two_spellings(const char *column, const char *other, uint64_t key)
+{
+    if (!is_first(MISTAKE_TWO_SPELLINGS, key))
+        return false;
+    SAY(column, " and ", other, " are summed in one column, as letter case is ignored");
     return true;
 }

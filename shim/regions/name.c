@@ -4,8 +4,7 @@
 
 struct name_key name_key_of(const char *text)
 {
-    if (!text || !*text)
-        text = "(unnamed)";
+    text = name_or_unnamed(text);
     size_t length = strlen(text);
     return (struct name_key){text, length, hash_bytes(text, length)};
 }

@@ -25,6 +25,11 @@ struct name_key {
     uint64_t hash;
 };
 
+static inline const char *name_or_unnamed(const char *text)
+{
+    return text && *text ? text : "(unnamed)";
+}
+
 struct name_key name_key_of(const char *text);
 struct name *name_find(const struct hash_table *names, const struct name_key *key);
 /* Returns NULL when memory runs out. */

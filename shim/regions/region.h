@@ -26,6 +26,7 @@ struct region {
     struct hash_link link;
     struct region *older;
     struct crossing *crossing;
+    struct value_sum *values;
 
     /* The markers directly inside that cost other than the usual. */
     uint64_t slow_begins;

@@ -33,6 +33,8 @@ bool tree_start(struct tree *tree, int64_t now)
     tree->shadows = NULL;
     tree->shadow_count = tree->shadow_capacity = 0;
     tree->forgives_strays = false;
+    tree->values = tree->first_value_guess = NULL;
+    tree->value_guess = &tree->first_value_guess;
     struct region *root = add_region(tree, NULL);
     if (!root)
         return false;

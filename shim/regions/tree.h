@@ -9,6 +9,7 @@ enum { MAX_DEPTH = 4096, MAX_PATHS = 1000000, MAX_SHADOWS = 1 << 20 };
 struct tree_rows {
     struct region *root;
     struct region *newest;
+    uint8_t lacks_values; /* there was no memory for some sum of added amounts */
 };
 
 /* Open begins that have no row of their own: recursion, or a name past a limit. */
@@ -36,6 +37,9 @@ struct tree {
     uint32_t shadow_count;
     uint32_t shadow_capacity;
     struct tree_setting setting;
+    struct value_sum *values;       /* the whole thread's so far, for regions that cross */
+    struct value_sum **value_guess; /* as `guess`, for the next amount */
+    struct value_sum *first_value_guess;
     bool forgives_strays; /* regions were open at a fork, and we do not know which */
     bool did_setup;       /* it allocated or printed, which no region should be charged for */
 };

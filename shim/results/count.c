@@ -3,6 +3,8 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "results/row_values.h"
+
 static struct count absent_for(enum note note)
 {
     return (struct count){.notes = NOTE_BIT(note), .coverage = -1};
@@ -18,6 +20,7 @@ void count_add(struct count *sum, struct count part, int32_t factor)
     sum->present &= part.present;
     sum->notes |= part.notes;
     sum->value += part.value * factor;
+    sum->added += part.added * factor;
     sum->coverage = MIN(sum->coverage, part.coverage);
 }
 
@@ -187,8 +190,10 @@ static struct count count_term(const struct slot_layout *layout, size_t term_ind
     const struct layout_term *term = &layout->terms[term_index];
     const uint64_t *slots = amounts->slots;
     if (term->source == SOURCE_ADDED) {
-        const uint64_t *own = slots + term->value_slot;
-        return own[VALUE_LOST] ? absent_for(NOTE_LOST) : count_exactly(own[VALUE_SUM]);
+        struct row_value value = row_values_find(amounts->values, term->value_key);
+        return value.is_unknown || amounts->lacks_values
+                   ? absent_for(NOTE_LOST)
+                   : (struct count){.present = true, .added = value.sum, .coverage = 1};
     }
     uint64_t time_ns = (uint64_t)amounts->time_ns;
     bool is_unread = slots[SLOT_UNREAD] && slots[SLOT_FROM_RUSAGE];

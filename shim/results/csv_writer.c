@@ -8,7 +8,7 @@
 #include "results/format.h"
 
 /* A cell takes at most four bytes for each of its text's, and a few around them. */
-enum { CELL_GROWTH = 4, CELL_MARGIN = 24, LONGEST_COLUMN_NAME = 512 };
+enum { CELL_GROWTH = 4, CELL_MARGIN = 24, LONGEST_COLUMN_NAME = 1024 };
 
 static const char *or_empty(const char *text)
 {
@@ -141,14 +141,24 @@ static double as_variable(bool present, int64_t value)
     return present ? (double)value : NAN;
 }
 
+/* Returns it as a formula's variable. */
+static double add_count_cell(struct text *out, const struct count *count)
+{
+    double number = as_variable(count->present, count->value) + count->added;
+    if (count->added == 0)
+        add_integer_cell(out, count->present, count->value);
+    else
+        add_decimal_cell(out, isfinite(number), number);
+    return number;
+}
+
 static void add_events(struct csv_writer *writer)
 {
     const struct result_row *row = &writer->row;
     for (size_t i = 0; i < writer->info->event_count; i++) {
         const struct count *total = &row->totals[i];
-        writer->variables[VARIABLE_FIRST_EVENT + i] = as_variable(total->present, total->value);
-        add_integer_cell(writer->out, total->present, total->value);
-        add_integer_cell(writer->out, row->selfs[i].present, row->selfs[i].value);
+        writer->variables[VARIABLE_FIRST_EVENT + i] = add_count_cell(writer->out, total);
+        add_count_cell(writer->out, &row->selfs[i]);
         if (writer->has_coverage[i])
             add_decimal_cell(writer->out, total->coverage >= 0, total->coverage);
     }

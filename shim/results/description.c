@@ -13,6 +13,7 @@
 
 #include "base/file.h"
 #include "base/system_call.h"
+#include "events/added_values.h"
 #include "results/format.h"
 
 enum { LONGEST_COMMAND = 16384, MOST_CPUS = 8192, LONGEST_TERM = 160 * MAX_CORE_TYPES };
@@ -118,7 +119,9 @@ static struct event_info describe_event(struct arena *arena, const struct schedu
     if (first == SOURCE_TASK_CLOCK) {
         info.source = "clock";
     } else if (first == SOURCE_ADDED) {
-        info.source = "added";
+        info.source = RESULT_SOURCE_ADDED;
+        /* As for a value that no plan names, so that the two compare. */
+        info.encoding = is_programs_value(event->name) ? NULL : info.encoding;
     } else if (first == SOURCE_USER_FAULTS && !info.reason && schedule->perf_refusal) {
         info.source = "rusage";
         info.reason = schedule->perf_refusal;

@@ -9,6 +9,7 @@
 #include "results/ending.h"
 #include "results/finish_threads.h"
 #include "results/format.h"
+#include "results/value_columns.h"
 
 enum { MOST_OMISSIONS = 2000, LONGEST_DESCRIPTION = 16 << 20 };
 
@@ -111,7 +112,8 @@ static void describe(struct finish *finish, const struct result_info *descriptio
     finish->info.process_count = 1;
     finish->info.omission_count = 0;
     finish->info.cpu = description_cpu();
-    if (!is_described || !read_layout(finish) || !read_omissions(finish))
+    if (!is_described || !read_layout(finish) || !read_omissions(finish) ||
+        !value_columns_add(finish))
         add_omission(finish, "its rows", finish->damage = DAMAGED);
 
     struct process_info *process = &finish->process;

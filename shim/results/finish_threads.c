@@ -110,7 +110,8 @@ static bool copy_thread(struct walk *walk, struct visit *visit)
     visit->snapshot =
         (struct snapshot){.arena = finish->arena,
                           .layout = thread->is_early ? &walk->early_layout : &finish->header.layout,
-                          .ns_per_tick = walk->ns_per_tick};
+                          .ns_per_tick = walk->ns_per_tick,
+                          .lacks_values = thread->rows.lacks_values};
     if (thread->counters && !peek_at(walk, visit))
         return false;
     int64_t now = visit->state ? visit->peek.now : thread->paused_at;

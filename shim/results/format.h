@@ -7,6 +7,7 @@
 #define RESULT_UNSEEN_THREAD "(unseen)"
 #define RESULT_OTHER_NAMES "(other names)"
 #define RESULT_SOURCE_HARDWARE "hardware"
+#define RESULT_SOURCE_ADDED "added"
 #define RESULT_LABEL_PREFIX "label."
 /* A column of reports. In a formula over a row of a result, it is that row's time_ns. */
 #define RESULT_ELAPSED "elapsed_ns"

@@ -24,6 +24,7 @@ struct host_file {
     int fds[HOST_PARTS];
     uint64_t sizes[HOST_PARTS];
     size_t process_count;
+    size_t left_count; /* of those, the ones that have moved to other files */
     struct hash_table omissions;
     struct host_entry *entries;
 };
@@ -326,12 +327,27 @@ static void copy_span(int from, struct span span, struct text *out)
     }
 }
 
-/* Each entry keeps its place, so that the list stays in the files' order. */
-static void write_anew(struct host_file *file, struct draft drafts[], host_entry_loader *load)
+/* A process gains a column whenever it names a new value. */
+static bool has_columns_of(const struct host_file *file, const struct result_source *source)
 {
+    char *shared = shared_text(source->info);
+    bool is_same = shared && strcmp(shared, file->shared) == 0;
+    free(shared);
+    return is_same;
+}
+
+/* Each entry keeps its place, so that the list stays in the files' order. */
+static void write_anew(struct host_file *file, const struct result_writing *writing,
+                       host_entry_loader *load)
+{
+    struct draft *drafts = writing->draft;
     uint64_t copied[HOST_PARTS] = {0};
     for (struct host_entry *entry = file->entries; entry; entry = entry->next) {
         struct result_source *source = entry->is_outdated && load ? load(entry) : NULL;
+        if (source) {
+            source->info->meant_for = writing->place->meant_for;
+            entry->has_left = !has_columns_of(file, source);
+        }
         EACH_PART (file, part) {
             struct text *out = &drafts[part].out;
             struct span old = entry->spans[part];
@@ -340,7 +356,10 @@ static void write_anew(struct host_file *file, struct draft drafts[], host_entry
             if (!source)
                 continue;
             copy_span(file->fds[part], (struct span){copied[part], old.start}, out);
-            write_part(file, entry, part, source, out);
+            if (entry->has_left)
+                entry->new_spans[part].end = start;
+            else
+                write_part(file, entry, part, source, out);
             copied[part] = old.end;
         }
     }
@@ -375,7 +394,7 @@ int host_file_rewrite(struct host_file *file, const struct result_writing *writi
     }
     if (!error) {
         flock(drafts[HOST_INI].out.fd, LOCK_EX | LOCK_NB);
-        write_anew(file, drafts, load);
+        write_anew(file, writing, load);
         EACH_PART (file, part)
             error = error ? error : -text_flush(&drafts[part].out);
     }
@@ -387,8 +406,10 @@ int host_file_rewrite(struct host_file *file, const struct result_writing *writi
         else
             error = put_in_place(file, part, &drafts[part], writing->is_durable);
     }
-    for (struct host_entry *entry = file->entries; entry && load && !error; entry = entry->next)
-        entry->is_outdated = false;
+    for (struct host_entry *entry = file->entries; entry && load; entry = entry->next) {
+        entry->has_left &= !error;
+        entry->is_outdated &= error != 0;
+    }
     return error;
 }
 
@@ -401,6 +422,21 @@ void host_file_forget(struct host_entry *entry)
         link = &(*link)->next;
     *link = entry->next;
     entry->file = NULL;
+}
+
+void host_file_release(struct host_file **files, const struct result_writing *writing,
+                       struct host_entry *entry)
+{
+    struct host_file *file = entry->file;
+    host_file_forget(entry);
+    *entry = (struct host_entry){0};
+    if (++file->left_count < file->process_count)
+        return;
+    while (*files != file)
+        files = &(*files)->next;
+    *files = file->next;
+    remove_parts(file, writing);
+    destroy(file);
 }
 
 void host_files_close(struct host_file **files)

@@ -22,6 +22,7 @@ struct host_entry {
     struct span spans[HOST_PARTS];
     struct span new_spans[HOST_PARTS];
     bool is_outdated; /* the caller sets it, and a rewrite that succeeds clears it */
+    bool has_left;    /* a rewrite found it with other columns than the file's, and left it out */
 };
 
 /* Gives an outdated entry's present result, which lasts until the next call, or NULL. */
@@ -38,5 +39,8 @@ int host_file_rewrite(struct host_file *file, const struct result_writing *writi
                       host_entry_loader *load);
 /* The entry stays in the files as it is. */
 void host_file_forget(struct host_entry *entry);
+/* Forgets an entry that has left, and removes the files if it was the last in them. */
+void host_file_release(struct host_file **files, const struct result_writing *writing,
+                       struct host_entry *entry);
 /* Once every entry is forgotten. */
 void host_files_close(struct host_file **files);

@@ -83,6 +83,8 @@ struct result_info {
     size_t label_count;
     struct event_info *events;
     size_t event_count;
+    /* While finishing: the last so many, sorted by name, are values that only the program names. */
+    size_t unplanned_count;
     struct metric_info *metrics;
     size_t metric_count;
     struct omission_info *omissions;

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "regions/crossing.h"
+#include "results/row_values.h"
 
 struct copying {
     struct snapshot *snapshot;
@@ -47,7 +48,8 @@ static bool copy_overlap(struct copying *copying, struct row *row, const struct 
     *row->overlap =
         (struct amounts){.time_ns = to_ns(copying->snapshot, (double)crossing->extra_ticks),
                          .slots = crossing->slots};
-    return true;
+    return row_values_copy(copying->snapshot, copying->store, &row->overlap->values,
+                           crossing->extra_values);
 }
 
 static void take_times(const struct copying *copying, struct row *row, const struct region *region)
@@ -93,7 +95,9 @@ static bool copy_row(struct copying *copying, struct row *row, const struct regi
                                         .reading_ticks = (double)region->reading_ticks};
     memcpy(row->self.slots, region->slots, copying->slot_bytes);
     take_times(copying, row, region);
+    row->self.lacks_values = row->total.lacks_values = copying->snapshot->lacks_values;
     return (region->index == 0 || find_parent(copying, row, region)) &&
+           row_values_copy(copying->snapshot, copying->store, &row->self.values, region->values) &&
            (!region->crossing || copy_overlap(copying, row, region->crossing));
 }
 
@@ -178,10 +182,12 @@ static void compensate(const struct slot_layout *layout, struct row *row,
     }
 }
 
-static void add_amounts(const struct snapshot *snapshot, uint64_t sum[], const uint64_t part[])
+static void add_amounts(const struct snapshot *snapshot, struct amounts *sum,
+                        const struct amounts *part)
 {
     for (size_t slot = 0; slot < snapshot->layout->slot_count; slot++)
-        sum[slot] += part[slot];
+        sum->slots[slot] += part->slots[slot];
+    row_values_add(snapshot, &sum->values, part->values);
 }
 
 /* By now the row holds its children's sums, with their time in self.time_ns. */
@@ -196,7 +202,7 @@ static void total_row(const struct snapshot *snapshot, struct row *row,
     self[SLOT_OFF_CPU_NS] = MIN(self[SLOT_OFF_CPU_NS], (uint64_t)row->self.time_ns);
     if (costs && layout->compensates)
         compensate(layout, row, costs);
-    add_amounts(snapshot, row->total.slots, self);
+    add_amounts(snapshot, &row->total, &row->self);
 
     double ticks = costs ? cost_in_self(row, &costs[layout->slot_count]) : 0;
     row->overhead_ns += MIN(to_ns(snapshot, ticks + row->markers.reading_ticks), row->self.time_ns);
@@ -216,7 +222,7 @@ static void add_to_parent(const struct snapshot *snapshot, struct row *row)
         parent->markers.inner_pairs += pairs;
         parent->markers.inner_words += pairs * row->name->last_word;
     }
-    add_amounts(snapshot, parent->total.slots, row->total.slots);
+    add_amounts(snapshot, &parent->total, &row->total);
 }
 
 void snapshot_total(struct snapshot *snapshot, const struct marker_cost costs[])
@@ -231,7 +237,7 @@ void snapshot_total(struct snapshot *snapshot, const struct marker_cost costs[])
             add_to_parent(snapshot, row);
         if (row->overlap) {
             row->total.time_ns += row->overlap->time_ns;
-            add_amounts(snapshot, row->total.slots, row->overlap->slots);
+            add_amounts(snapshot, &row->total, row->overlap);
         }
         row->max_ns = MIN(row->max_ns, row->total.time_ns);
         row->min_ns = MIN(row->min_ns, row->max_ns);

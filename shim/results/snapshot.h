@@ -6,6 +6,8 @@
 struct amounts {
     int64_t time_ns;
     uint64_t *slots;
+    struct row_value *values;
+    bool lacks_values;
     int64_t *estimates; /* NULL, or for each term: see count_add_up_estimates() */
 };
 
@@ -41,12 +43,14 @@ struct row {
     struct marker_uses markers;
 };
 
-/* The caller sets the first three. */
+/* The caller sets the first four. */
 struct snapshot {
     struct arena *arena;
     const struct slot_layout *layout;
     double ns_per_tick;
-    struct row *rows; /* by index, so the first is the thread's own */
+    bool lacks_values;  /* as in struct tree_rows */
+    size_t value_count; /* of the sums that have been read */
+    struct row *rows;   /* by index, so the first is the thread's own */
     size_t row_count;
     struct row *innermost; /* of the open rows, or else the first */
 };

@@ -144,7 +144,7 @@ void thread_ignore_markers(void)
 {
     if (!marker_is_ready(thread_self->marker_state))
         return;
-    if (thread_self->has_marked)
+    if (thread_self->has_marked || thread_self->tree.values)
         region_note(thread_self->tree.current, NOTE_SANDBOX);
     become(&ignored);
 }

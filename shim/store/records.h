@@ -95,6 +95,8 @@ struct store_header {
     struct thread_record *threads; /* the newest first */
     uint32_t threads_starting;     /* that have been created, and have no record yet */
     struct omission_record *omissions;
+    struct value_name *value_names;
+    uint8_t has_other_values; /* some name was past a limit */
     /* For each slot and then the time; indexed by thread_record.user_reads. */
     const struct marker_cost *costs[2];
 

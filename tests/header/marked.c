@@ -45,10 +45,13 @@ int main(void)
     change_name_in_scope(200);
     {
         REGION_SCOPE(counted("last"));
+        REGION_ADD(counted("amount"), strlen(counted("four")));
+        REGION_ADD("amount", 0.5);
+        REGION_ADD("amount", 0.25f);
     }
 #ifdef REGIONSTAT_DISABLE
     return evaluations != 0;
 #else
-    return evaluations != 3;
+    return evaluations != 5;
 #endif
 }

@@ -1,5 +1,6 @@
 ! Known work in regions whose names are padded, made up, empty and long.
 program marked
+    use, intrinsic :: iso_fortran_env, only: int64, real32, real64
     use regionstat
     implicit none
     character(len=40) :: name
@@ -9,9 +10,13 @@ program marked
     do i = 1, 6
         write (name, "(a, i0)") "step ", mod(i, 2)
         call region_begin(name)
+        call region_add("sum ", i)
         call region_end(trim(name))
     end do
     call touch(2000)
+    call region_add("sum", 2_int64**40)
+    call region_add("half", 0.25_real32)
+    call region_add("half", 0.25_real64)
     call region_end("outer   ")
 
     call region_begin("   ")

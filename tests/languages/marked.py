@@ -4,7 +4,7 @@ import mmap
 import threading
 from typing import Iterator
 
-from regionstat import region
+from regionstat import region, region_add
 
 
 @region("touch")
@@ -14,6 +14,8 @@ def touch(pages: int) -> int:
         memory.madvise(mmap.MADV_NOHUGEPAGE)
         for page in range(pages):
             memory[page * mmap.PAGESIZE] = 1
+    region_add("pages", pages)
+    region_add("größe", 0.25)
     return pages
 
 

@@ -53,6 +53,20 @@ static void mark(const char *step, long number)
         REGION_END(name);
 }
 
+/* NAME:AMOUNT, where a `%d` in NAME is the repeat's number. */
+static void add(const char *value, long number)
+{
+    char name[512];
+    const char *colon = strrchr(value, ':');
+    const char *place = strstr(value, "%d");
+    REQUIRE(colon);
+    if (place)
+        snprintf(name, sizeof(name), "%.*s%ld", (int)(place - value), value, number);
+    else
+        snprintf(name, sizeof(name), "%.*s", (int)(colon - value), value);
+    REGION_ADD(name, strtod(colon + 1, NULL));
+}
+
 static void *run_thread(void *block)
 {
     warm_up();
@@ -151,6 +165,7 @@ static const char *value_of(const char *step, const char *action)
 #define ACTIONS(X)                                                       \
     X("touch", touch_pages(n))                                           \
     X("touch_times_number", touch_pages(n *number))                      \
+    X("add", add(value, number))                                         \
     X("sleep", sleep_times(n))                                           \
     X("wait_ms", usleep((useconds_t)n * 1000))                           \
     X("cpu_ms", use_cpu_ms(n))                                           \

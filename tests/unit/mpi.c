@@ -1,5 +1,6 @@
-/* From an MPI library's symbols to regions, and from --mpi to the slots of its bytes. */
+/* From an MPI library's symbols to regions, and from --mpi to the columns of its bytes. */
 #include "counters/schedule.h"
+#include "events/added_values.h"
 #include "functions/inspect/mpi_names.h"
 #include "random_text.h"
 
@@ -42,19 +43,19 @@ static struct slot_layout layout_with(char *setting)
     return schedule_build(&arena, plan, ALL_PASSES)->layout;
 }
 
-static void bytes_have_slots_only_with_the_option_and_within_the_row(void)
+static void bytes_have_columns_only_with_the_option(void)
 {
-    struct slot_layout layout = layout_with("REGIONSTAT_MPI=yes");
-    CHECK_EQUAL(layout.slot_count, layout_with(NULL).slot_count + 2 * (size_t)VALUE_SLOTS);
-    CHECK(layout_is_sound(&layout));
-    layout.terms[layout.term_count - 1].value_slot++;
-    CHECK(!layout_is_sound(&layout));
+    struct slot_layout with = layout_with("REGIONSTAT_MPI=yes");
+    struct slot_layout without = layout_with(NULL);
+    CHECK(layout_is_sound(&with));
+    CHECK(layout_has_value(&with, added_value_key(VALUE_MPI_SENT)));
+    CHECK(!layout_has_value(&without, added_value_key(VALUE_MPI_SENT)));
 }
 
 int main(void)
 {
     every_language_has_one_name();
     any_symbol_gives_a_plain_name_or_none();
-    bytes_have_slots_only_with_the_option_and_within_the_row();
+    bytes_have_columns_only_with_the_option();
     return 0;
 }

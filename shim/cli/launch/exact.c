@@ -9,6 +9,7 @@
 #include "cli/launch/agreement.h"
 #include "cli/read/file_set.h"
 #include "counters/pass.h"
+#include "events/added_values.h"
 #include "results/description.h"
 #include "results/format.h"
 #include "results/host_file.h"
@@ -187,6 +188,46 @@ static bool merge_all(struct merging *merging, const struct pass_results *result
     return is_whole;
 }
 
+static bool has_column(const struct plan *plan, const char *name)
+{
+    for (size_t i = 0; i < plan->event_count; i++) {
+        if (same_word(plan->events[i].name, name))
+            return true;
+    }
+    return false;
+}
+
+static void add_value(struct arena *arena, struct plan *plan, const char *name)
+{
+    struct plan_term *term = arena_alloc(arena, sizeof(*term));
+    *term = (struct plan_term){.raw_event = plan->raw_event_count, .factor = 1};
+    *ARENA_PUSH(arena, plan->raw_events, plan->raw_event_count) =
+        (struct raw_event){.name = name, .source = SOURCE_ADDED};
+    *ARENA_PUSH(arena, plan->events, plan->event_count) =
+        (struct plan_event){.name = name, .terms = term, .term_count = 1};
+}
+
+/* The plan, with the values that the programs named in the first pass. */
+static const struct plan *with_values(struct arena *arena, const struct plan *plan,
+                                      const struct pass_results *results)
+{
+    struct plan *extended = memcpy(arena_alloc(arena, sizeof(*plan)), plan, sizeof(*plan));
+    extended->raw_event_count = extended->event_count = 0;
+    for (size_t i = 0; i < plan->raw_event_count; i++)
+        *ARENA_PUSH(arena, extended->raw_events, extended->raw_event_count) = plan->raw_events[i];
+    for (size_t i = 0; i < plan->event_count; i++)
+        *ARENA_PUSH(arena, extended->events, extended->event_count) = plan->events[i];
+    for (const struct pass_result *result = results->items;
+         result < results->items + results->count; result++) {
+        for (size_t i = 0; result->pass == 0 && i < result->info.event_count; i++) {
+            const char *name = result->info.events[i].name;
+            if (name && is_programs_value(name) && !has_column(extended, name))
+                add_value(arena, extended, name);
+        }
+    }
+    return extended;
+}
+
 int exact_merge(const struct plan *plan, const char *const pass_directories[], size_t pass_count,
                 const struct run *run)
 {
@@ -196,6 +237,7 @@ int exact_merge(const struct plan *plan, const char *const pass_directories[], s
         add_pass(&arena, &results, pass_directories[pass], pass);
     if (results.count > 0)
         match_results(&results);
+    plan = with_values(&arena, plan, &results);
 
     struct joined empty = {.pass_count = pass_count};
     empty.plan = pass_add_common_event(&arena, plan, &empty.common);

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "events/added_values.h"
+
 struct reading {
     struct joined *joined;
     size_t pass;
@@ -24,8 +26,12 @@ static void find_columns(struct reading *reading, const struct record *record)
     const struct plan *plan = reading->joined->plan;
     reading->raw_events = arena_alloc(reading->joined->arena,
                                       plan->raw_event_count * sizeof(const struct quantity *));
-    for (size_t i = 0; i < plan->raw_event_count; i++)
-        reading->raw_events[i] = find_quantity(record, plan->raw_events[i].name);
+    for (size_t i = 0; i < plan->raw_event_count; i++) {
+        const char *name = plan->raw_events[i].name;
+        reading->raw_events[i] = find_quantity(record, name);
+        if (!reading->raw_events[i] && is_programs_value(name))
+            reading->raw_events[i] = &record->unlisted_value;
+    }
 }
 
 static int64_t number_in(const struct csv_column *column)
@@ -36,6 +42,9 @@ static int64_t number_in(const struct csv_column *column)
 
 static struct count count_in(const struct csv_column *column, const struct csv_column *coverage)
 {
+    if (!coverage->name && isfinite(column->number) &&
+        (amount)number_in(column) != column_exact_number(column))
+        return (struct count){.present = true, .added = column->number, .coverage = 1};
     return (struct count){.present = number_in(column) != NO_NUMBER,
                           .value = number_in(column),
                           .coverage = !coverage->name           ? 1

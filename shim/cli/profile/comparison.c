@@ -96,9 +96,9 @@ static bool counted_differently(const struct comparison *comparison, size_t meas
     const struct measure *new =
         &comparison->sides[NEW]->measures[comparison->measures[NEW][measure]];
     /* Without a formula, a metric may hold any event. */
-    bool may_be_rusage = old->kind == KIND_METRIC
-                             ? !old->formula && !new->formula
-                             : old->kind == KIND_EVENT && !old->hardware && !old->nanoseconds;
+    bool may_be_rusage = old->kind == KIND_METRIC ? !old->formula && !new->formula
+                                                  : old->kind == KIND_EVENT && !old->is_value &&
+                                                        !old->hardware && !old->nanoseconds;
     return old->conflicting || new->conflicting || (one_used_rusage && may_be_rusage) ||
            known_to_differ(old->source, new->source) ||
            known_to_differ(old->encoding, new->encoding) ||

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/profile/profile.h"
+#include "events/added_values.h"
 #include "results/format.h"
 
 size_t measure_find(const struct profile *profile, const char *name)
@@ -21,6 +22,7 @@ size_t measure_add(struct profile *profile, const char *name, enum measure_kind 
     *ARENA_PUSH(profile->arena, profile->measures, profile->measure_count) = (struct measure){
         .name = name,
         .kind = kind,
+        .is_value = kind == KIND_EVENT && is_programs_value(name),
         .nanoseconds = strcasecmp(name, "time_ns") == 0 || strcasecmp(name, "task-clock") == 0 ||
                        strcasecmp(name, "cpu-clock") == 0,
     };

@@ -29,6 +29,7 @@ struct measure {
     bool has_coverage;
     bool nanoseconds;
     bool is_ratio;
+    bool is_value;    /* the program's own, from REGION_ADD */
     bool conflicting; /* results disagree on its source, encoding or formula */
     bool has_values;
 };

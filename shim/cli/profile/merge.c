@@ -20,6 +20,7 @@ static void begin_file(struct merge *merge, const struct record *row)
 {
     struct profile *profile = merge->profile;
     struct row_layout *layout = &merge->layout;
+    size_t known_count = profile->measure_count;
     size_t *measures = arena_alloc(&merge->scratch, row->quantity_count * sizeof(*measures));
     for (size_t i = 0; i < row->quantity_count; i++) {
         const struct quantity *quantity = &row->quantities[i];
@@ -28,12 +29,17 @@ static void begin_file(struct merge *merge, const struct record *row)
         struct measure *measure = &profile->measures[measures[i]];
         measure->has_coverage |= quantity->coverage->name != NULL;
         measure->hardware |= measure->has_coverage;
+        merge->has_late_value |=
+            measure->is_value && measures[i] >= known_count && profile->process_count > 0;
     }
     layout->measure_count = profile->measure_count;
     layout->quantities =
         arena_alloc(&merge->scratch, profile->measure_count * sizeof(struct quantity));
     for (size_t i = 0; i < profile->measure_count; i++)
-        layout->quantities[i] = (struct quantity){&absent_column, &absent_column, &absent_column};
+        layout->quantities[i] =
+            profile->measures[i].is_value
+                ? row->unlisted_value
+                : (struct quantity){&absent_column, &absent_column, &absent_column};
     for (size_t i = 0; i < row->quantity_count; i++)
         layout->quantities[measures[i]] = row->quantities[i];
     merge->saved_elapsed =
@@ -240,7 +246,7 @@ bool merge_result(struct merge *merge, struct result *result)
     if (error && !result->is_report)
         result->refusal = arena_strdup(merge->profile->arena, error);
     arena_rewind(&merge->scratch, (struct arena_mark){0});
-    return !error || merge->rows_added == 0;
+    return (!error || merge->rows_added == 0) && !merge->has_late_value;
 }
 
 void merge_start_over(struct merge *merge)
@@ -249,6 +255,7 @@ void merge_start_over(struct merge *merge)
     profile->tree_count = profile->process_count = profile->thread_count = 0;
     profile->unseen_cpu_ns = 0;
     profile->mpi_times_count = 0;
+    merge->has_late_value = false;
     merge->trees = (struct hash_table){0};
     merge->members.profile = profile;
     merge->members.pool = (struct elapsed_pool){.arena = &merge->lasting};

@@ -18,6 +18,7 @@ struct merge {
     size_t rows_added;
     bool is_in_process;
     bool has_mpi;
+    bool has_late_value; /* that no .ini named, so that earlier files have not had their 0 */
 
     struct call_tree *tree;
     uint32_t first_thread; /* of the current process */
@@ -30,6 +31,6 @@ struct merge {
 
 /* Forgets every row, and must come before the first. */
 void merge_start_over(struct merge *merge);
-/* A faulty file gets its refusal. False if some of its rows had been added by then. */
+/* A faulty file gets its refusal. False if the merge has to start over. */
 bool merge_result(struct merge *merge, struct result *result);
 void merge_release(struct merge *merge);

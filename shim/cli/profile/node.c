@@ -110,7 +110,7 @@ static void add_unseen_row(struct arena *arena, struct node *node, const struct 
 {
     for (size_t i = BUILT_IN_MEASURES; i < layout->measure_count; i++) {
         const struct quantity *quantity = &layout->quantities[i];
-        if (isnan(quantity->total->number) || !quantity->self->name)
+        if (isnan(quantity->total->number) || !quantity->self->name || !*quantity->self->name)
             continue;
         add_cell(arena, node, i, false, quantity->total);
         add_cell(arena, node, i, true, quantity->total);

@@ -117,7 +117,8 @@ static void finish_node(struct merge *merge, struct node *node)
     for (size_t i = 0; i < profile->measure_count; i++) {
         const struct sum *sum = &node->sums[i];
         profile->measures[i].has_values |= !isnan(sum->total);
-        if (profile->measures[i].kind == KIND_EVENT && (sum->total < 0 || sum->self < 0))
+        if (profile->measures[i].kind == KIND_EVENT && !profile->measures[i].is_value &&
+            (sum->total < 0 || sum->self < 0))
             node->notes |= NOTE_BIT(NOTE_NEGATIVE);
     }
     double time =

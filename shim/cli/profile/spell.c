@@ -76,7 +76,8 @@ const char *spell_number(struct arena *arena, const struct measure *measure, amo
 {
     if (measure->nanoseconds)
         return spell_time(arena, number);
-    if (measure->kind != KIND_METRIC || isnan(number) || fabsl(number) >= 1000)
+    bool has_fraction = measure->is_value && number != truncl(number);
+    if ((measure->kind != KIND_METRIC && !has_fraction) || isnan(number) || fabsl(number) >= 1000)
         return spell_count(arena, number);
     if (number != 0 && fabsl(number) < 0.01L)
         return arena_printf(arena, "%.3Lg", number);
@@ -88,7 +89,10 @@ const char *spell_value(struct arena *arena, const struct measure *measure, stru
     const char *number = spell_number(arena, measure, value.number);
     if (isnan(value.number) || (!value.partial && !value.scaled))
         return number;
-    return arena_printf(arena, "%s%s%s", value.partial ? ">" : "", value.scaled ? "~" : "", number);
+    /* The amounts that a value lacks may be negative. */
+    const char *partial = measure->is_value ? "?" : ">";
+    return arena_printf(arena, "%s%s%s", value.partial ? partial : "", value.scaled ? "~" : "",
+                        number);
 }
 
 const char *spell_measure(const struct measure *measure)

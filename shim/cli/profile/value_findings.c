@@ -5,6 +5,7 @@
 #include "cli/profile/findings.h"
 #include "cli/profile/spell.h"
 #include "events/event.h"
+#include "store/value_names.h"
 
 /* Running for this long, a program meets nearly any event that is worth asking for. */
 #define BUSY_NS 1e7
@@ -166,6 +167,27 @@ static void explain_event(struct remarks *remarks, const struct measure *event,
                "summed from results that counted it in different ways; see their .ini files");
 }
 
+static void explain_value(struct remarks *remarks, const struct measure *value,
+                          const struct survey *survey)
+{
+    if (same_word(value->name, VALUE_OTHERS))
+        remark(remarks, FINDING_WARNING, value,
+               arena_printf(remarks->arena,
+                            "empty (-) or partial (?) where amounts were left out, as REGION_ADD "
+                            "takes %d names in a process, of up to %d bytes",
+                            MAX_VALUE_NAMES, MAX_VALUE_NAME));
+    else if (survey->absent > 0 || survey->partial > 0)
+        remark(remarks, FINDING_WARNING, value,
+               "empty (-) where an amount is not known, as when it was NaN or infinite; partial "
+               "(?) where the sum is of the other threads or processes");
+    else if (survey->nonzero == 0)
+        remark(remarks, FINDING_REMARK, value,
+               "0 in every region. If REGION_ADD was to add to it, check the name");
+    if (value->conflicting)
+        remark(remarks, FINDING_WARNING, value,
+               "summed from results that mean different things by it; see their .ini files");
+}
+
 static void explain_metric(struct remarks *remarks, const struct measure *metric,
                            const struct survey *survey)
 {
@@ -234,6 +256,8 @@ void findings_about_values(const struct profile *profile, struct findings *findi
         struct survey survey = survey_measure(profile, i);
         if (measure->kind == KIND_METRIC)
             explain_metric(&remarks, measure, &survey);
+        else if (measure->is_value)
+            explain_value(&remarks, measure, &survey);
         else
             explain_event(&remarks, measure, &survey,
                           survey.nonzero == 0 && findings_reads_zero(profile, i));

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/read/cells.h"
+#include "events/added_values.h"
 #include "results/format.h"
 
 static struct csv_column *find_column(const struct reader *reader, const char *name)
@@ -24,14 +25,9 @@ static const struct csv_column *claim_number(struct reader *reader, const char *
 /* Whether a column is E.self, E.coverage or one of a report's E.min, E.mean and so on. */
 static bool belongs_to_another(struct reader *reader, const char *name)
 {
-    static const char *const suffixes[] = {
-        RESULT_SELF_SUFFIX, RESULT_COVERAGE_SUFFIX, ".min", ".mean", ".max", ".max_at"};
-    const char *dot = strrchr(name, '.');
-    for (size_t i = 0; dot && i < COUNT_OF(suffixes); i++) {
-        if (strcasecmp(dot, suffixes[i]) == 0)
-            return find_column(reader, arena_strndup(reader->arena, name, (size_t)(dot - name)));
-    }
-    return false;
+    const char *suffix = result_column_suffix(name);
+    return suffix &&
+           find_column(reader, arena_strndup(reader->arena, name, (size_t)(suffix - name)));
 }
 
 static void claim_fields(struct reader *reader)
@@ -69,6 +65,19 @@ static void claim_other_column(struct reader *reader, struct csv_column *column)
     }
 }
 
+/* A report may have left columns out, and format 1 had no values. */
+static struct quantity unlisted_value(const struct record *row)
+{
+    static const struct csv_column zero = {.name = "", .text = ""};
+    for (size_t i = 0; i < row->quantity_count; i++) {
+        if (same_word(row->quantities[i].total->name, VALUE_OTHERS))
+            return row->quantities[i];
+    }
+    const struct csv_column *cell =
+        row->fields[COLUMN_PROCESS_INDEX]->name ? &zero : &absent_column;
+    return (struct quantity){cell, cell, &absent_column};
+}
+
 const char *header_take(struct reader *reader)
 {
     const char *twice = NULL;
@@ -99,6 +108,7 @@ const char *header_take(struct reader *reader)
         if (*column->name && column->type == CELLS_UNUSED)
             claim_other_column(reader, column);
     }
+    reader->row.unlisted_value = unlisted_value(&reader->row);
     reader->past_header = true;
     return NULL;
 }

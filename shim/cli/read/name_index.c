@@ -8,17 +8,9 @@ struct entry {
     size_t place;
 };
 
-static uint64_t hash_name(const char *name)
-{
-    uint64_t hash = 0;
-    for (; *name; name++)
-        hash = hash_mix(hash, (unsigned char)lower_case(*name));
-    return hash;
-}
-
 size_t name_index_find(const struct name_index *index, const char *name)
 {
-    uint64_t hash = hash_name(name);
+    uint64_t hash = word_hash(name);
     for (struct hash_link *link = hash_table_chain(&index->table, hash); link; link = link->next) {
         const struct entry *entry = (const struct entry *)link;
         if (link->hash == hash && strcasecmp(entry->name, name) == 0)
@@ -33,6 +25,6 @@ bool name_index_add(struct name_index *index, struct arena *arena, const char *n
         return false;
     struct entry *entry = arena_alloc(arena, sizeof(*entry));
     *entry = (struct entry){.name = name, .place = place};
-    hash_table_add(&index->table, arena, &entry->link, hash_name(name));
+    hash_table_add(&index->table, arena, &entry->link, word_hash(name));
     return true;
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "store/value_names.h"
+
 const char *const note_meanings[NOTE_COUNT] = {
     [NOTE_OPEN] = "still running when the result was written, and counted up to then",
     [NOTE_CHECKPOINT] = "from a result written while the process ran",
@@ -15,7 +17,8 @@ const char *const note_meanings[NOTE_COUNT] = {
     [NOTE_RUSAGE] = "perf counters were refused or lost, so page faults come from "
                     "getrusage and include the kernel's",
     [NOTE_LOST] = "a thread had no counter for some events: descriptors ran out, or the "
-                  "program closed them; or an MPI call's bytes could not be known",
+                  "program closed them; or an MPI call's bytes, or an amount of REGION_ADD, "
+                  "could not be known",
     [NOTE_INHERITED] = "open at fork; the child's row holds its own part alone",
     [NOTE_TEAM] = "includes the OpenMP workers of teams that were started inside it",
     [NOTE_EARLY] = "ran before regionstat had started, when events that need libpfm4 "
@@ -79,7 +82,24 @@ const char *notes_spell(struct arena *arena, note_set notes)
     return words;
 }
 
+/* A value's name may hold spaces, which would end the word. */
+static const char *as_one_word(char word[VALUE_COLUMN_SIZE], const char *column)
+{
+    struct text text = text_in(word, VALUE_COLUMN_SIZE);
+    text_add_printable(&text, column, " ");
+    return text_string(&text);
+}
+
+const char *notes_add_partial(struct arena *arena, const char *words, const char *column)
+{
+    char word[VALUE_COLUMN_SIZE];
+    return arena_join(
+        arena, STRINGS(words, *words ? " " : "", NOTE_PARTIAL_PREFIX, as_one_word(word, column)));
+}
+
 bool notes_say_partial(const char *words, const char *column)
 {
-    return has_word(words, NOTE_PARTIAL_PREFIX, column);
+    char word[VALUE_COLUMN_SIZE];
+    return strcasestr(words, NOTE_PARTIAL_PREFIX) &&
+           has_word(words, NOTE_PARTIAL_PREFIX, as_one_word(word, column));
 }

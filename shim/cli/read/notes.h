@@ -12,4 +12,5 @@ extern const char *const note_meanings[NOTE_COUNT];
 /* Words from a later version are passed over. */
 note_set notes_parse(const char *words);
 const char *notes_spell(struct arena *arena, note_set notes);
+const char *notes_add_partial(struct arena *arena, const char *words, const char *column);
 bool notes_say_partial(const char *words, const char *column);

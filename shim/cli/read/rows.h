@@ -44,6 +44,8 @@ struct record {
     const struct csv_column *extras[EXTRA_COLUMN_COUNT];
     struct quantity *quantities;
     size_t quantity_count;
+    /* For a value of the program's that the file has no column for: 0, unless it may be another. */
+    struct quantity unlisted_value;
     const struct csv_column **labels;
     size_t label_count;
     size_t number; /* 0 for the file's first row */

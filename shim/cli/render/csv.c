@@ -121,9 +121,8 @@ static const char *notes_of(struct sheet *sheet, const struct node *node, note_s
     for (size_t i = 0; i < view->measure_count; i++) {
         if (node_value(view->profile, node, (struct column_ref){.measure = view->measures[i]})
                 .partial)
-            notes =
-                arena_printf(&sheet->scratch, "%s%s" NOTE_PARTIAL_PREFIX "%s", notes,
-                             *notes ? " " : "", view->profile->measures[view->measures[i]].name);
+            notes = notes_add_partial(&sheet->scratch, notes,
+                                      view->profile->measures[view->measures[i]].name);
     }
     return notes;
 }

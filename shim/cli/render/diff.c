@@ -74,8 +74,9 @@ static void add_change(struct grid *grid, const struct measure *measure,
                           isfinite(spread) ? arena_printf(arena, "%.1f%%", spread) : "");
     }
     enum style style = verdicts[change->verdict].style;
-    /* Whether more of a metric is better, only its user knows. */
-    if (measure->kind == KIND_METRIC && (style == STYLE_RED || style == STYLE_GREEN))
+    /* Whether more of a metric or a value is better, only its user knows. */
+    if ((measure->kind == KIND_METRIC || measure->is_value) &&
+        (style == STYLE_RED || style == STYLE_GREEN))
         style = STYLE_BOLD;
     grid_add_cell(grid, style, spell_change(arena, change->percent));
     if (!verdicts[change->verdict].goes_without_saying)

@@ -17,7 +17,7 @@ amount stacks_own_value(const struct profile *profile, const struct node *node, 
          child = child->next_sibling) {
         const struct column_ref whole = {measure, profile->options.flat};
         amount hidden = shown[child->order] ? 0 : node_value(profile, child, whole).number;
-        if (hidden > 0)
+        if (hidden > 0 || (hidden < 0 && profile->measures[measure].is_value))
             value += hidden;
     }
     return value;

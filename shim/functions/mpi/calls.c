@@ -7,7 +7,6 @@
 #include "functions/calls.h"
 #include "functions/mpi/requests.h"
 #include "runtime/added_values.h"
-#include "runtime/process.h"
 
 /* MPICH says more of an error in the upper bits of its code. */
 enum { SUCCESS = 0, ERROR_CLASS = 0x7f, REQUESTS_ON_STACK = 32 };
@@ -23,20 +22,20 @@ struct scratch {
     struct mpi_sighting sightings[];
 };
 
-static size_t sent_slot;
-static size_t received_slot;
+static uint64_t sent_key;
+static uint64_t received_key;
 static struct pool spare_scratch;
 
 void mpi_calls_prepare(void)
 {
-    sent_slot = schedule_value_slot(process.schedule, VALUE_MPI_SENT);
-    received_slot = schedule_value_slot(process.schedule, VALUE_MPI_RECEIVED);
+    sent_key = added_value_key(VALUE_MPI_SENT);
+    received_key = added_value_key(VALUE_MPI_RECEIVED);
 }
 
 static NOINLINE void lose_bytes(void)
 {
-    added_value_lose(sent_slot);
-    added_value_lose(received_slot);
+    added_value_lose(sent_key);
+    added_value_lose(received_key);
 }
 
 ALWAYS_INLINE void add_bytes(const struct mpi_bytes *bytes)
@@ -44,9 +43,9 @@ ALWAYS_INLINE void add_bytes(const struct mpi_bytes *bytes)
     if (unlikely(bytes->are_unknown))
         lose_bytes();
     if (bytes->sent)
-        added_value_add(sent_slot, bytes->sent);
+        added_value_add(sent_key, (double)bytes->sent);
     if (bytes->received)
-        added_value_add(received_slot, bytes->received);
+        added_value_add(received_key, (double)bytes->received);
 }
 
 /* They take integers and pointers alone, so a longer list passes a shorter one on. */
@@ -109,7 +108,7 @@ static int transfer(PARAMETERS)
         bytes.received = abi->bytes_in_status((const void *)arguments[status]);
     /* MPICH leaves rubbish in the status of an MPI_Isendrecv. */
     if (variant->form == MPI_IMMEDIATE && variant->operation->pattern == MPI_SEND_AND_RECEIVE)
-        added_value_lose(received_slot);
+        added_value_lose(received_key);
     else if (variant->request)
         remember_request(function, arguments, &bytes);
     if (variant->form != MPI_PERSISTENT)
@@ -203,7 +202,8 @@ static int start_or_complete(const struct site *site, mpi_word arguments[], size
             mpi_request_forget(sightings[i]);
     }
     int result = call_original(site, arguments);
-    added_value_add(received_slot, bytes_arrived(function, arguments, sightings, count, result));
+    added_value_add(received_key,
+                    (double)bytes_arrived(function, arguments, sightings, count, result));
     for (size_t i = 0; i < count; i++) {
         const struct mpi_request *request = sightings[i].request;
         if (request && LOAD(request->handle) == mpi_handle_at(abi, requests, i))
@@ -257,9 +257,9 @@ static int free_request(mpi_word request)
     int is_done = 0;
     if (sighting.state & REQUEST_RECEIVES && library->request_get_status) {
         if (library->request_get_status(handle, &is_done, &status) == SUCCESS && is_done)
-            added_value_add(received_slot, library->abi->bytes_in_status(&status));
+            added_value_add(received_key, (double)library->abi->bytes_in_status(&status));
         else
-            added_value_lose(received_slot);
+            added_value_lose(received_key);
     }
     if (sighting.request)
         mpi_request_forget(sighting);

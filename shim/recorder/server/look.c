@@ -101,7 +101,8 @@ static struct look_row *find_row(struct look *look, const struct result_row *cel
 
 static int64_t value_of(struct count count)
 {
-    return count.present ? count.value : NO_NUMBER;
+    int64_t added = whole_number_near(count.added) - whole_number_near(-count.added);
+    return count.present ? count.value + added : NO_NUMBER;
 }
 
 static void take(struct row_tap *tap, struct result_row *cells)
@@ -129,9 +130,10 @@ static void take(struct row_tap *tap, struct result_row *cells)
 static void begin(struct row_tap *tap, const struct result_info *info)
 {
     struct look *look = CONTAINER_OF(tap, struct look, tap);
-    look->has_failed |= look->number > 0 && look->value_count != LOOK_TOTAL(info->event_count);
+    size_t value_count = LOOK_TOTAL(info->event_count - info->unplanned_count);
+    look->has_failed |= look->number > 0 && look->value_count != value_count;
     if (look->number++ == 0)
-        look->value_count = LOOK_TOTAL(info->event_count);
+        look->value_count = value_count;
     look->thread = NULL;
 }
 

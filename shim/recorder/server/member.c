@@ -175,6 +175,15 @@ void member_leave_host_files(struct member *member)
     member_write(member);
 }
 
+void member_change_host_files(struct member *member)
+{
+    const struct result_writing writing = writing_for(member);
+    host_file_release(&host_files, &writing, &member->entry);
+    if (member->ending.kind != ENDING_NONE)
+        __sync_bool_compare_and_swap(&member->store.header->writer, WRITER_FINISHED, WRITER_NONE);
+    member_write(member);
+}
+
 void member_close_host_files(void)
 {
     host_files_close(&host_files);

@@ -197,6 +197,8 @@ static int64_t rewrite_host_files(void)
         }
         if (member->entry.is_outdated && error)
             member_leave_host_files(member);
+        if (member->entry.has_left)
+            member_change_host_files(member);
         any_waits |= member->entry.is_outdated;
         member_answer_request(member, 0, 0);
     }
