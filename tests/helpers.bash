@@ -19,6 +19,7 @@ enter_scratch() {
     unset "${!REGIONSTAT_@}" "${!SLURM_@}" "${!OMPI_@}" "${!PMI_@}" "${!PMIX_@}" "${!MPI_@}" \
         "${!HYDRA_@}" "${!FLUX_@}" "${!PBS_@}" "${!LSB_@}" "${!JSM_@}" "${!PALS_@}" \
         "${!LIBPFM_@}" LD_PRELOAD MAKEFLAGS MAKELEVEL
+    export CCACHE_DISABLE=1 # some tests measure the compiler
 }
 
 shimmed() {

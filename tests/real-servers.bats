@@ -31,6 +31,16 @@ kernel_count() {
     fi
 }
 
+has_stopped() {
+    ! grep -q '^State:.[^T]' "/proc/$1"/task/*/status
+}
+
+# So that its counts stand still.
+freeze() {
+    kill -STOP "$1"
+    wait_for has_stopped "$1"
+}
+
 total() {
     query "SELECT sum(\"$1\") FROM rows WHERE path = '/' AND ${2:-1}"
 }
@@ -52,8 +62,7 @@ serve_redis() {
     assert_contains "$output" bio_lazy_free
     assert_contains "$output" 'Still running'
 
-    kill -STOP "$server"
-    wait_for grep -q '^State:.T' "/proc/$server/status"
+    freeze "$server"
     local faults switches threads
     faults=$(kernel_count "$server" faults) switches=$(kernel_count "$server" switches)
     threads=$(find "/proc/$server/task" -mindepth 1 -maxdepth 1 | wc -l)
@@ -77,6 +86,10 @@ serve_redis() {
     assert_between "$(cell /setCommand calls)" 100000 101000
 }
 
+has_two_workers() {
+    [[ $(pgrep -c -P "$server" -u nobody -f 'worker process') == 2 ]]
+}
+
 @test "nginx's workers, which become nobody, are in the run and ended well" {
     need_root
     need_command nginx
@@ -88,7 +101,7 @@ http { access_log off; server { listen 127.0.0.1:$PORT; return 200 hello; } }
 CONF
     serve env "LD_PRELOAD=$SHIM" nginx -e stderr -c "$PWD/nginx.conf"
     wait_for curl -so /dev/null --noproxy '*' "http://127.0.0.1:$PORT/"
-    assert_equal "$(ps -o uid= --ppid "$server" | sort -u | xargs)" 65534
+    wait_for has_two_workers
     kill -QUIT "$server"
     wait "$server"
     assert_equal "$(ini ended | xargs)" 'exit 0 exit 0 exit 0'
@@ -125,10 +138,11 @@ CONF
 
     run -0 "$REGIONSTAT" report --by process
     assert_contains "$output" "pid $backend "
+    freeze "$backend"
     local faults
     faults=$(kernel_count "$backend" faults)
     # shellcheck disable=SC2046
-    kill -KILL "$server" $(pgrep -P "$server")
+    kill -KILL "$server" $(pgrep -P "$server") || true # one may have just ended
     settle
     assert_equal "$(ini state | sort -u)" final
     assert_between "$(total page-faults "pid = $backend")" $((faults * 8 / 10)) "$faults"
