@@ -8,17 +8,26 @@
 
 enum { LONGEST_RUN_NAME = 200, LONGEST_LABEL = 4096, LONGEST_DIRECTORY = PATH_MAX - 1024 };
 
+static const char boolean_words[][6] = {"no", "yes", "false", "true", "off", "on", "0", "1"};
+
+bool loader_read_boolean(const char *word, bool *value)
+{
+    for (size_t i = 0; i < COUNT_OF(boolean_words); i++) {
+        if (same_word(word, boolean_words[i])) {
+            *value = i % 2;
+            return true;
+        }
+    }
+    return false;
+}
+
 static void set_boolean(struct loader *loader, const struct setting *setting, bool *field)
 {
-    static const char words[][6] = {"no", "yes", "false", "true", "off", "on", "0", "1"};
+    if (loader_read_boolean(setting->value, field))
+        return;
     struct spelling spelling = {.typed = setting->value};
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (same_word(setting->value, words[i])) {
-            *field = i % 2;
-            return;
-        }
-        spelling_offer(&spelling, words[i]);
-    }
+    for (size_t i = 0; i < COUNT_OF(boolean_words); i++)
+        spelling_offer(&spelling, boolean_words[i]);
     loader_mistake(loader, setting->origin, "%s takes yes or no, not %s%s", setting->key->name,
                    word_quoted(loader->arena, setting->value),
                    spelling_hint(loader->arena, &spelling));
@@ -201,6 +210,8 @@ const struct key config_keys[] = {
     {"regions", "openmp", "OPENMP", "--openmp", ONE_VALUE, set_openmp},
     {"regions", "mpi", "MPI", "--mpi", ONE_VALUE, set_mpi},
     {"regions", "programs", "PROGRAMS", NULL, LIST, add_programs},
+    {"sampling", "event", "SAMPLE", "--sample", ONE_VALUE, sampling_set_event},
+    {"sampling", "rate", "RATE", "--rate", ONE_VALUE, sampling_set_rate},
     {"labels", NULL, "LABELS", "--label", ONE_VALUE, add_labels},
     {"output", "dir", "OUTPUT", "-o", ONE_VALUE, set_directory},
     {"output", "run", "RUN", "--name", ONE_VALUE, set_run},

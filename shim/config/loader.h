@@ -22,6 +22,8 @@ struct loader {
     struct setting *event_lists; /* resolved last, since they may use any definition */
     size_t event_list_count;
     const struct setting *event_table; /* or NULL */
+    const struct setting *sampled_event;
+    const struct setting *sampling_rate;
 };
 
 enum key_form {
@@ -41,6 +43,8 @@ struct key {
 
 /* keys.c. The table ends with an empty entry. */
 extern const struct key config_keys[];
+/* False if the word is none of yes, no and the like. */
+bool loader_read_boolean(const char *word, bool *value);
 
 /* settings.c: fills loader.settings from the file, then from the environment. */
 void settings_read(struct loader *loader);
@@ -49,6 +53,11 @@ void settings_read(struct loader *loader);
 void columns_define(struct loader *loader, const struct setting *setting,
                     enum definition_kind kind);
 void columns_build(struct loader *loader);
+
+/* sampling.c */
+void sampling_set_event(struct loader *loader, const struct setting *setting);
+void sampling_set_rate(struct loader *loader, const struct setting *setting);
+void sampling_build(struct loader *loader);
 
 /* plan.c */
 void loader_mistake(struct loader *loader, const char *origin, const char *format, ...)

@@ -75,6 +75,7 @@ const struct plan *plan_load(struct arena *arena, const struct plan_request *req
     for (size_t i = 0; i < loader.setting_count; i++)
         loader.settings[i].key->apply(&loader, &loader.settings[i]);
     columns_build(&loader);
+    sampling_build(&loader);
     plan->definitions = loader.catalog.definitions;
     plan->definition_count = loader.catalog.definition_count;
     plan->hybrid_cpu = loader.catalog.cores && loader.catalog.cores->count > 1;

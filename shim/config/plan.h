@@ -51,6 +51,20 @@ struct plan_label {
     const char *value;
 };
 
+enum { PLAN_MAX_RATE = 100000 };
+
+struct sampled_event {
+    const char *unavailable; /* why a valid name has no encoding here, or NULL */
+    bool may_add_kernel;     /* to the modes, where the user is allowed to */
+    struct raw_event raw_event;
+};
+
+struct plan_sampling {
+    struct sampled_event choices[2]; /* the first that works is sampled; with none, nothing is */
+    size_t choice_count;
+    uint32_t rate;
+};
+
 struct plan {
     struct raw_event *raw_events; /* no two encode alike */
     size_t raw_event_count;
@@ -67,6 +81,7 @@ struct plan {
     size_t program_count;
     const char **functions; /* patterns: see docs/functions.md */
     size_t function_count;
+    struct plan_sampling sampling;
 
     const char *output_dir; /* as the user wrote it */
     const char *run_name;   /* NULL unless the user named the run */
@@ -111,7 +126,7 @@ const struct plan *plan_for_events(struct arena *arena, const char *events);
 /* Whether a whole result takes the recorder to write it. */
 static inline bool plan_needs_recorder(const struct plan *plan)
 {
-    return plan->host_layout;
+    return plan->sampling.choice_count > 0 || plan->host_layout;
 }
 
 /* Whether `programs` selects an executable. Calls neither malloc() nor anything that locks. */

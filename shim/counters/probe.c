@@ -23,6 +23,11 @@ static long paranoia(void)
     return kernel_setting("/proc/sys/kernel/perf_event_paranoid");
 }
 
+long probe_highest_sample_rate(void)
+{
+    return kernel_setting("/proc/sys/kernel/perf_event_max_sample_rate");
+}
+
 bool probe_watchdog_is_on(void)
 {
     return kernel_setting("/proc/sys/kernel/nmi_watchdog") != 0;
@@ -167,15 +172,20 @@ static bool means_no_such_event(int error)
     return error == ENOENT || error == EINVAL || error == EOPNOTSUPP || error == ENODEV;
 }
 
+const char *probe_kernel_mode_refusal(struct arena *arena)
+{
+    return arena_printf(arena,
+                        "it counts in kernel mode, which kernel.perf_event_paranoid = %ld "
+                        "forbids; it needs %d or less, or CAP_PERFMON",
+                        paranoia(), KERNEL_MODE_PARANOIA);
+}
+
 static const char *explain_error(struct arena *arena, const struct raw_event *event,
                                  const struct event_encoding *encoding, int error)
 {
     bool hardware = event->source == SOURCE_HARDWARE;
     if ((error == EACCES || error == EPERM) && !encoding->exclude_kernel)
-        return arena_printf(arena,
-                            "it counts in kernel mode, which kernel.perf_event_paranoid = %ld "
-                            "forbids; it needs %d or less, or CAP_PERFMON",
-                            paranoia(), KERNEL_MODE_PARANOIA);
+        return probe_kernel_mode_refusal(arena);
     if (hardware && !machine_has_pmu())
         return "this machine has no hardware counters; a virtual machine needs a virtual PMU";
     if (error == EBUSY)

@@ -21,6 +21,9 @@ unsigned probe_lacking_core_types(const struct raw_event *event);
 bool probe_group_runs(const struct schedule_group *group);
 
 bool probe_watchdog_is_on(void);
+/* 0 if it is not known. */
+long probe_highest_sample_rate(void);
+const char *probe_kernel_mode_refusal(struct arena *arena);
 
 /* Cycles in user mode, on the kind of core that `sibling` is for. */
 struct event_encoding probe_cycles_beside(const struct event_encoding *sibling);

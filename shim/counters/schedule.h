@@ -8,6 +8,7 @@
 #include "base/arena.h"
 #include "config/plan.h"
 #include "counters/layout.h"
+#include "counters/sampler.h"
 
 #define NO_RAW_EVENT SIZE_MAX
 
@@ -52,6 +53,7 @@ struct schedule {
     size_t multiplex_set_count; /* of the whole plan, also in the schedule of one pass */
     size_t pass;
     struct slot_layout layout;
+    struct sampler sampler;
     bool counts_software;
     bool counts_faults;
     bool polled;              /* some software event gives no sign of change */

@@ -28,6 +28,7 @@ static void open_groups(struct software *software, const uint64_t counted[], str
 
 void software_open(struct software *software, struct tally tally)
 {
+    software->samples = NULL;
     software->brief_ticks = (int64_t)(BRIEF_NS / clock_ns_per_tick());
     struct usage usage = usage_of_self();
     tally_advance(tally, SLOT_SWITCHES, usage.switches);
@@ -114,6 +115,22 @@ static int64_t read_everything(struct software *software, struct tally tally)
     return now;
 }
 
+static void charge_samples(const struct software *software, struct tally tally)
+{
+    const uint64_t *discarded =
+        counter_state_arrays(software->state, &software->schedule->layout).discarded;
+    sample_ring_note(software->samples, tally.row == discarded ? NULL : tally.row);
+}
+
+/* Takes what the reading has just found. */
+static bool is_wire_spent(const struct software *software, uint64_t faults)
+{
+    if (!software->samples)
+        return tripwire_is_spent(&software->wire);
+    sample_ring_note(software->samples, NULL);
+    return !sample_ring_goes_on_watching(software->samples, faults);
+}
+
 struct software_span software_charge(struct software *software, struct tally tally)
 {
     struct tripwire *wire = &software->wire;
@@ -122,7 +139,16 @@ struct software_span software_charge(struct software *software, struct tally tal
     if (tripwire_is_quiet(wire))
         return (struct software_span){first, first};
 
-    if (wire->armed && !tripwire_take_switch(wire) && software->groups[0].spec->size == 1) {
+    if (unlikely(software->samples)) {
+        /* The head no longer tells how many faults there were. */
+        if (wire->page == software->samples->page) {
+            tripwire_take_switch(wire);
+            tripwire_take_faults(wire);
+        }
+        charge_samples(software, tally);
+        if (!software->schedule->counts_software)
+            return (struct software_span){first, first};
+    } else if (wire->armed && !tripwire_take_switch(wire) && software->groups[0].spec->size == 1) {
         uint64_t faults = tripwire_take_faults(wire);
         if (!tripwire_is_spent(wire)) {
             tally_add(tally, SLOT_FAULTS, faults);
@@ -134,7 +160,7 @@ struct software_span software_charge(struct software *software, struct tally tal
     int64_t after_switch = read_everything(software, tally);
     uint64_t faults = tally.counted[SLOT_FAULTS] - faults_before;
     tripwire_take_faults(wire);
-    if (tripwire_is_spent(wire))
+    if (is_wire_spent(software, faults))
         tripwire_disarm(wire);
     if (software->credit >= 0 && software->schedule->counts_faults)
         software->credit -= (int32_t)MIN(faults, (uint64_t)software->credit);
@@ -164,11 +190,20 @@ int64_t software_discard(struct software *software, struct tally tally)
     return software_charge(software, tally).last;
 }
 
+void software_watch_samples(struct software *software, struct sample_ring *samples)
+{
+    software->samples = samples;
+    if (!software->schedule->counts_software)
+        software->wire = tripwire_on_page(samples->page, false);
+}
+
 void software_arm_if_wanted(struct software *software)
 {
     if (!software_wants_tripwire(software))
         return;
-    bool armed = tripwire_arm(&software->wire, software->schedule->counts_faults);
+    bool armed = software->samples
+                     ? sample_ring_arm(software->samples, &software->wire)
+                     : tripwire_arm(&software->wire, software->schedule->counts_faults);
     software->credit = armed ? 0 : -ARMING_BACKOFF;
 }
 

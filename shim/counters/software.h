@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include "counters/group.h"
+#include "counters/sample_ring.h"
 #include "counters/tripwire.h"
 #include "counters/usage.h"
 
@@ -18,8 +19,9 @@ struct software {
     const struct schedule *schedule;
     struct group *groups;
     struct counter_state *state;
-    int32_t credit;      /* reads that a tripwire would have saved, less the faults seen */
-    int64_t brief_ticks; /* too short to hide a switch that matters */
+    struct sample_ring *samples; /* or NULL */
+    int32_t credit;              /* reads that a tripwire would have saved, less the faults seen */
+    int64_t brief_ticks;         /* too short to hide a switch that matters */
 };
 
 /*
@@ -36,6 +38,8 @@ void software_open(struct software *software, struct tally tally);
 struct software_span software_charge(struct software *software, struct tally tally);
 /* software_charge() for the shim's own work. Returns the end of the span. */
 int64_t software_discard(struct software *software, struct tally tally);
+/* From now on samples are charged too, and their ring is the tripwire. */
+void software_watch_samples(struct software *software, struct sample_ring *samples);
 void software_arm_if_wanted(struct software *software);
 void software_close(struct software *software);
 

@@ -13,11 +13,19 @@ struct tripwire {
     uint64_t head; /* as last seen */
     uint32_t lock;
     bool armed;
+    bool owns_page;
 };
+
+/* The size of what a fault writes. */
+enum { TRIPWIRE_RECORD = sizeof(struct perf_event_header) };
 
 /* Not armed: it always reads as tripped, or, for a thread with nothing to watch, never. */
 struct tripwire tripwire_fixed(bool tripped);
 bool tripwire_arm(struct tripwire *wire, bool watch_faults);
+/* The steps of that, for a page that is another's to map. The first returns a descriptor. */
+int tripwire_open(bool watch_faults);
+bool tripwire_watch_faults(int fd, uint64_t count);
+struct tripwire tripwire_on_page(const struct perf_event_mmap_page *page, bool armed);
 void tripwire_disarm(struct tripwire *wire);
 
 ALWAYS_INLINE bool tripwire_is_quiet(const struct tripwire *wire)

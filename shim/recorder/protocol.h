@@ -23,6 +23,7 @@ enum { RECORDER_LISTENER_FD = 3 };
 enum message_kind {
     MESSAGE_JOIN,     /* with the store, and a pidfd if there is one */
     MESSAGE_COUNTERS, /* with a group's descriptors, the leader's first */
+    MESSAGE_SAMPLES,  /* with the descriptors of a thread's ring */
     MESSAGE_RESUME,   /* the process goes on after all */
     /* These are answered in the store. */
     MESSAGE_FINISH,    /* gives the errors in writing to the directory and to its stand-in */

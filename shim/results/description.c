@@ -164,6 +164,11 @@ struct result_info description_make(struct arena *arena, const struct schedule *
     info.job_id = run->launch.job_id;
     info.ranks = run->launch.ranks;
     description_set_columns(arena, &info, schedule);
+    const struct sampler *sampler = &schedule->sampler;
+    if (sampler->name)
+        info.sampling = (struct sampling_info){sampler->name, schedule->plan->sampling.rate,
+                                               sampler->refusal ? NULL : sampler_modes(sampler),
+                                               sampler->refusal};
 
     struct process_info *process = ARENA_PUSH(arena, info.processes, info.process_count);
     *process = process_info_empty();

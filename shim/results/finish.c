@@ -15,7 +15,7 @@ enum { MOST_OMISSIONS = 2000, LONGEST_DESCRIPTION = 16 << 20 };
 
 #define DAMAGED "the program has overwritten the memory that held them"
 
-static void add_omission(struct finish *finish, const char *name, const char *reason)
+void finish_add_omission(struct finish *finish, const char *name, const char *reason)
 {
     *ARENA_PUSH(finish->arena, finish->info.omissions, finish->info.omission_count) =
         (struct omission_info){name, reason};
@@ -33,7 +33,7 @@ static bool read_omissions(struct finish *finish)
             store_view_copy(finish->store, finish->arena, original->text, head.size, 1);
         if (!text || strlen(text) >= head.size)
             return false;
-        add_omission(finish, text, text + strlen(text) + 1);
+        finish_add_omission(finish, text, text + strlen(text) + 1);
     }
     return true;
 }
@@ -81,7 +81,7 @@ static void walk_rows(struct finish *finish, size_t process_index, struct text *
                 tap->end(tap);
         } else {
             text_truncate(out, start);
-            add_omission(finish, "its rows", finish->damage = DAMAGED);
+            finish_add_omission(finish, "its rows", finish->damage = DAMAGED);
         }
     }
     finish->arena->escape = NULL;
@@ -114,7 +114,7 @@ static void describe(struct finish *finish, const struct result_info *descriptio
     finish->info.cpu = description_cpu();
     if (!is_described || !read_layout(finish) || !read_omissions(finish) ||
         !value_columns_add(finish))
-        add_omission(finish, "its rows", finish->damage = DAMAGED);
+        finish_add_omission(finish, "its rows", finish->damage = DAMAGED);
 
     struct process_info *process = &finish->process;
     if (is_described) {

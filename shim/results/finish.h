@@ -44,3 +44,4 @@ bool finish_describe(struct finish *finish, const struct result_info *descriptio
                      const struct result_info *fallback);
 /* After that: shows the rows to the taps, and writes nothing. Returns false if it could not. */
 bool finish_look(struct finish *finish);
+void finish_add_omission(struct finish *finish, const char *name, const char *reason);

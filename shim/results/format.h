@@ -6,6 +6,9 @@
 #define RESULT_THREAD_REGION "(thread)"
 #define RESULT_UNSEEN_THREAD "(unseen)"
 #define RESULT_OTHER_NAMES "(other names)"
+/* Threads that are numbered in their names would otherwise never be summed. */
+#define RESULT_MOST_FOLDED_NAMES 100
+#define RESULT_UNSAMPLED "the samples of some threads"
 #define RESULT_SOURCE_HARDWARE "hardware"
 #define RESULT_SOURCE_ADDED "added"
 #define RESULT_LABEL_PREFIX "label."

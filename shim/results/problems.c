@@ -46,14 +46,17 @@ bool problems_tell(const struct schedule *schedule, bool silently)
         if (reason && !silently)
             tell_refusal(schedule, i, reason);
     }
-    return any;
+    const struct sampler *sampler = &schedule->sampler;
+    if (sampler->refusal && !silently)
+        SAY("cannot sample ", sampler->name, ": ", sampler->refusal);
+    return any || sampler->refusal;
 }
 
 bool problems_were_told(struct arena *arena, const struct schedule *schedule, const struct run *run,
                         char ***environment)
 {
     const struct plan *plan = schedule->plan;
-    uint64_t hash = hash_add_text(0, plan->output_dir);
+    uint64_t hash = hash_add_text(hash_add_text(0, plan->output_dir), schedule->sampler.refusal);
     for (size_t i = 0; i < plan->mistake_count; i++)
         hash = hash_add_text(hash, plan->mistakes[i]);
     for (size_t i = 0; i < plan->event_count; i++) {

@@ -25,7 +25,7 @@ static const char numbered_sections[OWNER_COUNT][sizeof("omitted")] = {
 
 /* Arrays and not pointers, which every process would have to relocate. */
 struct ini_key {
-    char section[sizeof("process")]; /* where it stands outside a numbered section, or "" */
+    char section[sizeof("sampling")]; /* where it stands outside a numbered section, or "" */
     char name[sizeof("common_difference_path")];
     uint8_t owner;
     uint8_t type;
@@ -71,6 +71,10 @@ static const struct ini_key ini_keys[] = {
     {"exact", "common_event", OF_RESULT(exact.common_event, TEXT)},
     {"exact", "common_difference", OF_RESULT(exact.common_difference, SHARE)},
     {"exact", "common_difference_path", OF_RESULT(exact.common_difference_path, TEXT)},
+    {"sampling", "event", OF_RESULT(sampling.event, TEXT)},
+    {"sampling", "rate", OF_RESULT(sampling.rate, NUMBER)},
+    {"sampling", "modes", OF_RESULT(sampling.modes, TEXT)},
+    {"sampling", "reason", OF_RESULT(sampling.reason, TEXT)},
     {"", "name", LABEL, TEXT, offsetof(struct label_info, name)},
     {"", "value", LABEL, TEXT, offsetof(struct label_info, value)},
     {"", "name", EVENT, TEXT, offsetof(struct event_info, name)},
@@ -96,6 +100,7 @@ struct result_info result_info_empty(void)
         .format = -1,
         .pass = -1,
         .ranks = -1,
+        .sampling.rate = -1,
         .exact = {
             .passes = -1, .unmatched_rows = -1, .calls_difference = -1, .common_difference = -1}};
 }

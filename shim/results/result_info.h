@@ -60,6 +60,13 @@ struct exact_info {
     const char *common_difference_path;
 };
 
+struct sampling_info {
+    const char *event; /* NULL unless samples were asked for */
+    int64_t rate;
+    const char *modes;
+    const char *reason; /* why there are none */
+};
+
 struct result_info {
     int64_t format;
     const char *version;
@@ -76,6 +83,7 @@ struct result_info {
     const char *job_id;
     int64_t ranks;
     struct exact_info exact;
+    struct sampling_info sampling;
 
     struct process_info *processes; /* by process_index; a gap has no program */
     size_t process_count;

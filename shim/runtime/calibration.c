@@ -217,6 +217,7 @@ static const struct marker_cost *calibrate(struct thread *thread, struct arena *
     bench->thread.tree.setting.rows = &bench->record.rows;
     bench->thread.tree.setting.arena = scratch;
     bench->thread.counters.software.credit = INT32_MIN;
+    bench->thread.counters.software.samples = NULL;
     if (!schedule->polled)
         bench->thread.counters.software.wire = tripwire_fixed(false);
     for (size_t i = 0; i < sample_count; i++)

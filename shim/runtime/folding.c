@@ -4,9 +4,6 @@
 #include "results/format.h"
 #include "runtime/own_store.h"
 
-/* Threads that are numbered in their names would otherwise never be summed. */
-enum { MOST_NAMES = 100 };
-
 struct fold {
     struct hash_link link;
     struct thread_record *record;
@@ -42,7 +39,7 @@ static struct fold *fold_named(struct since_fork *own, const char *name)
         if (strcmp(((struct fold *)link)->record->name, name) == 0)
             return (struct fold *)link;
     }
-    if (own->folds.count >= MOST_NAMES && strcmp(name, RESULT_OTHER_NAMES) != 0)
+    if (own->folds.count >= RESULT_MOST_FOLDED_NAMES && strcmp(name, RESULT_OTHER_NAMES) != 0)
         return fold_named(own, RESULT_OTHER_NAMES);
     return add_fold(own, name, hash);
 }

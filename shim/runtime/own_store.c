@@ -31,6 +31,7 @@ void own_store_start(const struct plan *plan)
     header->start_ticks = clock_ticks();
     header->uses_cpu_ticks = clock_uses_cpu_ticks;
     header->wants_checkpoints = plan->checkpoint;
+    header->wants_samples = plan->sampling.choice_count > 0;
     header->wants_host_layout = plan->host_layout;
     header->needs_recorder = plan_needs_recorder(plan);
     if (!process.published) { /* a forked child starts from nothing */

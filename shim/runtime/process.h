@@ -24,6 +24,10 @@ struct since_fork {
     struct hash_table folds;
     bool is_folding;
 
+    uint64_t sample_rings;
+    struct pool threads_awaiting_recorder;
+    bool has_unsampled_thread;
+
     pid_t final_writer; /* the thread that is writing the final result; negated once it has */
     bool has_asked;     /* the recorder has written a final result */
     struct result_file file;

@@ -7,11 +7,11 @@
 
 #include "base/clock.h"
 #include "base/sandbox.h"
-#include "runtime/folding.h"
 #include "runtime/handlers.h"
 #include "runtime/open_path.h"
 #include "runtime/own_store.h"
 #include "runtime/pause.h"
+#include "runtime/sampled_thread.h"
 
 /* Stand-ins, so that a marker has only one word to test. Nothing writes to them. */
 static const struct thread unstarted = {.marker_state = MARKER_UNSTARTED};
@@ -108,6 +108,7 @@ static struct thread *thread_create(uint64_t index)
     if (!LOAD(group_opened))
         STORE(group_opened, share_group);
     counters_open(&thread->counters, thread);
+    sampled_thread_start(thread);
     __atomic_add_fetch(&own->threads_alive, 1, __ATOMIC_RELAXED);
     return thread;
 }
@@ -135,7 +136,7 @@ void thread_stop(void)
     if (!counters_are_unread(&thread->counters)) {
         STORE_RELEASE(record->counters, NULL);
         counters_close(&thread->counters);
-        folding_retire(thread);
+        sampled_thread_retire(thread);
     }
     __atomic_sub_fetch(&process.own->threads_alive, 1, __ATOMIC_RELAXED);
 }

@@ -36,6 +36,7 @@ struct thread {
     struct arena arena;           /* for its tree, in the store */
     struct arena_mark arena_at_start;
     struct frame_block *call_frames; /* for patched functions, or NULL */
+    struct sample_ring samples;
     struct pool_link spare;
 };
 

@@ -22,6 +22,7 @@ static void prepare_for_markers(struct thread *thread)
     struct hardware *hardware = &thread->counters.hardware;
     thread->has_marked = true;
     hardware_map(hardware);
+    sample_ring_touch_log(&thread->samples);
     if (thread->ready_state == MARKER_HARDWARE &&
         hardware_use_lone_group(hardware, thread->counters.counted))
         thread->ready_state =

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "counters/sample_log.h"
 #include "counters/state.h"
 #include "counters/usage.h"
 #include "regions/tree.h"
@@ -37,6 +38,7 @@ struct thread_record {
     uint64_t serial; /* new for each thread that the record holds, and 0 between them */
     struct tree_rows rows;
     struct counter_state *counters; /* NULL once the rows hold all that was counted */
+    struct sample_log *samples;     /* or NULL */
     int64_t paused_ticks;           /* spent on set-up; a region's clock leaves them out */
     int64_t paused_at;  /* 0 unless the shim is at work in the thread, or it has ended */
     struct usage usage; /* as the thread, or through it the process, ended */
@@ -90,6 +92,7 @@ struct store_header {
     uint8_t uses_cpu_ticks;
     uint8_t wants_checkpoints;
     uint8_t wants_host_layout;
+    uint8_t wants_samples;
     uint8_t needs_recorder; /* as the writer, since it has a part of the result */
 
     struct thread_record *threads; /* the newest first */

@@ -88,6 +88,13 @@ bool store_view_read(struct store_view *view, const void *pointer, void *copy, s
     return original != NULL;
 }
 
+void store_view_write(struct store_view *view, const uint64_t *pointer, uint64_t value)
+{
+    uint64_t *word = (uint64_t *)locate(view, pointer, sizeof(*word));
+    if (word)
+        STORE_RELEASE(*word, value);
+}
+
 void store_view_read_header(const struct store_view *view, struct store_header *copy)
 {
     copy_words(copy, view->header, sizeof(*copy));

@@ -23,6 +23,8 @@ void store_view_close(struct store_view *view);
  * is not in the store. A call may move `header`.
  */
 bool store_view_read(struct store_view *view, const void *pointer, void *copy, size_t size);
+/* Does nothing if the word is not in the store. */
+void store_view_write(struct store_view *view, const uint64_t *pointer, uint64_t value);
 void store_view_read_header(const struct store_view *view, struct store_header *copy);
 /* store_view_read() into new memory, for `count` items. */
 void *store_view_copy(struct store_view *view, struct arena *arena, const void *pointer,

@@ -54,6 +54,10 @@ bool config_options_take(struct config_options *options, int option, char *const
         return take(options, "REGIONSTAT_OPENMP", "yes", false);
     case OPTION_MPI:
         return take(options, "REGIONSTAT_MPI", "yes", false);
+    case OPTION_SAMPLE:
+        return take(options, "REGIONSTAT_SAMPLE", optarg && *optarg ? optarg : "yes", false);
+    case OPTION_RATE:
+        return take(options, "REGIONSTAT_RATE", optarg, false);
     case 'o':
         return take(options, "REGIONSTAT_OUTPUT", optarg, false);
     case OPTION_NAME:

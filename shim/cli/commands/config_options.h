@@ -11,6 +11,8 @@ enum {
     OPTION_STRICT,
     OPTION_OPENMP,
     OPTION_MPI,
+    OPTION_SAMPLE,
+    OPTION_RATE,
     OPTION_LAYOUT,
     OPTION_THREADS,
     OPTION_ARGUMENTS,
@@ -25,6 +27,8 @@ enum {
     {"functions", required_argument, NULL, 'f'}, \
     {"openmp", no_argument, NULL, OPTION_OPENMP}, \
     {"mpi", no_argument, NULL, OPTION_MPI}, \
+    {"sample", optional_argument, NULL, OPTION_SAMPLE}, \
+    {"rate", required_argument, NULL, OPTION_RATE}, \
     {"output", required_argument, NULL, 'o'}, \
     {"name", required_argument, NULL, OPTION_NAME}, \
     {"label", required_argument, NULL, OPTION_LABEL}, \
@@ -33,18 +37,20 @@ enum {
     {"arguments", no_argument, NULL, OPTION_ARGUMENTS}, \
     {"strict", no_argument, NULL, OPTION_STRICT}
 /* clang-format on */
-#define CONFIG_OPTIONS_HELP                                                          \
-    "  -c, --config FILE      read this config\n"                                    \
-    "  -e, --events LIST      count these events; may be repeated\n"                 \
-    "  -f, --functions LIST   make these functions regions; may be repeated\n"       \
-    "      --openmp           measure each OpenMP parallel region\n"                 \
-    "      --mpi              measure each MPI call, with its bytes\n"               \
-    "  -o, --output DIR       put results here (default: regionstat.out)\n"          \
-    "      --name RUN         name the run\n"                                        \
-    "      --label KEY=VALUE  add a column with this value; may be repeated\n"       \
-    "      --layout WHAT      one result for each process (default), or each host\n" \
-    "      --threads N|all    sum ended threads past this many (default: 10000)\n"   \
-    "      --arguments        store the command's arguments in the results\n"        \
+#define CONFIG_OPTIONS_HELP                                                             \
+    "  -c, --config FILE      read this config\n"                                       \
+    "  -e, --events LIST      count these events; may be repeated\n"                    \
+    "  -f, --functions LIST   make these functions regions; may be repeated\n"          \
+    "      --openmp           measure each OpenMP parallel region\n"                    \
+    "      --mpi              measure each MPI call, with its bytes\n"                  \
+    "      --sample[=EVENT]   find the hot functions (default: cycles, or cpu-clock)\n" \
+    "      --rate N           samples a second in each thread (default: 1000)\n"        \
+    "  -o, --output DIR       put results here (default: regionstat.out)\n"             \
+    "      --name RUN         name the run\n"                                           \
+    "      --label KEY=VALUE  add a column with this value; may be repeated\n"          \
+    "      --layout WHAT      one result for each process (default), or each host\n"    \
+    "      --threads N|all    sum ended threads past this many (default: 10000)\n"      \
+    "      --arguments        store the command's arguments in the results\n"           \
     "      --strict           fail unless everything asked for can be counted\n"
 
 struct config_options {

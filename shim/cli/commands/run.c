@@ -125,10 +125,15 @@ static bool settle_directory(struct job *job)
 static bool check_job(struct job *job, bool exact)
 {
     const struct schedule *schedule = schedule_build(job->arena, job->plan, ALL_PASSES);
-    bool is_fatal = job->plan->mistake_count > 0 || job->plan->strict;
+    bool is_fatal = job->plan->mistake_count > 0 || job->plan->strict || schedule->sampler.refusal;
     bool was_told = problems_were_told(job->arena, schedule, &job->run, &job->environment);
     if (problems_tell(schedule, was_told && !is_fatal) && is_fatal)
         return false;
+    if (exact && schedule->sampler.name) {
+        SAY("--exact joins the counts of several runs, and cannot join samples; drop it or "
+            "--sample");
+        return false;
+    }
     if (exact && schedule->multiplex_set_count > 1)
         job->passes = schedule_build(job->arena, job->plan, 1)->multiplex_set_count;
 

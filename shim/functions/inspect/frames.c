@@ -19,9 +19,9 @@ struct index_entry {
     int32_t description;
 };
 
-/* The address of the description (FDE) that starts at `address`, or 0. */
+/* The address of the last description (FDE) whose code starts at `address` or before, or 0. */
 static uint64_t find_description(const struct binary *binary, const Elf64_Phdr *index,
-                                 uint64_t address)
+                                 uint64_t address, uint64_t *start)
 {
     static const uint8_t usual[] = {1, 0x1b, 0x03, 0x3b};
     struct index_header header;
@@ -33,18 +33,46 @@ static uint64_t find_description(const struct binary *binary, const Elf64_Phdr *
     memcpy(&header, bytes, sizeof(header));
     if (header.count > (size - sizeof(header)) / sizeof(entry))
         return 0;
+    uint64_t description = 0;
     for (size_t low = 0, high = header.count; low < high;) {
         size_t middle = low + (high - low) / 2;
         memcpy(&entry, bytes + sizeof(header) + middle * sizeof(entry), sizeof(entry));
-        uint64_t start = index->p_vaddr + (uint64_t)entry.start;
-        if (start == address)
-            return index->p_vaddr + (uint64_t)entry.description;
-        if (start < address)
-            low = middle + 1;
-        else
+        if (index->p_vaddr + (uint64_t)entry.start > address) {
             high = middle;
+            continue;
+        }
+        low = middle + 1;
+        *start = index->p_vaddr + (uint64_t)entry.start;
+        description = index->p_vaddr + (uint64_t)entry.description;
     }
-    return 0;
+    return description;
+}
+
+/* The same as bytes, or NULL. */
+static const uint8_t *description_up_to(const struct binary *binary, uint64_t address,
+                                        uint64_t *start, size_t *size)
+{
+    for (size_t i = 0; i < binary->file.segment_count; i++) {
+        uint64_t description =
+            binary->file.segments[i].p_type == PT_GNU_EH_FRAME
+                ? find_description(binary, &binary->file.segments[i], address, start)
+                : 0;
+        if (description)
+            return binary_bytes(binary, description, PF_R, size);
+    }
+    return NULL;
+}
+
+bool frames_find_start(const struct binary *binary, uint64_t address, uint64_t *start)
+{
+    enum { CODE_SIZE_AT = 12 };
+    uint32_t code_size;
+    size_t size;
+    const uint8_t *description = description_up_to(binary, address, start, &size);
+    if (!description || size < CODE_SIZE_AT + sizeof(code_size))
+        return false;
+    memcpy(&code_size, description + CODE_SIZE_AT, sizeof(code_size));
+    return address - *start < code_size;
 }
 
 /* A fragment's first rule moves the CFA, before any instruction has run. */
@@ -69,15 +97,8 @@ static bool starts_with_frame(const uint8_t *description, size_t size)
 
 bool frames_show_fragment(const struct binary *binary, uint64_t address)
 {
-    for (size_t i = 0; i < binary->file.segment_count; i++) {
-        uint64_t description = binary->file.segments[i].p_type == PT_GNU_EH_FRAME
-                                   ? find_description(binary, &binary->file.segments[i], address)
-                                   : 0;
-        if (description) {
-            size_t size;
-            const uint8_t *bytes = binary_bytes(binary, description, PF_R, &size);
-            return starts_with_frame(bytes, size);
-        }
-    }
-    return false;
+    uint64_t start;
+    size_t size;
+    const uint8_t *description = description_up_to(binary, address, &start, &size);
+    return description && start == address && starts_with_frame(description, size);
 }

@@ -3,6 +3,9 @@
 
 #include "functions/inspect/binary.h"
 
+/* Where the function that holds `address` starts. */
+bool frames_find_start(const struct binary *binary, uint64_t address, uint64_t *start);
+
 /*
  * Whether code that starts at `address` already has a frame on the stack. Then it is a piece of a
  * function, whatever its symbol is called, and no return address lies where a callee's would.

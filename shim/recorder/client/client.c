@@ -52,6 +52,16 @@ void client_share_group(const struct recorder_client *client, const struct threa
     connection_send(&message, fds, group->spec->size);
 }
 
+bool client_share_samples(const struct recorder_client *client, const struct thread_record *thread,
+                          const int fds[], size_t fd_count)
+{
+    struct message message = {.kind = MESSAGE_SAMPLES,
+                              .store_id = client->store_id,
+                              .thread = thread,
+                              .serial = thread->serial};
+    return connection_send(&message, fds, fd_count);
+}
+
 bool client_tell(const struct recorder_client *client, struct message message)
 {
     message.store_id = client->store_id;

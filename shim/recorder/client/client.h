@@ -24,7 +24,9 @@ static inline bool client_has_joined(const struct recorder_client *client)
 
 void client_share_group(const struct recorder_client *client, const struct thread_record *thread,
                         size_t index, const struct group *group);
-/* Returns whether the recorder was told. */
+/* These return whether the recorder was told. */
+bool client_share_samples(const struct recorder_client *client, const struct thread_record *thread,
+                          const int fds[], size_t fd_count);
 bool client_tell(const struct recorder_client *client, struct message message);
 
 /* What to do while the recorder is busy with other processes. */

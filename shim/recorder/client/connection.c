@@ -192,7 +192,8 @@ bool connection_send(struct message *message, const int fds[], size_t fd_count)
         return false;
     message->secret = recorder.secret;
     /* While the recorder is far behind, new threads do not wait for it one after another. */
-    bool may_wait = message->kind != MESSAGE_COUNTERS || !LOAD(recorder.is_congested);
+    bool is_of_thread = message->kind == MESSAGE_COUNTERS || message->kind == MESSAGE_SAMPLES;
+    bool may_wait = !is_of_thread || !LOAD(recorder.is_congested);
     int error = recorder_send(socket, message, fds, fd_count, may_wait ? 0 : MSG_DONTWAIT);
     if (error == -EPIPE || error == -ECONNRESET)
         STORE(recorder.is_dead, true);

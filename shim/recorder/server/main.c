@@ -100,6 +100,8 @@ static void handle_events(int64_t due_ns)
             events[deaths++] = events[i];
         else if (*watched == WATCHED_LISTENER)
             peers_accept();
+        else if (*watched == WATCHED_RING)
+            sampled_process_note_event(watched, events[i].events & (EPOLLHUP | EPOLLERR));
         else
             peers_read(watched);
     }

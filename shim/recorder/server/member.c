@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/system_call.h"
+#include "results/format.h"
 
 /* A result is sent to the disk once the run is long enough for a crash of the host to matter. */
 #define DURABLE_AFTER_NS (10 * NS_PER_SECOND)
@@ -105,6 +106,9 @@ static struct result_source *pick_up(struct member *member)
         if (member->sides[kind])
             present.finish.source.sides[kind] = member->sides[kind];
     }
+    const char *shortfall = sampled_process_shortfall(member->samples);
+    if (shortfall)
+        finish_add_omission(&present.finish, RESULT_UNSAMPLED, shortfall);
     return &present.finish.source;
 }
 

@@ -3,6 +3,7 @@
 
 #include "recorder/server/held_threads.h"
 #include "recorder/server/recorder.h"
+#include "recorder/server/sampling/sampled_process.h"
 
 struct member {
     enum watched watched;
@@ -13,6 +14,7 @@ struct member {
     struct store_view store;
     struct held_threads threads;
     struct unseen unseen;
+    struct sampled_process *samples; /* or NULL */
     /* What features add to each result that is written. The last tap to be added comes first. */
     struct row_tap *taps;
     struct side_source *sides[SIDE_KINDS];

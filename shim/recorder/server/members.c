@@ -119,6 +119,8 @@ void members_add(pid_t pid, uint64_t store_id, int store_fd, int pidfd)
         return;
     }
     held_threads_init(&member->threads, &member->store, &member->ids);
+    member->samples = sampled_process_create(&member->store, &member->ids);
+    member->sides[SIDE_SAMPLES] = sampled_process_side(member->samples);
     members = member;
     member_count++;
 }
@@ -172,6 +174,7 @@ static void remove_member(struct member **link)
     *link = member->next;
     member_count--;
     host_file_forget(&member->entry);
+    sampled_process_destroy(member->samples);
     held_threads_release(&member->threads);
     store_view_close(&member->store);
     free(member);
@@ -264,6 +267,7 @@ int64_t members_tend(void)
             if (polls && process_has_died(&member->ids))
                 members_note_death(member);
         }
+        sampled_process_tend(member->samples);
         bool goes_on = !member->died_at && member->ending.kind == ENDING_NONE;
         int64_t threads_due_ns = goes_on ? held_threads_tend(&member->threads) : INT64_MAX;
         due_ns = MIN(due_ns, threads_due_ns);

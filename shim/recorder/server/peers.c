@@ -106,6 +106,9 @@ static void obey(struct peer *peer, struct received *received)
     if (message->kind == MESSAGE_COUNTERS) {
         if (held_threads_add(&member->threads, message, received->fds, received->fd_count))
             received->fd_count = 0;
+    } else if (message->kind == MESSAGE_SAMPLES) {
+        if (sampled_process_add_thread(member->samples, message, received->fds, received->fd_count))
+            received->fd_count = 0;
     } else if (message->kind == MESSAGE_RESUME) {
         members_resume(member);
     } else if (message->kind == MESSAGE_FINISH) {

@@ -8,7 +8,7 @@
 #include "results/host_file.h"
 
 /* What an event of the main loop is about: the first member of a struct. */
-enum watched { WATCHED_LISTENER, WATCHED_PEER, WATCHED_MEMBER };
+enum watched { WATCHED_LISTENER, WATCHED_PEER, WATCHED_MEMBER, WATCHED_RING };
 
 struct recorder {
     struct result_place place;

@@ -1,0 +1,36 @@
+/*
+ * Which region each of a thread's samples fell in. The kernel writes samples to a ring, which the
+ * recorder drains. A marker that finds the ring's head moved notes it here, in the store, before it
+ * changes the region. So samples past the last note belong to the region that is open.
+ */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* A record with the address, the time and the period. A tripwire's is its header alone. */
+enum { SMALLEST_SAMPLE = 32, LARGEST_SAMPLE_RING = 512 << 10 };
+
+struct sample_note {
+    uint64_t head;       /* it is for the records before this place, back to the last note */
+    const uint64_t *row; /* the region's slots; NULL for the shim's own work */
+};
+
+struct ring_settings {
+    uint64_t ring_size;        /* in bytes, after its first page */
+    uint64_t hidden_period_ns; /* of a clock that takes no sample in kernel mode; otherwise 0 */
+    uint64_t first_sampler;    /* among the descriptors; the first of those has the ring */
+};
+
+struct sample_log {
+    struct ring_settings settings;
+    uint64_t released_serial; /* the recorder's word that it is done with that thread */
+    uint64_t note_count;
+    struct sample_note notes[];
+};
+
+/* A note stands for SMALLEST_SAMPLE bytes at least, so the ring fills up before the notes do. */
+static inline size_t sample_log_capacity(size_t ring_size)
+{
+    return ring_size / SMALLEST_SAMPLE + 4;
+}

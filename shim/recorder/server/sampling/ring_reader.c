@@ -1,0 +1,258 @@
+#include "recorder/server/sampling/ring_reader.h"
+
+#include <limits.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+
+#include "base/memory.h"
+
+/* The records that counters/sampler.c asks for. */
+struct sample_record {
+    struct perf_event_header header;
+    uint64_t address;
+    uint64_t time;
+    uint64_t period;
+    uint64_t user_abi; /* these two for an event that happens in the kernel */
+    uint64_t user_address;
+};
+
+struct mapping_record {
+    struct perf_event_header header;
+    uint32_t ids[2];
+    uint64_t start;
+    uint64_t size;
+    uint64_t offset;
+    uint32_t device[2];
+    uint64_t inode;
+    uint64_t generation;
+    uint32_t flags[2];
+    char path[PATH_MAX + sizeof(uint64_t)]; /* padded, and then the time */
+};
+
+struct lost_record {
+    struct perf_event_header header;
+    uint64_t id;
+    uint64_t count;
+};
+
+static struct code_place in_kernel = {.kind = CODE_KERNEL};
+static struct code_place in_regionstat = {.kind = CODE_REGIONSTAT};
+static struct code_place lost = {.kind = CODE_LOST};
+
+static size_t mapped_size(const struct ring_reader *reader)
+{
+    return (size_t)getpagesize() + reader->settings.ring_size;
+}
+
+bool ring_reader_open(struct ring_reader *reader)
+{
+    struct ring_settings *settings = &reader->settings;
+    if (!store_view_read(reader->paths->store, reader->log, settings, sizeof(*settings)) ||
+        settings->ring_size == 0 || settings->ring_size > LARGEST_SAMPLE_RING ||
+        !powerof2(settings->ring_size) || settings->first_sampler >= reader->fd_count)
+        return false;
+    /* Another kind of file could shrink under its mapping, or block a read. */
+    for (size_t i = 0; i < reader->fd_count; i++) {
+        if (ioctl(reader->fds[i], PERF_EVENT_IOC_ID, &(uint64_t){0}) != 0)
+            return false;
+    }
+    reader->page =
+        memory_map(mapped_size(reader), PROT_READ | PROT_WRITE, MAP_SHARED, reader->fds[0]);
+    return reader->page != NULL;
+}
+
+void ring_reader_close(struct ring_reader *reader)
+{
+    memory_unmap(reader->page, mapped_size(reader));
+    reader->page = NULL;
+    sample_counts_clear(&reader->unnoted);
+}
+
+static void copy_out(const struct ring_reader *reader, uint64_t place, void *copy, size_t size)
+{
+    const char *data = (const char *)reader->page + getpagesize();
+    size_t start = place % reader->settings.ring_size;
+    size_t before_end = MIN(size, reader->settings.ring_size - start);
+    memcpy(copy, data + start, before_end);
+    memcpy((char *)copy + before_end, data, size - before_end);
+}
+
+/* The process can write to the ring's first page. */
+static uint64_t sound_head(const struct ring_reader *reader)
+{
+    uint64_t head = LOAD_ACQUIRE(reader->page->data_head);
+    return head - reader->tail <= reader->settings.ring_size ? head : reader->tail;
+}
+
+static bool header_at(const struct ring_reader *reader, uint64_t place, uint64_t end,
+                      struct perf_event_header *header)
+{
+    if (place + sizeof(*header) > end)
+        return false;
+    copy_out(reader, place, header, sizeof(*header));
+    return header->size >= sizeof(*header) && place + header->size <= end;
+}
+
+void ring_reader_mark(struct ring_reader *reader)
+{
+    reader->head = sound_head(reader);
+}
+
+static void take_mapping(struct ring_reader *reader, uint64_t place, size_t size)
+{
+    struct mapping_record record;
+    uint64_t time;
+    if (size > sizeof(record) || size < offsetof(struct mapping_record, path) + 2 * sizeof(time))
+        return;
+    copy_out(reader, place, &record, size);
+    char *end = (char *)&record + size - sizeof(time);
+    memcpy(&time, end, sizeof(time));
+    *end = '\0';
+    address_space_add(reader->space,
+                      &(struct mapping){record.start, record.start + record.size, record.offset,
+                                        record.inode, time, record.path});
+}
+
+void ring_reader_take_mappings(struct ring_reader *reader)
+{
+    uint64_t end = sound_head(reader);
+    reader->mappings_end = MAX(reader->mappings_end, reader->tail);
+    for (struct perf_event_header header; header_at(reader, reader->mappings_end, end, &header);
+         reader->mappings_end += header.size) {
+        if (header.type == PERF_RECORD_MMAP2)
+            take_mapping(reader, reader->mappings_end, header.size);
+    }
+}
+
+/* The first that has not been taken. */
+static bool next_note(const struct ring_reader *reader, struct sample_note *note)
+{
+    struct store_view *store = reader->paths->store;
+    size_t capacity = sample_log_capacity(reader->settings.ring_size);
+    uint64_t count;
+    if (!store_view_read(store, &reader->log->note_count, &count, sizeof(count)) ||
+        count - reader->notes_taken - 1 >= capacity)
+        return false;
+    THREAD_FENCE(__ATOMIC_ACQUIRE);
+    return store_view_read(store, &reader->log->notes[reader->notes_taken % capacity], note,
+                           sizeof(*note));
+}
+
+static void add_as_noted(const struct ring_reader *reader, const struct sample_note *note,
+                         struct sample_counts *counts, struct sample_count count)
+{
+    count.path =
+        note->row ? region_paths_find(reader->paths, CONTAINER_OF(note->row, struct region, slots))
+                  : &reader->paths->root;
+    if (!note->row)
+        count.place = &in_regionstat;
+    sample_counts_add(counts, count);
+}
+
+/* Gives the note for a place in the ring, if there is one yet, and takes those before it. */
+static bool note_for(struct ring_reader *reader, uint64_t place, struct sample_note *note)
+{
+    for (size_t left = sample_log_capacity(reader->settings.ring_size);
+         left > 0 && next_note(reader, note); left--, reader->notes_taken++) {
+        EACH_SAMPLE_COUNT (&reader->unnoted, count)
+            add_as_noted(reader, note, &reader->counts, *count);
+        sample_counts_clear(&reader->unnoted);
+        if (note->head > place)
+            return true;
+    }
+    return false;
+}
+
+static void take_sample(struct ring_reader *reader, uint64_t place, size_t size)
+{
+    struct sample_record record = {0};
+    copy_out(reader, place, &record, MIN(size, sizeof(record)));
+    bool is_user = (record.header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
+    /* The instruction that entered the kernel is the one before. */
+    uint64_t address = is_user ? record.address : record.user_abi ? record.user_address - 1 : 0;
+    struct sample_count count = {
+        .place = address ? address_space_place(reader->space, address, record.time) : &in_kernel,
+        .samples = 1,
+        .period = record.period};
+    reader->samples++;
+    reader->period += record.period;
+    struct sample_note note;
+    if (note_for(reader, place, &note))
+        add_as_noted(reader, &note, &reader->counts, count);
+    else
+        sample_counts_add(&reader->unnoted, count);
+}
+
+void ring_reader_take_samples(struct ring_reader *reader)
+{
+    if (reader->head == reader->tail)
+        return;
+    struct perf_event_header header;
+    for (uint64_t place = reader->tail; header_at(reader, place, reader->head, &header);
+         place += header.size) {
+        struct lost_record record;
+        if (header.type == PERF_RECORD_SAMPLE && header.size >= SMALLEST_SAMPLE) {
+            take_sample(reader, place, header.size);
+        } else if (header.type == PERF_RECORD_LOST && header.size >= sizeof(record)) {
+            copy_out(reader, place, &record, sizeof(record));
+            reader->lost_records += record.count;
+        }
+    }
+    /* Room in the ring must mean room in the log. */
+    note_for(reader, reader->head, &(struct sample_note){0});
+    reader->tail = reader->head;
+    STORE_RELEASE(reader->page->data_tail, reader->tail);
+}
+
+struct ring_totals ring_reader_totals(const struct ring_reader *reader)
+{
+    struct ring_totals totals = {0};
+    for (size_t i = reader->settings.first_sampler; i < reader->fd_count; i++) {
+        uint64_t values[2] = {0};
+        totals.knows_lost = read(reader->fds[i], values, sizeof(values)) == sizeof(values);
+        totals.events += values[0];
+        totals.lost += values[1];
+    }
+    return totals;
+}
+
+static void add_unnoted(struct ring_reader *reader, struct sample_counts *counts)
+{
+    struct thread_record record;
+    if (reader->unnoted.count == 0 ||
+        !store_view_read(reader->paths->store, reader->record, &record, sizeof(record)))
+        return;
+    const struct region_path *open = region_paths_innermost(reader->paths, record.rows.newest);
+    THREAD_FENCE(__ATOMIC_ACQUIRE);
+    /* The thread notes before it leaves a region. What follows its end is in no row. */
+    struct sample_note note;
+    if (next_note(reader, &note)) {
+        EACH_SAMPLE_COUNT (&reader->unnoted, count)
+            add_as_noted(reader, &note, counts, *count);
+    } else if (!record.has_ended) {
+        sample_counts_add_all(counts, &reader->unnoted, open);
+    }
+}
+
+void ring_reader_add_rest(struct ring_reader *reader, struct ring_totals totals,
+                          struct sample_counts *counts)
+{
+    add_unnoted(reader, counts);
+    uint64_t lost_count = totals.knows_lost ? totals.lost : reader->lost_records;
+    uint64_t usual_period = reader->samples ? reader->period / reader->samples : 1;
+    if (lost_count > 0)
+        sample_counts_add(
+            counts, (struct sample_count){NULL, &lost, lost_count, lost_count * usual_period});
+    /* The clock runs on in kernel mode, so its ticks there are those that left no sample. */
+    uint64_t period_ns = reader->settings.hidden_period_ns;
+    uint64_t ticks = period_ns ? totals.events / period_ns : 0;
+    if (ticks <= reader->samples + lost_count)
+        return;
+    ticks -= reader->samples + lost_count;
+    struct thread_record record;
+    bool has_no_regions =
+        store_view_read(reader->paths->store, reader->record, &record, sizeof(record)) &&
+        record.rows.newest == record.rows.root;
+    sample_counts_add(counts, (struct sample_count){has_no_regions ? &reader->paths->root : NULL,
+                                                    &in_kernel, ticks, ticks * period_ns});
+}
