@@ -38,9 +38,9 @@ $(BUILD)/obj/%.o: %.S Makefile
 	@mkdir -p $(@D)
 	$(CC) -Ishim -MMD -MP -c $< -o $@
 
-# It runs between a program's own instructions, with only the general registers saved.
-$(BUILD)/obj/shim/functions/calls.o: override CFLAGS += -mgeneral-regs-only -fno-builtin -fno-lto \
-	-fno-sanitize=all
+# These run between a program's own instructions, with only the general registers saved.
+$(patsubst %,$(BUILD)/obj/shim/functions/%.o,calls coroutines open_calls): \
+	override CFLAGS += -mgeneral-regs-only -fno-builtin -fno-lto -fno-sanitize=all
 
 $(CORE): $(CORE_OBJECTS)
 	rm -f $@

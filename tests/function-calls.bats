@@ -14,6 +14,7 @@ build() {
     local flags=(-D_GNU_SOURCE -I"$ROOT/include" -pthread "${@:4}")
     $cc "${flags[@]}" -o conventions "$SOURCES/conventions.c" -lm
     $cc "${flags[@]}" -fno-builtin -o control "$SOURCES/control.c"
+    $cc "${flags[@]}" -U_FORTIFY_SOURCE -o coroutines "$SOURCES/coroutines.c"
     $cc "${flags[@]}" -o callers "$SOURCES/callers.c"
     $cxx "${flags[@]}" -o objects "$SOURCES/objects.cc"
     $cc "${flags[@]}" -o entries "$SOURCES"/entries{.c,_"$($cc -dumpmachine | cut -d- -f1)".S}
@@ -129,6 +130,18 @@ is_clean() {
     in_each_build tail_calls check
 }
 
+@test "a function that is named alone counts the tail calls that lead back to it" {
+    in_each_build interpreted calls add_one 1000
+}
+
+@test "a loop at a function's entry is no call, a tail call of itself is, and a doubt is noted" {
+    check() {
+        calls repeat_by_loop 10 repeat_by_tail_call 55 repeat_by_either 10
+        assert_equal "$(query "SELECT region FROM rows WHERE notes LIKE '%missed%'")" repeat_by_either
+    }
+    in_each_build loops check
+}
+
 @test "calls from 4,096 places are counted and unwound, and no region pays for their stubs" {
     check() {
         calls callee 4096 depth 1
@@ -160,6 +173,35 @@ is_clean() {
 
 @test "coroutines switch stacks and threads inside patched functions" {
     in_each_build contexts calls resume 200 yield 200 coroutine 2
+}
+
+@test "a coroutine's calls and markers hold its own work alone, in whichever thread resumes it" {
+    check() {
+        calls handle 100 yield 100 waiting 100 resume 102
+        assert_between "$(query "SELECT sum(\"page-faults\") FROM rows WHERE path = '/resume/handle'")" 1000 1100
+        assert_between "$(query "SELECT sum(\"page-faults\") FROM rows WHERE region = 'waiting'")" 600 700
+        assert_equal "$(query "SELECT DISTINCT notes LIKE '%suspended%', max_ns FROM rows WHERE region = 'handle'")" '1|'
+        is_clean
+    }
+    in_each_build scheduled check
+}
+
+@test "coroutines switch straight to one another, and a context is resumed twice" {
+    check() {
+        calls pass_on 100
+        faults /pass_on 1000
+        is_clean
+    }
+    in_each_build symmetric check
+    in_each_build resumed_twice calls replay 1 resume 2
+}
+
+@test "a change of stack that is not followed is noted" {
+    check() { grep -q 'changes stacks by longjmp' by_longjmp/*/*.ini; }
+    in_each_build by_longjmp check
+    assert_equal "$(cat jumps/*/*.ini signals/*/*.ini | grep -c 'changes stacks')" 0
+    check() { assert_contains "$(cell /resume/hand_over notes)" unclosed; }
+    in_each_build by_setcontext check
 }
 
 @test "backtrace gives the same frames" {

@@ -78,6 +78,57 @@ C
     assert_contains "$(<log)" "no loaded file is called 'libz'"
 }
 
+@test "a library goes by the full name of its file too" {
+    assert_equal "$(regions 'descend,printf@libc.so.6.0.1' control recursion)" 'descend=50000; printf=1'
+}
+
+@test "!pattern excludes, wherever it stands and under any of a function's names" {
+    assert_equal "$(regions '!jump*r,*,!main,!touch' control jumps | grep -o 'jump[a-z_]*=[0-9]*' | xargs)" jumps=1
+    assert_equal "$(regions 'library_*,!*_[ilv]*@library' linked)" library_plain=10
+    assert_equal "$(regions 'descend,*read@libc,! read' control libc_calls)" ''
+    assert_equal "$(regions 'Solver::step,!Solver::step(int)' objects)" numeric::Solver::step=1
+    # The shim still needs longjmp.
+    assert_equal "$(regions 'jumper,longjmp,!longjmp' env control jumps)" jumper=1000
+    assert_equal "$(query "SELECT path FROM rows WHERE notes LIKE '%unclosed%'")$(<log)" ''
+    run -0 "$REGIONSTAT" list --functions linked 'library_*,!library_[ilv]*'
+    assert_equal "$(awk '{ print $1 }' <<<"$output" | xargs)" 'library_plain library_start'
+}
+
+@test "an excluded function is not missed, and an exclusion that excludes nothing is named" {
+    run -0 "$REGIONSTAT" run -q --strict -f 'dlopen,!dlopen,main,!mian' linked
+    assert_equal "${lines[0]}" "regionstat: '!mian' excludes nothing: no other pattern picks such a function"
+}
+
+@test "the report gives the exclusions for functions that are too small to time, ready to paste" {
+    cat >small.cc <<'C'
+#include <functional>
+#include <regionstat.h>
+volatile long sink;
+template <class T> struct Box { __attribute__((noinline)) void poke() { sink = 1; } };
+struct Pair { __attribute__((noinline)) void operator,(int) { sink = 2; } };
+__attribute__((noinline)) void large() { for (int i = 0; i < 20000; i++) sink = sink + 1; }
+__attribute__((noinline)) void rare() { sink = 3; }
+int main() {
+    for (int i = 0; i < 1000000; i++) {
+        Box<void(int, char *)>().poke();
+        Pair(), i;
+        REGION_BEGIN("marked");
+        REGION_END("marked");
+        if (i % 500 == 0) large();
+    }
+    rare();
+}
+C
+    g++ -O1 -I"$ROOT/include" -o small small.cc
+    run -0 "$REGIONSTAT" run -f '*' ./small
+    assert_contains "$output" '2 functions are too small to time'
+    assert_equal "${lines[-1]}" "  -f '!Box<void (int, char*)>::poke,\"!Pair::operator,\"'"
+    rm -r regionstat.out
+    run -0 eval "$REGIONSTAT run -f '*' ${lines[-1]} ./small"
+    refute_contains "$output" 'too small to time'
+    assert_equal "$(query "SELECT region FROM rows WHERE depth > 0 ORDER BY 1" | xargs)" 'large main marked rare'
+}
+
 @test "local names come from a separate debug file, if it is this build's" {
     cp "$BATS_FILE_TMPDIR/control" app
     objcopy --only-keep-debug app app.debug
@@ -115,6 +166,16 @@ C
     assert_contains "$("$REGIONSTAT" report)" "Not measured: 'library_plian'"
     regions operator[] objects
     assert_contains "$(<log)" "did you mean 'numeric::Solver::operator[]'?"
+}
+
+@test "the nearest name may lie in a namespace, and a stripped launcher's * points at its library" {
+    regions Solver::Step objects
+    assert_contains "$(<log)" "of objects; did you mean 'numeric::Solver::step'?"
+    regions Solver::nmae objects
+    assert_contains "$(<log)" "did you mean 'numeric::Solver::name'?"
+    strip -o launcher "$BATS_FILE_TMPDIR/linked"
+    regions '*' ./launcher
+    assert_contains "$(<log)" "'*@liblibrary' picks"
 }
 
 @test "in a process tree, a pattern is missed once, and only if no process has it" {

@@ -54,6 +54,16 @@ assert_calls_as_callgrind() {
     assert_calls_as_gdb 'sqlite3_step sqlite3_prepare_v2 sqlite3_value_text sqlite3_result_int64' "${command[@]}"
 }
 
+@test "Debian's sqlite3 with one function at a time, of those that tail calls lead back to" {
+    local name command=(sqlite3 -init /dev/null :memory: "CREATE TABLE t AS SELECT value AS a, zeroblob(200)
+        FROM generate_series(1, 100); SELECT a FROM t WHERE a > 3 AND a < 90 AND a % 2 AND a IN (SELECT a * 3 FROM t)")
+    for name in sqlite3WhereSplit sqlite3VdbeAddOp3 sqlite3BtreeNext; do
+        [[ $("$REGIONSTAT" list --functions sqlite3 $name) ]] || skip "this libsqlite3 hides its inner functions"
+        assert_unchanged $name 2 "${command[@]}"
+        assert_calls_as_gdb $name "${command[@]}"
+    done
+}
+
 @test "Debian's xz with lzma_*, on two threads" {
     seq 100000 >numbers
     assert_unchanged 'lzma_*' 15 xz -T2 -1 --block-size=100000 -c numbers

@@ -1,50 +1,10 @@
-/*
- * What the trampolines call. This file is built to use general registers only, as they save no
- * others: anything outside it is reached through KEEPING_VECTORS().
- */
+/* What the trampolines call. It uses general registers only: see open_calls.h. */
 #include "functions/calls.h"
 
-#include <errno.h>
-
+#include "functions/coroutines.h"
+#include "functions/doubts.h"
 #include "functions/stubs.h"
-#include "functions/trampoline.h"
-#include "runtime/pause.h"
 #include "runtime/process.h"
-
-#define KEEPING_VECTORS(function, first, second) \
-    call_keeping_vectors((any_function *)(function), (uintptr_t)(first), (uintptr_t)(second))
-#define SLOW_CALL KEEPING_VECTORS
-#include "runtime/transitions.h"
-
-enum { FIRST_CAPACITY = 64 };
-
-/* An open call. A tail call's has the same `stack` as its caller's. */
-struct frame {
-    uintptr_t stack; /* the stack pointer before the call, and after the return */
-    const struct site *site;
-    bool has_row; /* false for recursion */
-};
-
-struct frame_block {
-    size_t capacity;
-    struct frame frames[]; /* the first stands above every stack */
-};
-
-enum attention { ATTENDING, IGNORING, MAYBE_IN_VFORK_CHILD };
-
-static const struct frame no_frames;
-
-/* Not in the thread's state, which a forked child does not inherit. */
-static THREAD_LOCAL struct {
-    struct frame *top;
-    struct frame *last;
-    struct frame_block *block;
-    const struct site *diverted;
-    enum attention attention;
-    bool unwinding;
-} calls = {.top = (struct frame *)&no_frames, .last = (struct frame *)&no_frames};
-
-static struct arena memory;
 
 struct address_range calls_libc;
 uintptr_t calls_pointer_guard;
@@ -75,37 +35,12 @@ uintptr_t calls_jump_target(const void *jump_buffer)
 #endif
 }
 
-ALWAYS_INLINE bool is_row_of(const struct region *region, const struct site *site)
-{
-    return region->name && region->name->link.hash == site->hash;
-}
-
-static inline bool is_innermost(const struct tree *tree, const void *site)
-{
-    return is_row_of(tree->current, site) && !tree->current->shadowed;
-}
-
-ALWAYS_INLINE void begin_row(struct thread *thread, const struct site *site, struct region *region)
-{
-    if (likely(transition_try_enter(thread, thread->ready_state, region)))
-        return;
-    transition_enter(thread, site->name);
-    if (is_row_of(thread->tree.current, site))
-        STORE(thread->tree.current->name->is_function, true);
-}
-
-ALWAYS_INLINE void end_row(struct thread *thread, const struct site *site)
-{
-    if (unlikely(!transition_try_leave(thread, thread->ready_state, is_innermost, site)))
-        transition_leave(thread, site->name);
-}
-
 ALWAYS_INLINE bool is_in_shim(uintptr_t address)
 {
     return address - (uintptr_t)shim_start < (uintptr_t)(return_stub_space - (uint8_t *)shim_start);
 }
 
-/* This and the next run with the vector registers saved. */
+/* This runs with the vector registers saved. */
 static void admit_slowly(uintptr_t frame, struct thread **admitted)
 {
     enum attention attention = calls.attention;
@@ -124,69 +59,27 @@ static void admit_slowly(uintptr_t frame, struct thread **admitted)
     calls.attention = in_child ? MAYBE_IN_VFORK_CHILD : ATTENDING;
 }
 
-static void grow_frames(struct thread *thread)
-{
-    int saved_errno = errno;
-    size_t used = calls.top == &no_frames ? 0 : calls.block->capacity;
-    struct frame_block *block = used ? NULL : thread->call_frames;
-    if (!block) {
-        pause_begin(thread);
-        size_t capacity = used ? 2 * used : FIRST_CAPACITY;
-        block = arena_try_alloc(&memory, sizeof(*block) + capacity * sizeof(struct frame));
-        if (block) {
-            /* Every page of it is touched now, and not later at a region's expense. */
-            explicit_bzero(block->frames, capacity * sizeof(struct frame));
-            block->capacity = capacity;
-            block->frames[0].stack = UINTPTR_MAX;
-            if (used)
-                memcpy(block->frames, calls.block->frames, used * sizeof(struct frame));
-        }
-        pause_end(thread);
-    }
-    if (block) {
-        thread->call_frames = calls.block = block;
-        calls.top = &block->frames[used ? used - 1 : 0];
-        calls.last = &block->frames[block->capacity - 1];
-    }
-    errno = saved_errno;
-}
-
-/* Ends the calls above `kept`. They are `late` if they may have been left some time ago. */
-static NOINLINE void end_frames(struct thread *thread, const struct frame *kept, bool late)
-{
-    for (; calls.top != kept; calls.top--) {
-        const struct frame *frame = calls.top;
-        if (frame->has_row && late && is_row_of(thread->tree.current, frame->site))
-            region_note(thread->tree.current, NOTE_UNCLOSED);
-        if (frame->has_row)
-            end_row(thread, frame->site);
-    }
-}
-
-/* The innermost frame that is not deeper than `stack`. */
-static struct frame *frame_at_or_above(uintptr_t stack)
-{
-    struct frame *frame = calls.top;
-    while (frame != &no_frames && frame->stack < stack)
-        frame--;
-    return frame;
-}
-
-/* Ends the call that returns to `stack`, if it is open, and those that it never saw return. */
-static NOINLINE void end_call(struct thread *thread, uintptr_t stack, bool late)
+static struct frame *frame_returning_to(uintptr_t stack)
 {
     /* Frames on other stacks may lie between. */
     struct frame *frame = calls.top;
-    if (frame == &no_frames)
-        return;
-    while (frame->stack != stack && frame->stack != UINTPTR_MAX)
+    while (frame != &no_frames && frame->stack != stack && frame->stack != UINTPTR_MAX)
         frame--;
-    if (frame->stack != stack)
+    return frame->stack == stack ? frame : NULL;
+}
+
+/* Ends the call that returns to `stack`, if it is open, and those that it never saw return. */
+static NOINLINE void end_call(struct thread *thread, uintptr_t stack)
+{
+    struct frame *frame = frame_returning_to(stack);
+    if (!frame && coroutines_resume(thread, stack))
+        frame = frame_returning_to(stack);
+    if (!frame)
         return;
-    end_frames(thread, frame, true);
+    open_calls_end(thread, frame, true);
     while (frame->stack == stack)
         frame--;
-    end_frames(thread, frame, late);
+    open_calls_end(thread, frame, false);
 }
 
 ALWAYS_INLINE bool is_attending(const struct thread *thread)
@@ -212,14 +105,27 @@ static NOINLINE struct thread *admit(uintptr_t frame, bool may_start, bool may_b
     return thread;
 }
 
-/* The program is about to go on at `stack`, or does so already. */
-static void leave_all_below(uintptr_t stack, bool late)
+static struct thread *attending_thread(uintptr_t frame)
 {
-    struct thread *thread = is_attending(thread_self) ? thread_self : admit(stack, false, false);
+    return is_attending(thread_self) ? thread_self : admit(frame, false, false);
+}
+
+/* The frames up to `floor`, unless that is NULL, are on another stack. */
+static void end_all_below(struct thread *thread, uintptr_t stack, const struct frame *floor,
+                          bool late)
+{
+    const struct frame *kept = frame_at_or_above(stack + 1);
+    open_calls_end(thread, floor && floor > kept && floor->stack != stack ? floor : kept, late);
+}
+
+/* The program is about to go on at `stack`, or does so already. */
+static void leave_all_below(uintptr_t stack, const struct frame *floor, bool late)
+{
+    struct thread *thread = attending_thread(stack);
     if (!thread)
         return;
     thread_enter_marker(thread);
-    end_frames(thread, frame_at_or_above(stack + 1), late);
+    end_all_below(thread, stack, floor, late);
     thread_leave_marker(thread, thread->ready_state);
 }
 
@@ -243,7 +149,7 @@ static NOINLINE void serve(const struct site *site, struct saved_registers *save
     case SERVICE_UNWRAP:
         if (is_return_stub(saved->return_address)) {
             saved->return_address = *return_stub_target(saved->return_address);
-            leave_all_below(stack, true);
+            leave_all_below(stack, coroutines_home(), true);
         }
         break;
     case SERVICE_THROW:
@@ -253,86 +159,82 @@ static NOINLINE void serve(const struct site *site, struct saved_registers *save
         break;
     case SERVICE_CATCH:
         calls.unwinding = false;
-        leave_all_below(stack, false);
+        leave_all_below(stack, coroutines_home(), false);
         break;
     default:
         break;
     }
 }
 
-/* What has to come after the call's own region has begun. */
-static NOINLINE void serve_last(const struct site *site, const struct saved_registers *saved)
+/* Returns whether it has replaced the return address. */
+static bool before_switch(struct saved_registers *saved)
+{
+    uintptr_t stack = (uintptr_t)(saved + 1);
+    struct thread *thread = attending_thread(stack);
+    if (!thread)
+        return false;
+    thread_enter_marker(thread);
+    uintptr_t caller = saved->return_address;
+    uintptr_t stub = is_return_stub(caller) ? caller : return_stub_for(caller);
+    if (stub && coroutines_switch(thread, stack))
+        saved->return_address = stub;
+    thread_leave_marker(thread, thread->ready_state);
+    return saved->return_address != caller;
+}
+
+static void before_longjmp(const struct saved_registers *saved)
+{
+    uintptr_t target = calls_jump_target((const void *)saved->arguments[0]);
+    if (target < (uintptr_t)saved)
+        KEEPING_VECTORS(doubts_jump_down, 0, 0);
+    leave_all_below(target, NULL, false);
+}
+
+/* What has to come after the call's own region has begun. Returns as before_switch() does. */
+static NOINLINE bool serve_last(const struct site *site, struct saved_registers *saved)
 {
     if (site->service == SERVICE_LONGJMP && calls_pointer_guard)
-        leave_all_below(calls_jump_target((const void *)saved->arguments[0]), false);
+        before_longjmp(saved);
     else if (site->service == SERVICE_VFORK && calls.attention == ATTENDING)
         calls.attention = MAYBE_IN_VFORK_CHILD;
+    return site->service == SERVICE_SWITCH && before_switch(saved);
 }
 
 enum arrival { NEW_CALL, CALL_OF_OPEN_FRAME, NO_CALL };
+
+/* A function that is open has been reached again, with nothing more on the stack. */
+static enum arrival come_round(struct thread *thread, const struct frame *frame)
+{
+    const struct site *site = frame->site;
+    bool may_be_loop = frame == calls.top && site->traits & TRAIT_LOOPS;
+    if (may_be_loop && site->traits & TRAIT_JUMPS_AWAY && !LOAD(site->is_doubted))
+        KEEPING_VECTORS(doubts_loop_or_call, site, 0);
+    open_calls_end(thread, frame, false);
+    return may_be_loop ? NO_CALL : CALL_OF_OPEN_FRAME;
+}
 
 /* For a call that is no deeper than the last, or for which there is no room. */
 static NOINLINE enum arrival settle_frames(struct thread *thread, const struct site *site,
                                            uintptr_t stack, bool is_tail_call)
 {
-    struct frame *frame = frame_at_or_above(stack);
+    const struct frame *frame = frame_at_or_above(stack);
     if (frame->stack == stack && is_tail_call) {
-        end_frames(thread, frame, !calls.unwinding);
+        open_calls_end(thread, frame, !calls.unwinding);
         /* Functions that jump to one another in a ring must not pile up. */
         for (; frame->stack == stack; frame--) {
-            if (frame->site != site)
-                continue;
-            bool is_loop = frame == calls.top;
-            end_frames(thread, frame, false);
-            return is_loop ? NO_CALL : CALL_OF_OPEN_FRAME;
+            if (frame->site == site)
+                return come_round(thread, frame);
         }
-    } else if (frame->stack == stack || (calls.unwinding && !is_tail_call)) {
-        end_frames(thread, frame_at_or_above(stack + 1), !calls.unwinding);
+    } else if (calls.unwinding && !is_tail_call) {
+        end_all_below(thread, stack, coroutines_home(), false);
+    } else if (frame->stack == stack) {
+        end_all_below(thread, stack, NULL, true);
     }
-    if (calls.top == calls.last)
-        KEEPING_VECTORS(grow_frames, thread, 0);
-    if (calls.top != calls.last)
-        return NEW_CALL;
-    region_note(thread->tree.current, NOTE_LIMIT);
-    return NO_CALL;
+    return open_calls_make_room(thread) ? NEW_CALL : NO_CALL;
 }
 
-/*
- * A function's head goes on in its part, an old version in the new, and a Fortran binding in C:
- * that is no second call.
- */
-ALWAYS_INLINE bool is_continuation(const struct site *site, const struct frame *frame)
-{
-    const struct site *caller = frame ? frame[-1].site : NULL;
-    return site->is_part ||
-           (caller && caller != site && (caller->is_old_version || caller->is_binding) &&
-            caller->hash == site->hash);
-}
-
-ALWAYS_INLINE void begin_call(struct thread *thread, const struct site *site, struct frame *frame)
-{
-    struct tree *tree = &thread->tree;
-    struct region *region = *tree->guess;
-    if (unlikely(!region || region->name->link.hash != site->hash)) {
-        const struct name *name = name_find_by_hash(&tree->names, site->hash);
-        if (name_is_open(name)) {
-            if (tree->current != name->region || !is_continuation(site, frame))
-                STORE(name->region->reentries, name->region->reentries + 1);
-            STORE(tree->current->rowless_calls, tree->current->rowless_calls + 1);
-            return;
-        }
-        region = name ? tree_find_child(tree, name) : NULL;
-        if (region)
-            *tree->guess = region;
-    }
-    if (!frame)
-        return;
-    frame->has_row = true;
-    SIGNAL_FENCE();
-    begin_row(thread, site, region);
-}
-
-ALWAYS_INLINE bool enter(const struct site *site, struct saved_registers *saved)
+/* `resumes`: it goes on with a coroutine's call, and is none itself. */
+ALWAYS_INLINE bool enter(const struct site *site, struct saved_registers *saved, bool resumes)
 {
     uintptr_t caller = saved->return_address;
     if (site->in_libc && is_in_shim(caller) && !site->called_for_program)
@@ -345,6 +247,7 @@ ALWAYS_INLINE bool enter(const struct site *site, struct saved_registers *saved)
 
     thread_enter_marker(thread);
     uintptr_t stack = (uintptr_t)(saved + 1);
+    const struct site *calling = resumes ? NULL : calls.top->site;
     bool is_tail_call = is_return_stub(caller);
     uintptr_t stub = is_tail_call ? caller : return_stub_for(caller);
     enum arrival arrival = stub ? NEW_CALL : NO_CALL;
@@ -354,14 +257,13 @@ ALWAYS_INLINE bool enter(const struct site *site, struct saved_registers *saved)
         arrival = settle_frames(thread, site, stack, is_tail_call);
     struct frame *frame = NULL;
     if (likely(arrival == NEW_CALL)) {
-        frame = calls.top + 1;
-        *frame = (struct frame){stack, site, false};
-        SIGNAL_FENCE();
-        calls.top = frame;
+        frame = push_frame(stack, site);
         saved->return_address = stub;
     }
     if (likely(arrival != NO_CALL))
-        begin_call(thread, site, frame);
+        begin_call(thread, site, frame, calling);
+    if (resumes && arrival != NO_CALL)
+        open_calls_note_resumed(thread, site->hash);
     thread_leave_marker(thread, thread->ready_state);
     return arrival == NEW_CALL && !is_tail_call;
 }
@@ -380,20 +282,19 @@ static NOINLINE bool enter_with_service(const struct site *site, struct saved_re
 {
     /* MPI's own calls are part of the program's. The one that a binding is for has its bytes. */
     const struct site *outer = site->service == SERVICE_MPI ? open_mpi_call(saved) : NULL;
-    if (!outer || (outer->is_binding && outer->hash == site->hash))
+    if (!outer || (outer->traits & TRAIT_BINDING && outer->hash == site->hash))
         serve(site, saved);
     if (outer)
         return false;
-    bool wraps = site->name && enter(site, saved);
-    serve_last(site, saved);
-    return wraps;
+    bool wraps = site->name && enter(site, saved, site->service == SERVICE_RESUME);
+    return serve_last(site, saved) || wraps;
 }
 
 bool call_enter(struct saved_registers *saved)
 {
     const struct site *site = saved->site;
     saved->destination = site->original;
-    return unlikely(site->service) ? enter_with_service(site, saved) : enter(site, saved);
+    return unlikely(site->service) ? enter_with_service(site, saved) : enter(site, saved, false);
 }
 
 void call_leave(uintptr_t stack)
@@ -414,7 +315,7 @@ void call_leave(uintptr_t stack)
         SIGNAL_FENCE();
         calls.top--;
     } else {
-        end_call(thread, stack, false);
+        end_call(thread, stack);
     }
     thread_leave_marker(thread, thread->ready_state);
 }

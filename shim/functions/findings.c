@@ -1,7 +1,7 @@
 /*
  * The variable holds a key for the request, and then a record for each library:
  *
- *   /KEY,MATCHED,MAY_FIND_MORE[,ADDRESS,MOVED,FLAGS,HOOK,NAME]...=CHECK
+ *   /KEY,MATCHED,MAY_FIND_MORE[,ADDRESS,MOVED,TRAITS,HOOK,NAME]...=CHECK
  *
  * KEY stands for the very file, and CHECK for the record's text and the code that it would have
  * patched. Where either differs, or a library's findings are not this simple, it is examined anew.
@@ -23,7 +23,7 @@
 #define ENV_FINDINGS "REGIONSTAT_FINDINGS"
 #define NAME_CHARACTERS WORD_CHARACTERS ":."
 
-enum { LONGEST_FINDINGS = 3000, IS_PART = 1, IS_OLD_VERSION = 2, IS_BINDING = 4 };
+enum { LONGEST_FINDINGS = 3000 };
 
 static struct text findings; /* without data while they are not in use */
 static bool has_news;
@@ -144,10 +144,7 @@ static bool recall_record(struct arena *scratch, const char *record,
         struct function *function = ARENA_PUSH(scratch, selection.functions, selection.count);
         function->address = take_number(&at);
         function->moved = (uint32_t)take_number(&at);
-        uint64_t flags = take_number(&at);
-        function->is_part = flags & IS_PART;
-        function->is_old_version = flags & IS_OLD_VERSION;
-        function->is_binding = flags & IS_BINDING;
+        function->traits = (uint8_t)take_number(&at);
         const char *hook = take_name(scratch, &at);
         function->hook = hook ? request->find_hook(&object->binary, hook) : NULL;
         function->name = take_name(scratch, &at);
@@ -182,7 +179,7 @@ bool findings_recall(struct arena *scratch, const struct inquiry *inquiry, struc
 static bool is_simple(const struct function *function)
 {
     const struct hook *hook = function->hook;
-    if (function->is_indirect || function->old_export)
+    if (function_is_indirect(function) || function->old_export)
         return false;
     if (function->name)
         return !function->refusal && !function->name[strspn(function->name, NAME_CHARACTERS)];
@@ -200,8 +197,7 @@ static void add_function(const struct function *function)
     const struct hook *hook = function->hook;
     add_number(',', function->address);
     add_number(',', function->moved);
-    add_number(',', function->is_part * IS_PART + function->is_old_version * IS_OLD_VERSION +
-                        function->is_binding * IS_BINDING);
+    add_number(',', function->traits);
     TEXT_ADD(&findings, ",", hook ? hook->symbol : "", ",", function->name ? function->name : "");
 }
 

@@ -10,6 +10,7 @@
 #include "base/say.h"
 #include "base/signal_shield.h"
 #include "functions/calls.h"
+#include "functions/doubts.h"
 #include "functions/findings.h"
 #include "functions/loaded.h"
 #include "functions/mpi/mpi.h"
@@ -28,6 +29,8 @@ struct known {
     const void *headers;
     uint8_t *stubs;
     size_t stubs_size;
+    struct patch_list patches;
+    bool may_be_unloaded;
 };
 
 /* Changed only within run_unmeasured(). */
@@ -45,7 +48,10 @@ static struct {
     bool may_find_more;         /* the program can load a library or start another */
     bool has_omissions;
     bool judged;
-    pid_t worker; /* the process, if one of its threads is within run_unmeasured() */
+    bool has_started;
+    bool is_unloading;   /* a library that is known may be gone from memory */
+    bool has_namespaces; /* other than the program's */
+    pid_t worker;        /* the process, if one of its threads is within run_unmeasured() */
 } state;
 
 static void at_linker_event(void);
@@ -184,23 +190,39 @@ static void rebind_ifuncs(struct arena *scratch, struct object objects[], size_t
     }
 }
 
+/* From 2.35 on, glibc raises this version for a second namespace. LD_AUDIT has one from the start.
+ */
+static void notice_namespaces(void)
+{
+    bool has_namespaces = state.linker && state.linker->r_version > 1;
+    if (has_namespaces && !state.has_namespaces && state.has_started)
+        omissions_add(&state.lasting, "libraries that dlmopen loads",
+                      "they are copies apart from the program's own, and are not patched");
+    state.has_namespaces = has_namespaces;
+}
+
 static void update_objects(struct arena *scratch)
 {
     struct dl_phdr_info *loaded;
     size_t count = loaded_list(scratch, &loaded);
     count = forget_unloaded(loaded, count);
+    state.is_unloading = false;
+    notice_namespaces();
     struct object *objects = arena_alloc(scratch, count * sizeof(*objects));
     size_t examined = 0;
     for (size_t i = 0; i < count; i++) {
         struct known *known =
             state.spare ? state.spare : arena_alloc(&state.lasting, sizeof(*known));
         state.spare = known->next;
-        *known = (struct known){.next = state.known, .headers = loaded[i].dlpi_phdr};
+        *known = (struct known){.next = state.known,
+                                .headers = loaded[i].dlpi_phdr,
+                                .may_be_unloaded = state.has_started};
         state.known = known;
         struct object *object = &objects[examined];
         if (take_on(scratch, &loaded[i], object)) {
             known->stubs = object->stubs;
             known->stubs_size = object->stubs_size;
+            known->patches = object->patches;
             examined++;
         }
     }
@@ -268,10 +290,22 @@ static void run_unmeasured(step_function *step)
     errno = saved_errno;
 }
 
+static void before_unloading(struct arena *scratch)
+{
+    (void)scratch;
+    for (const struct known *known = state.known; known; known = known->next) {
+        if (known->may_be_unloaded && !state.is_unloading)
+            doubts_check_patches(known->patches);
+    }
+    state.is_unloading = true;
+}
+
 static void at_linker_event(void)
 {
     if (state.linker->r_state == RT_CONSISTENT)
         run_unmeasured(update_objects);
+    else if (state.linker->r_state == RT_DELETE)
+        run_unmeasured(before_unloading);
 }
 
 static void do_nothing(void)
@@ -309,6 +343,7 @@ static void start(struct arena *scratch)
     if (!plan->openmp && !plan->mpi) /* which read more of a library than is handed down */
         findings_inherit(scratch, &state.request);
     update_objects(scratch);
+    state.has_started = true;
     findings_hand_down(&state.lasting);
     if (state.blind_to_loads && state.may_find_more) {
         omissions_add(&state.lasting, "libraries that are loaded later", state.blind_to_loads);
@@ -328,10 +363,32 @@ bool functions_start(void)
     return state.has_omissions;
 }
 
+/* It may be in a signal handler, so it gives way to a thread that is loading a library. */
+void functions_check_patches(void)
+{
+    if (!state.plan || state.plan->function_count == 0 || !process_has_result())
+        return;
+    int saved_errno = errno;
+    pid_t pid = process.own->pid;
+    struct signal_shield shield = signal_shield_raise();
+    if (__atomic_exchange_n(&state.worker, pid, __ATOMIC_ACQUIRE) != pid) {
+        struct thread *thread = pause_self();
+        for (const struct known *known = state.known; known; known = known->next) {
+            if (!known->may_be_unloaded || !state.is_unloading)
+                doubts_check_patches(known->patches);
+        }
+        resume_self(thread);
+        STORE_RELEASE(state.worker, 0);
+    }
+    signal_shield_lower(&shield);
+    errno = saved_errno;
+}
+
 int functions_finish(int status)
 {
     if (!state.plan || !process_has_result())
         return status;
+    functions_check_patches();
     if (!state.judged && omissions_is_judge())
         run_unmeasured(judge_patterns);
     return status == 0 && state.plan->strict && state.has_omissions ? EXIT_NOT_STARTED : status;

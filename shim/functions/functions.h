@@ -9,6 +9,9 @@
  */
 bool functions_start(void);
 
+/* Before the program is replaced: notes the patches that it has overwritten. Async-signal-safe. */
+void functions_check_patches(void);
+
 /* As the process exits: names the patterns that never matched, and gives the status to exit with.
  */
 int functions_finish(int status);

@@ -16,6 +16,18 @@ struct indirect {
     any_function *stub;
 };
 
+/* The jump at the entry of a function that is a region. */
+struct patch {
+    const uint8_t *code;
+    const uint8_t *stub;
+    struct site *site;
+};
+
+struct patch_list {
+    struct patch *items; /* by address */
+    size_t count;
+};
+
 struct object {
     const struct dl_phdr_info *loaded;
     struct binary binary; /* not open, if the findings were handed down */
@@ -24,6 +36,7 @@ struct object {
     bool may_find_more; /* it can load a library or start a program */
     uint8_t *stubs;
     size_t stubs_size;
+    struct patch_list patches;
     struct indirect *indirects;
 };
 

@@ -146,6 +146,10 @@ bool omissions_judge(struct arena *lasting, const struct pattern *pattern)
     if (pattern->matches > 0 || omissions_has_match(pattern->text))
         return false;
     const char *name = word_quoted(lasting, pattern->text);
+    if (pattern->excludes) { /* all that was asked for is measured */
+        say_once(name, arena_printf(lasting, "%s" EXCLUDES_NOTHING, name));
+        return false;
+    }
     const char *reason =
         arena_printf(lasting, "it matches no function of %s%s",
                      process.description.processes->program, explain(lasting, pattern));

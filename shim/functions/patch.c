@@ -24,7 +24,8 @@ struct patcher {
 static bool is_wanted(const struct function *function)
 {
     return (function->moved || function->old_export) &&
-           ((function->hook && !function->is_indirect) || (function->name && !function->refusal));
+           ((function->hook && !function_is_indirect(function)) ||
+            (function->name && !function->refusal));
 }
 
 bool patch_check_entries(struct object *object)
@@ -84,9 +85,9 @@ static void describe(struct patcher *patcher, struct site *site, const struct fu
         return;
     site->name = arena_strdup(patcher->lasting, function->name);
     site->hash = name_key_of(site->name).hash;
-    site->is_part = function->is_part;
-    site->is_old_version = function->is_old_version;
-    site->is_binding = function->is_binding;
+    site->traits = function->traits;
+    if (function->traits & TRAIT_RESUMPTION)
+        site->service = SERVICE_RESUME;
     site->called_for_program = strstr(site->name, "pthread_create") ||
                                strstr(site->name, "thrd_create") || strstr(site->name, "prctl");
 }
@@ -113,7 +114,7 @@ static uint8_t *write_stub(struct patcher *patcher, struct function *function)
     }
     struct site *site = arena_alloc(patcher->lasting, sizeof(*site));
     const struct hook *hook = function->hook;
-    if (function->is_indirect) {
+    if (function_is_indirect(function)) {
         struct indirect *indirect = write_indirect(patcher, function);
         indirect->resolver = site;
         *site = (struct site){.service = SERVICE_DIVERT_WITH_SITE,
@@ -121,7 +122,7 @@ static uint8_t *write_stub(struct patcher *patcher, struct function *function)
                               .context = indirect};
     } else {
         describe(patcher, site, function);
-        site->service = hook ? hook->service : SERVICE_NONE;
+        site->service = hook ? hook->service : site->service;
         site->replacement = hook ? hook->replacement : NULL;
     }
     uint8_t *entry = write_entry(patcher, site);
@@ -130,7 +131,7 @@ static uint8_t *write_stub(struct patcher *patcher, struct function *function)
         function_refuse(function, "it branches into the middle of an instruction");
         return NULL;
     }
-    if (function->is_indirect)
+    if (function_is_indirect(function))
         object->indirects = site->context;
     function->site = site;
     return entry;
@@ -208,6 +209,21 @@ static const char *try_patching(struct arena *scratch, struct patcher *patcher, 
                  : NULL;
 }
 
+static struct patch_list list_patches(const struct patcher *patcher)
+{
+    const struct object *object = patcher->object;
+    struct patch_list patches = {
+        arena_alloc(patcher->lasting, object->selection.count * sizeof(struct patch)), 0};
+    for (size_t i = 0; i < object->selection.count; i++) {
+        const struct function *function = &object->selection.functions[i];
+        if (patcher->entries[i] && function->site->name)
+            patches.items[patches.count++] =
+                (struct patch){(const uint8_t *)(object->bias + function->address),
+                               patcher->entries[i], function->site};
+    }
+    return patches;
+}
+
 void patch_object(struct arena *scratch, struct arena *lasting, struct object *object)
 {
     struct function_list *selection = &object->selection;
@@ -217,7 +233,7 @@ void patch_object(struct arena *scratch, struct arena *lasting, struct object *o
         const struct function *function = &selection->functions[i];
         if (is_wanted(function)) {
             size += (size_t)function->moved * MACHINE_MOST_GROWTH +
-                    (size_t)MACHINE_MOST_EXTRA * (1 + function->is_indirect);
+                    (size_t)MACHINE_MOST_EXTRA * (1 + function_is_indirect(function));
             longest = MAX(longest, function->moved);
         }
     }
@@ -232,5 +248,7 @@ void patch_object(struct arena *scratch, struct arena *lasting, struct object *o
         function_refuse(&selection->functions[i], refusal);
     if (refusal)
         object->indirects = NULL;
+    else
+        object->patches = list_patches(&patcher);
     indirect_export(object);
 }

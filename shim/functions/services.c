@@ -58,6 +58,9 @@ static const struct hook hooks[] = {
     {"dlvsym", SERVICE_UNWRAP, NULL},
     {"_Unwind_RaiseException", SERVICE_THROW, NULL},
     {"__cxa_begin_catch", SERVICE_CATCH, NULL},
+    /* Boost.Context, under Boost's fibers and coroutines and Folly's. */
+    {"jump_fcontext", SERVICE_SWITCH, NULL},
+    {"ontop_fcontext", SERVICE_SWITCH, NULL},
 };
 
 static const struct hook libc_hooks[] = {
@@ -68,6 +71,7 @@ static const struct hook libc_hooks[] = {
     /* What those go on to, which has a name where libc's debug symbols are installed. */
     {"__longjmp", SERVICE_LONGJMP, NULL},
     {"____longjmp_chk", SERVICE_LONGJMP, NULL},
+    {"swapcontext", SERVICE_SWITCH, NULL},
     {"vfork", SERVICE_VFORK, NULL},
     {"clone", SERVICE_VFORK, NULL},
     {"posix_spawn", SERVICE_DIVERT, (any_function *)spawn_unmeasured},

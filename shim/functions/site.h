@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "functions/inspect/traits.h"
+
 /* What a call does for the shim, whether or not it is a region too. */
 enum service {
     SERVICE_NONE,
@@ -16,7 +18,9 @@ enum service {
     SERVICE_THROW_UNSKEWED, /* see return_stubs_set_skew() */
     SERVICE_CATCH,
     SERVICE_VFORK,
-    SERVICE_MPI, /* no call within another MPI call; else diverts, if it has a `replacement` */
+    SERVICE_SWITCH, /* it goes on with another stack, and returns when its own is resumed */
+    SERVICE_RESUME, /* for TRAIT_RESUMPTION */
+    SERVICE_MPI,    /* no call within another MPI call; else diverts, if it has a `replacement` */
 };
 
 typedef void any_function(void);
@@ -33,10 +37,9 @@ struct site {
     uint64_t hash;          /* of the name */
     const char *name;       /* NULL if it is no region */
     enum service service;
+    uint8_t traits;
+    bool is_doubted; /* see doubts.h */
     bool in_libc;
-    bool is_part;
-    bool is_old_version;
-    bool is_binding;         /* as in struct function */
     bool called_for_program; /* the shim's call of it is the program's, passed on */
     any_function *replacement;
     void *context; /* the replacement's */

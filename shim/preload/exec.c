@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "functions/functions.h"
 #include "functions/trampoline.h"
 #include "preload/next.h"
 #include "runtime/process.h"
@@ -26,6 +27,7 @@ static bool before_exec(const char *path)
     errno = saved_errno;
     if (saves) {
         is_in_exec = true;
+        functions_check_patches();
         save_final((struct ending){ENDING_EXEC, 0});
     }
     return saves;

@@ -12,6 +12,7 @@ enum note {
     NOTE_INHERITED,
     NOTE_TEAM,
     NOTE_SANDBOX,
+    NOTE_SUSPENDED,
     /* Added when a result is written. */
     NOTE_OPEN,
     NOTE_CHECKPOINT,
@@ -21,6 +22,8 @@ enum note {
     NOTE_STALE,
     NOTE_FOLDED,
     NOTE_UNSEEN,
+    NOTE_MISSED,
+    NOTE_SMALL,
     /* Added by the command. */
     NOTE_UNMATCHED,
     NOTE_DIFFERS,

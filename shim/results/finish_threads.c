@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "counters/peek.h"
+#include "results/function_notes.h"
 #include "results/thread_rows.h"
 
 enum { COPY_ATTEMPTS = 3 };
@@ -14,6 +15,7 @@ struct walk {
     double ns_per_tick;
     const struct marker_cost *costs[2];
     struct slot_layout early_layout;
+    struct hash_table omitted_functions;
     size_t rows_left; /* of those that could fit in the store */
     struct unseen_search unseen;
     bool is_unseen_known;
@@ -141,8 +143,10 @@ static void write_thread(struct walk *walk, struct visit *visit)
     if (*seen->name && !(thread->has_ended && *thread->name))
         memcpy(thread->name, seen->name, sizeof(thread->name));
     thread->name[sizeof(thread->name) - 1] = '\0';
-    snapshot_total(&visit->snapshot,
-                   thread->is_early ? NULL : walk->costs[thread->user_reads != 0]);
+    const struct marker_cost *costs =
+        thread->is_early ? NULL : walk->costs[thread->user_reads != 0];
+    snapshot_total(&visit->snapshot, costs);
+    function_notes_add(&visit->snapshot, &walk->omitted_functions, costs);
     settle_own_row(finish, visit);
     note_set notes = (finish->ending.kind == ENDING_NONE ? NOTE_BIT(NOTE_CHECKPOINT) : 0) |
                      (thread->is_early ? NOTE_BIT(NOTE_EARLY) : 0) |
@@ -235,6 +239,7 @@ bool finish_threads(struct finish *finish, struct csv_writer *writer)
                         .early_layout = header->layout};
     walk.early_layout.slot_count = FIXED_SLOTS;
     walk.early_layout.group_count = 0;
+    walk.omitted_functions = function_notes_omitted(finish->arena, &finish->info);
     for (size_t i = 0; i < COUNT_OF(walk.costs); i++)
         walk.costs[i] = store_view_copy(finish->store, finish->arena, header->costs[i],
                                         header->layout.slot_count + 1, sizeof(struct marker_cost));

@@ -229,7 +229,7 @@ void snapshot_total(struct snapshot *snapshot, const struct marker_cost costs[])
 {
     for (size_t i = snapshot->row_count; i-- > 0;) {
         struct row *row = &snapshot->rows[i];
-        bool is_being_entered = row->calls == 0 && !(row->notes & NOTE_BIT(NOTE_TEAM));
+        bool is_being_entered = row->markers.own_pairs == 0;
         if (is_being_entered)
             continue;
         total_row(snapshot, row, costs);

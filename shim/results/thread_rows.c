@@ -18,8 +18,8 @@ static void set_counts(struct result_row *cells, const struct slot_layout *layou
 
 static void set_numbers(struct result_row *cells, const struct row *row)
 {
-    /* A worker's stays in the starter's regions are no calls. */
-    bool has_extremes = !(row->notes & NOTE_BIT(NOTE_TEAM));
+    /* A worker's stays in the starter's regions are no calls, and nor are a coroutine's. */
+    bool has_extremes = !(row->notes & (NOTE_BIT(NOTE_TEAM) | NOTE_BIT(NOTE_SUSPENDED)));
     cells->cells[COLUMN_THREADS].number = row->folded_threads ? (int64_t)row->folded_threads : 1;
     cells->cells[COLUMN_DEPTH].number = row->depth;
     cells->cells[COLUMN_CALLS].number = (int64_t)row->calls;

@@ -20,6 +20,11 @@ for program in conventions objects entries callers; do both $program '*' ../$pro
 for case in nesting recursion tail_calls jumps contexts backtraces cancellation children signals; do
     both $case '*' ../control $case
 done
+both interpreted add_one ../control interpreted
+both loops 'repeat_*' ../entries
+for case in scheduled symmetric resumed_twice by_longjmp by_setcontext; do
+    both $case handle,yield,resume,pass_on,replay,jump_away,hand_over ../coroutines $case
+done
 both libc_calls malloc,free,memcpy,memmove,read ../control libc_calls
 for case in contexts cancellation children jumps backtraces; do
     both "all_libc_$case" '*,*@libc' ../control $case

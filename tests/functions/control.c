@@ -62,6 +62,36 @@ static void tail_calls(void)
     printf("%ld\n", ping(400000 + sink));
 }
 
+struct operation {
+    long (*run)(const struct operation *self, long sum);
+};
+
+APART static long add_one(const struct operation *self, long sum)
+{
+    return self[1].run(self + 1, sum + 1);
+}
+
+APART static long add_two(const struct operation *self, long sum)
+{
+    return self[1].run(self + 1, sum + 2);
+}
+
+APART static long halt(const struct operation *self, long sum)
+{
+    sink = self != NULL;
+    return sum;
+}
+
+/* Each operation jumps to the next, which may be the same one. */
+static void interpreted(void)
+{
+    static struct operation program[1501];
+    for (int i = 0; i < 1500; i++)
+        program[i].run = i % 3 == sink ? add_two : add_one;
+    program[1500].run = halt;
+    printf("%ld\n", program->run(program, 0));
+}
+
 static jmp_buf landing;
 
 APART static void jumper(void)
@@ -278,7 +308,7 @@ int main(int argc, char *argv[])
         void (*run)(void);
     } cases[] = {CASE(nesting),  CASE(recursion),  CASE(tail_calls),   CASE(jumps),
                  CASE(contexts), CASE(backtraces), CASE(cancellation), CASE(children),
-                 CASE(signals),  CASE(libc_calls)};
+                 CASE(signals),  CASE(libc_calls), CASE(interpreted)};
     for (size_t i = 0; argc == 2 && i < sizeof(cases) / sizeof(*cases); i++) {
         if (strcmp(argv[1], cases[i].name) == 0) {
             REGION_BEGIN("case");

@@ -51,6 +51,33 @@ function can_loop_at_entry
     ret
 end can_loop_at_entry
 
+/* These cannot run from a copy, so they come round to their patch. Each turn takes 1 off. */
+function repeat_by_loop
+    subs w0, w0, #1
+    b.ge repeat_by_loop
+    str x30, [sp, #-16]!
+    bl helper
+    ldr x30, [sp], #16
+    ret
+end repeat_by_loop
+
+function repeat_by_tail_call
+    stp x29, x30, [sp, #-16]!
+    bl helper
+    ldp x29, x30, [sp], #16
+    subs w0, w0, #1
+    b.ge repeat_by_tail_call
+    ret
+end repeat_by_tail_call
+
+function repeat_by_either
+    subs w0, w0, #1
+    b.ge repeat_by_either
+    b helper
+end repeat_by_either
+helper:
+    ret
+
 function cannot_literal
     ldr w1, literal
     add w0, w0, w1
@@ -63,6 +90,7 @@ word: .long 14
 .p2align 3
 .globl entries
 entries: .quad can_page, can_address, can_branch, can_test_bit, can_jump, can_tiny
-    .quad can_loop_at_entry, cannot_literal, 0
+    .quad can_loop_at_entry, cannot_literal
+    .quad repeat_by_loop, repeat_by_tail_call, repeat_by_either, 0
 
 .section .note.GNU-stack, "", %progbits

@@ -63,6 +63,35 @@ function can_loop_at_entry
     ret
 end can_loop_at_entry
 
+/* These cannot run from a copy, so they come round to their patch. Each turn takes 1 off. */
+function repeat_by_loop
+    sub $1, %edi
+    nopl (%rax)
+    jl 1f
+    .fill 140, 1, 0x90
+    jmp repeat_by_loop
+1:  call helper
+    ret
+end repeat_by_loop
+
+function repeat_by_tail_call
+    push %rbx
+    lea -1(%rdi), %ebx
+    call helper
+    movslq %ebx, %rdi
+    test %ebx, %ebx
+    pop %rbx
+    jge repeat_by_tail_call
+    ret
+end repeat_by_tail_call
+
+function repeat_by_either
+    sub $1, %edi
+    nopl (%rax)
+    jge repeat_by_either
+    jmp helper
+end repeat_by_either
+
 function cannot_loop_and_call
     push %rbx
     mov %edi, %ebx
@@ -140,6 +169,7 @@ pointer: .quad can_relative
 .globl entries
 entries: .quad can_relative, can_branch, can_call, can_call_indirectly, can_jump, can_tiny
     .quad can_loop_midway, can_loop_at_entry, cannot_loop_and_call, cannot_shared, can_share
-    .quad cannot_table, can_continue, cannot_packed, 0
+    .quad cannot_table, can_continue, cannot_packed
+    .quad repeat_by_loop, repeat_by_tail_call, repeat_by_either, 0
 
 .section .note.GNU-stack, "", @progbits

@@ -26,7 +26,12 @@ static const struct {
     {"work.constprop.0.isra.0", "work", "work"},
     {"work.llvm.123456", "work", "work"},
     {"work.ifunc", "work", "work"},
-    {"work.avx2", "work.avx2", "work*"},
+    {"work.avx2", "work", "work*"},
+    {"work.arch_haswell.1", "work", "work"},
+    {"_Z4worki._Msve2Mbf16", "work", "work"},
+    {"_Z6streami.resume", "stream", "stream"},
+    {"_ZN3Job3runEPZNS_3runEvE19_ZN3Job3runEv.Frame.actor", "Job::run", "Job::run"},
+    {"_ZNSt8functionIFviEE4swapERS1_", "std::function<void (int)>::swap", "std::function::swap"},
     {"dgemm_", "dgemm_", "DGEMM"},
     {"__heat_MOD_diffuse", "heat::diffuse", "Heat::*"},
     {"_QMheatPdiffuse", "heat::diffuse", "DIFFUSE"},
@@ -52,6 +57,8 @@ static void check_known_names(void)
         CHECK_TEXT(match(known[i].name, known[i].symbol), known[i].name);
         CHECK_TEXT(match("other", known[i].symbol), "");
     }
+    CHECK_TEXT(match("work.avx2", "work.avx2"), "work.avx2");
+    CHECK_TEXT(match("work.avx2", "work.default"), "");
     CHECK_TEXT(match("DEFLATE", "deflate"), "");
     CHECK_TEXT(match("step", "_ZN6Solver4stepEi"), "");
     CHECK_TEXT(match("Solver::operator*", "_ZN6SolverclEv"), "");

@@ -95,10 +95,14 @@ static bool tell_unmatched(const struct pattern *pattern, const struct binary bi
 {
     if (pattern->matches > 0)
         return false;
+    (void)fflush(stdout);
+    if (pattern->excludes) {
+        SAY(word_quoted(&arena, pattern->text), EXCLUDES_NOTHING);
+        return false;
+    }
     struct advice advice = {.arena = &arena, .pattern = pattern};
     for (size_t i = 0; i < count; i++)
         advice_consider(&advice, &binaries[i]);
-    (void)fflush(stdout);
     SAY(word_quoted(&arena, pattern->text), " matches no function of ", binaries->file_name,
         advice_text(&advice));
     return true;

@@ -89,6 +89,7 @@ static int report(struct request *request, const char *const paths[], size_t cou
     }
     findings_about_results(profile, &view.findings);
     findings_about_values(profile, &view.findings);
+    findings_about_small_functions(profile, &view.findings);
     bool written = request_was_written(print_as(format, &view, request, stream));
 
     /* These formats have no place for what their reader has to know. */

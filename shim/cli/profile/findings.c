@@ -8,6 +8,6 @@ void findings_add(struct arena *arena, struct findings *findings, enum severity 
     va_list arguments;
     va_start(arguments, format);
     *ARENA_PUSH(arena, findings->items, findings->count) =
-        (struct finding){severity, arena_vprintf(arena, format, arguments)};
+        (struct finding){.severity = severity, .text = arena_vprintf(arena, format, arguments)};
     va_end(arguments);
 }

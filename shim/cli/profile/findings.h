@@ -12,6 +12,7 @@ enum severity {
 struct finding {
     enum severity severity;
     const char *text;
+    size_t unbroken_length; /* of its end, which is there to be copied and so keeps to one line */
 };
 
 struct findings {
@@ -26,6 +27,8 @@ void findings_add(struct arena *arena, struct findings *findings, enum severity 
 void findings_about_results(const struct profile *profile, struct findings *findings);
 /* Empty, scaled, partial and implausible values, and the caveats of presets. */
 void findings_about_values(const struct profile *profile, struct findings *findings);
+/* The exclusions for functions that are too small to time. */
+void findings_about_small_functions(const struct profile *profile, struct findings *findings);
 
 /* A hardware event that is 0 all through a busy run, which is how many go uncounted. */
 bool findings_reads_zero(const struct profile *profile, size_t measure);

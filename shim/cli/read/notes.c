@@ -21,6 +21,10 @@ const char *const note_meanings[NOTE_COUNT] = {
                   "could not be known",
     [NOTE_INHERITED] = "open at fork; the child's row holds its own part alone",
     [NOTE_TEAM] = "includes the OpenMP workers of teams that were started inside it",
+    [NOTE_SUSPENDED] = "in a coroutine: it holds the stretches in which it ran, and a call counts "
+                       "where it began",
+    [NOTE_MISSED] = "some calls of this function may not have been seen; 'Not measured' says why",
+    [NOTE_SMALL] = "a function too small to time: a call takes little longer than measuring it",
     [NOTE_EARLY] = "ran before regionstat had started, when events that need libpfm4 "
                    "cannot be counted",
     [NOTE_SANDBOX] = "a seccomp filter forbade reading the counts that are empty; in seccomp's "

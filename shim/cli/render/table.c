@@ -287,7 +287,13 @@ void print_findings(const struct findings *findings, const struct terminal *term
     static const enum style styles[] = {STYLE_PLAIN, STYLE_YELLOW, STYLE_RED};
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->items[i];
-        terminal_paragraph(terminal, styles[finding->severity], "- ", finding->text);
+        struct arena scratch = {0};
+        size_t length = strlen(finding->text) - finding->unbroken_length;
+        terminal_paragraph(terminal, styles[finding->severity], "- ",
+                           arena_strndup(&scratch, finding->text, length));
+        if (finding->unbroken_length > 0)
+            fprintf(terminal->stream, "  %s\n", spell_printable(&scratch, finding->text + length));
+        arena_release(&scratch);
     }
 }
 

@@ -7,6 +7,7 @@
 
 #include "functions/inspect/branch_search.h"
 #include "functions/inspect/frames.h"
+#include "functions/inspect/loops.h"
 #include "functions/inspect/machine.h"
 #include "functions/inspect/selection.h"
 
@@ -135,6 +136,18 @@ static void consider_long_branch(void *context, uint64_t from, uint64_t target)
         consider_branch(examination, function, from, target);
 }
 
+/* Its own jumps to its entry, by a 32-bit offset. */
+static void find_long_loops(struct examination *examination, struct function *function)
+{
+    size_t size;
+    const uint8_t *code = binary_bytes(examination->binary, function->address, PF_X, &size);
+    size = MIN(size, function->size);
+    for (size_t at = 2, end; (end = at + sizeof(int32_t)) <= size; at++) {
+        if (machine_int32_at(code + at) == -(int64_t)end)
+            consider_branch(examination, function, function->address + at - 1, function->address);
+    }
+}
+
 /* Hand-written code jumps from one function into another, so all of the code is searched. */
 static void find_long_branches(struct arena *arena, struct examination *examination)
 {
@@ -222,6 +235,8 @@ static void find_branches(struct arena *arena, struct examination *examination)
         struct function *function = &examination->selection->functions[i];
         if (function->moved)
             find_short_branches(examination, function);
+        if (function->moved && function->name)
+            find_long_loops(examination, function);
         if (function->moved && function->boundaries) {
             find_computed_jumps(binary, function);
             any_covered = true;
@@ -240,15 +255,8 @@ static void find_branches(struct arena *arena, struct examination *examination)
 {
     (void)arena;
     for (size_t i = 0; i < examination->selection->count; i++) {
-        const struct function *function = &examination->selection->functions[i];
-        struct instruction instruction = {0};
-        for (uint64_t at = 0; function->size <= LARGEST_COPY && at < function->size &&
-                              instruction.flow != FLOW_CALL &&
-                              decode_at(examination->binary, function->address + at, &instruction);
-             at += instruction.length) {
-            if (instruction.target == function->address)
-                examination->loops[i] = LOOP_AT_ENTRY;
-        }
+        if (loops_at_entry(examination->binary, &examination->selection->functions[i]))
+            examination->loops[i] = LOOP_AT_ENTRY;
     }
 }
 
@@ -301,11 +309,13 @@ void entries_examine(struct arena *arena, const struct binary *binary,
             function->moved = (uint32_t)function->size;
         else if (examination.loops[i] == LOOP_MIDWAY)
             function_refuse(function, "a loop starts within its first bytes");
+        else
+            function->traits |= loops_at_entry(binary, function);
     }
     for (size_t i = 0; i < selection->count; i++) {
         struct function *function = &selection->functions[i];
-        if (function->old_export && function->name && !function->is_indirect && !function->hook &&
-            function->refusal == entered_midway)
+        if (function->old_export && function->name && !function_is_indirect(function) &&
+            !function->hook && function->refusal == entered_midway)
             function->refusal = NULL;
         else
             function->old_export = NULL;

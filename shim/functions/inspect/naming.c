@@ -1,6 +1,7 @@
 #include "functions/inspect/naming.h"
 
 #include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 
 #if __has_include(<libiberty/demangle.h>)
@@ -28,13 +29,42 @@ static bool is_among(const char *word, size_t length, const char *words)
     return false;
 }
 
+/* What target_clones and the target attribute append: an extension, a CPU, or arm64's _M list. */
+static bool is_target(const char *suffix)
+{
+    static const char starts[][sizeof("default")] = {
+        "default", "arch_", "_M",  "avx",  "sse",    "ssse3",  "fma",     "bmi",
+        "mmx",     "aes",   "xop", "gfni", "popcnt", "pclmul", "vpclmul", "cmov"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++) {
+        if (starts_with(suffix, starts[i]))
+            return true;
+    }
+    return false;
+}
+
+/* GCC names a coroutine's body after its frame's type, whose name is the coroutine's symbol. */
+static void keep_name_of_frame(char *symbol)
+{
+    char *end = strstr(symbol, ".Frame");
+    for (char *digit = symbol; end && digit < end; digit++) {
+        char *name = digit;
+        if (strchr(DIGITS, *digit) &&
+            strtoul(digit, &name, 10) == (size_t)(end - name) + strlen(".Frame")) {
+            *end = '\0';
+            memmove(symbol, name, strlen(name) + 1);
+            return;
+        }
+    }
+}
+
 /* Takes off what compilers append to a function's copies and pieces. */
 static enum symbol_role strip_suffixes(char *symbol)
 {
     static const char clones[] = " isra constprop lto_priv localalias clone llvm __uniq specialized"
                                  " argelim argprom ifunc part cold ";
+    static const char resumptions[] = " actor resume destroy cleanup ";
     if (strstr(symbol, ".cold") || strstr(symbol, ".__part.") || strstr(symbol, ".warm") ||
-        word_ends_with(symbol, ".eh"))
+        word_ends_with(symbol, ".eh") || word_ends_with(symbol, ".resolver"))
         return ROLE_NONE;
     if (strstr(symbol, "._omp_fn.") || strstr(symbol, ".omp_outlined") ||
         starts_with(symbol, ".omp_task"))
@@ -42,9 +72,14 @@ static enum symbol_role strip_suffixes(char *symbol)
     enum symbol_role role = strstr(symbol, ".part.") ? ROLE_PART : ROLE_ENTRY;
     for (char *dot; (dot = strrchr(symbol, '.')) && dot > symbol && dot[1]; *dot = '\0') {
         size_t length = strlen(dot + 1);
-        if (strspn(dot + 1, DIGITS) < length && !is_among(dot + 1, length, clones))
+        if (starts_with(symbol, "_Z") && is_among(dot + 1, length, resumptions))
+            role = ROLE_RESUMPTION;
+        else if (strspn(dot + 1, DIGITS) < length && !is_among(dot + 1, length, clones) &&
+                 !is_target(dot + 1))
             break;
     }
+    if (role == ROLE_RESUMPTION)
+        keep_name_of_frame(symbol);
     return role;
 }
 
@@ -59,7 +94,7 @@ static void remove_tags(char *name, const char *opening)
         memmove(tag, end + 1, strlen(end + 1) + 1);
 }
 
-/* A suffix that is left, such as a target's, is kept as it is. */
+/* A suffix that is left is kept as it is. */
 static bool demangle(char *symbol, int options, char out[LONGEST_NAME])
 {
     char *suffix = strchr(symbol, '.');
@@ -136,7 +171,9 @@ void naming_fill(struct naming *naming, const char *symbol)
                                       "_dl_relocate_static_pie ";
     size_t length = strcspn(symbol, "@");
     *(char *)mempcpy(naming->symbol, symbol, length < LONGEST_NAME ? length : LONGEST_NAME - 1) = 0;
-    naming->role = strchr(symbol, '.') ? strip_suffixes(naming->symbol) : ROLE_ENTRY;
+    bool has_suffix = strchr(naming->symbol, '.');
+    stpcpy(naming->clone, has_suffix ? naming->symbol : "");
+    naming->role = has_suffix ? strip_suffixes(naming->symbol) : ROLE_ENTRY;
     if (strchr("_frdc", *symbol) && length > 0 && is_among(symbol, length, scaffolding))
         naming->role = ROLE_NONE;
     naming->signature[0] = '\0';
@@ -175,9 +212,19 @@ static const char *find_needle(struct arena *arena, const char *glob)
     return needle;
 }
 
+/* Parentheses also stand in template arguments, in scopes and in `operator()`. */
+static bool ends_with_parameters(const char *glob)
+{
+    const char *closing = strrchr(glob, ')');
+    if (!closing)
+        return strchr(glob, '(') && !strstr(glob, "(anon");
+    return !strpbrk(closing, ":>}#<") && !word_ends_with(glob, "operator()");
+}
+
 struct pattern pattern_parse(struct arena *arena, const char *text)
 {
-    struct pattern pattern = {.text = text};
+    struct pattern pattern = {.text = text, .excludes = *text == '!'};
+    text += pattern.excludes;
     const char *at = strrchr(text, '@');
     char *glob = arena_strndup(arena, text, at ? (size_t)(at - text) : strlen(text));
     remove_tags(glob, "[abi:");
@@ -187,9 +234,7 @@ struct pattern pattern_parse(struct arena *arena, const char *text)
         pattern.glob = "*";
     if (at && at[1])
         pattern.library = word_trimmed(arena, at + 1, strlen(at + 1));
-    const char *parenthesis = strrchr(pattern.glob, '(');
-    pattern.has_parameters = parenthesis && !starts_with(parenthesis, "(anonymous") &&
-                             !word_ends_with(pattern.glob, "operator()");
+    pattern.has_parameters = ends_with_parameters(pattern.glob);
     pattern.is_scoped = strstr(pattern.glob, "::") && !starts_with(pattern.glob, "::");
     if (starts_with(pattern.glob, "::"))
         pattern.glob += strlen("::");
@@ -218,12 +263,20 @@ static bool names_file(const char *glob, const char *file_name)
     return false;
 }
 
+/* perf and /proc show libz.so.1.2.13, where the dynamic linker has loaded the link libz.so.1. */
+static bool is_fuller_version(const char *typed, const char *file_name)
+{
+    const char *rest = starts_with(typed, file_name) ? typed + strlen(file_name) : "";
+    return *rest == '.' && !rest[strspn(rest, "." DIGITS)];
+}
+
 bool pattern_covers(const struct pattern *pattern, const struct binary *binary)
 {
     if (!pattern->library)
         return binary->is_program || !pattern->program_only;
     return fnmatch(pattern->library, binary->path, 0) == 0 ||
-           names_file(basename(pattern->library), binary->file_name);
+           names_file(basename(pattern->library), binary->file_name) ||
+           is_fuller_version(basename(pattern->library), binary->file_name);
 }
 
 bool pattern_may_match(const struct pattern *pattern, const char *symbol)
@@ -302,7 +355,7 @@ static const char *match_signature(const struct pattern *pattern, struct naming 
                                                                                     : NULL;
 }
 
-const char *pattern_match(const struct pattern *pattern, struct naming *naming)
+static const char *match_function(const struct pattern *pattern, struct naming *naming)
 {
     if (pattern->has_parameters)
         return match_signature(pattern, naming);
@@ -315,4 +368,11 @@ const char *pattern_match(const struct pattern *pattern, struct naming *naming)
                    matches_in_some_scope(pattern, naming->bare, flags) ||
                    (*glob != '*' && glob_matches(glob, naming->symbol, 0));
     return matches ? naming->name : NULL;
+}
+
+const char *pattern_match(const struct pattern *pattern, struct naming *naming)
+{
+    const char *name = match_function(pattern, naming);
+    bool may_name_clone = !name && *naming->clone && strchr(pattern->glob, '.');
+    return may_name_clone && glob_matches(pattern->glob, naming->clone, 0) ? naming->clone : name;
 }

@@ -7,9 +7,10 @@ enum { LONGEST_NAME = 4096 };
 
 enum symbol_role {
     ROLE_ENTRY,
-    ROLE_PART,     /* the rest of a function, whose first test may have been inlined */
-    ROLE_NONE,     /* a cold part, which is no entry, or the C runtime's scaffolding */
-    ROLE_OUTLINED, /* an OpenMP construct's body */
+    ROLE_PART,       /* the rest of a function, whose first test may have been inlined */
+    ROLE_RESUMPTION, /* a C++ coroutine's body, which goes by the name of the coroutine */
+    ROLE_NONE,       /* a cold part, which is no entry, or the C runtime's scaffolding */
+    ROLE_OUTLINED,   /* an OpenMP construct's body */
 };
 
 /* A symbol's spellings. Large, so kept off the stack and reused. */
@@ -21,6 +22,7 @@ struct naming {
     char name[LONGEST_NAME];      /* Solver<double>::step, module::procedure, dgemm_ */
     char bare[LONGEST_NAME];      /* Solver::step, procedure, dgemm */
     char signature[LONGEST_NAME]; /* with the parameters; filled in on demand */
+    char clone[LONGEST_NAME];     /* norm.avx2, if the symbol has a suffix; or empty */
 };
 
 void naming_fill(struct naming *naming, const char *symbol);
@@ -31,6 +33,7 @@ struct pattern {
     const char *glob;
     const char *library; /* NULL for any */
     const char *needle;  /* what every matching symbol contains in some letter case, or NULL */
+    bool excludes;       /* it starts with ! */
     bool has_parameters;
     bool is_scoped; /* Solver::step, which matches in any namespace */
     bool program_only;

@@ -47,6 +47,8 @@ struct selector {
     struct naming *naming;
     struct pattern **patterns; /* those that cover the binary */
     size_t pattern_count;
+    struct pattern **exclusions; /* likewise */
+    size_t exclusion_count;
     struct hash_table by_address;
     struct sieve addresses;
     struct function **found;
@@ -111,12 +113,12 @@ static bool is_better_name(const struct function *function, const char *name, in
     return length != other_length ? length < other_length : strcmp(name, function->name) < 0;
 }
 
-static const char *match_patterns(struct selector *selector, const char *symbol)
+static const char *match_patterns(struct selector *selector, struct pattern *const patterns[],
+                                  size_t count, const char *symbol)
 {
-    struct pattern *const *patterns = selector->patterns;
     const char *name = NULL;
     bool filled = false;
-    for (size_t i = 0; i < selector->pattern_count; i++) {
+    for (size_t i = 0; i < count; i++) {
         if (!pattern_may_match(patterns[i], symbol))
             continue;
         if (!selector->naming)
@@ -135,16 +137,24 @@ static const char *match_patterns(struct selector *selector, const char *symbol)
     return name;
 }
 
+static void set_trait(struct function *function, enum trait trait, bool has_it)
+{
+    function->traits = (uint8_t)(has_it ? function->traits | trait : function->traits & ~trait);
+}
+
 static void select_by_patterns(struct selector *selector, const Elf64_Sym *symbol, const char *text)
 {
     bool is_eligible = *text && (!selector->request->filter || selector->request->filter(text));
-    const char *name = is_eligible ? match_patterns(selector, text) : NULL;
+    const char *name =
+        is_eligible ? match_patterns(selector, selector->patterns, selector->pattern_count, text)
+                    : NULL;
     struct function *function = name ? function_of(selector, symbol) : NULL;
     uint8_t binding = ELF64_ST_BIND(symbol->st_info);
     if (name && is_better_name(function, name, binding)) {
         function->name = arena_strdup(selector->arena, name);
         function->binding = binding;
-        function->is_part = selector->naming->role == ROLE_PART;
+        set_trait(function, TRAIT_PART, selector->naming->role == ROLE_PART);
+        set_trait(function, TRAIT_RESUMPTION, selector->naming->role == ROLE_RESUMPTION);
     }
 }
 
@@ -201,7 +211,8 @@ static void note_export(const struct binary *binary, struct function *function,
     size_t index = (size_t)(symbol - binary->dynamic.symbols);
     bool is_old = index < binary->version_count && binary->versions[index] & HIDDEN_VERSION;
     function->old_export = is_old && !function->is_exported ? symbol : NULL;
-    function->is_old_version = is_old && (function->is_old_version || !function->is_exported);
+    set_trait(function, TRAIT_OLD_VERSION,
+              is_old && (function->traits & TRAIT_OLD_VERSION || !function->is_exported));
     function->is_exported = true;
 }
 
@@ -211,12 +222,13 @@ static void name_if_mpi(struct selector *selector, struct function *function, co
     struct mpi_name name;
     if (!mpi_name_of_symbol(symbol, &name))
         return;
-    function->is_binding = name.is_fortran;
-    if ((function->name && name.is_fortran) || (function->hook && selector->request->names_mpi))
+    set_trait(function, TRAIT_BINDING, name.is_fortran);
+    function->is_mpi_region = function->hook && selector->request->names_mpi;
+    if ((function->name && name.is_fortran) || function->is_mpi_region)
         function->name = arena_strdup(selector->arena, name.text);
 }
 
-/* Any of its names may tell a function's size, its kind or a hazard. */
+/* Any of its names may tell a function's size, its kind or a hazard, or exclude it. */
 static void learn_from_aliases(struct selector *selector, const struct symbol_table *table)
 {
     for (const Elf64_Sym *symbol = table->symbols, *end = symbol + table->count; symbol < end;
@@ -229,13 +241,33 @@ static void learn_from_aliases(struct selector *selector, const struct symbol_ta
             continue;
         if (symbol->st_size > function->size)
             function->size = symbol->st_size;
-        function->is_indirect |= ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
+        if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
+            function->traits |= TRAIT_INDIRECT;
         if (table == &selector->binary->dynamic)
             note_export(selector->binary, function, symbol);
         name_if_mpi(selector, function, symbol_name(table, symbol));
+        if (function->name && match_patterns(selector, selector->exclusions,
+                                             selector->exclusion_count, symbol_name(table, symbol)))
+            function->is_excluded = true;
         if (function->name && !function->refusal)
             function->refusal = known_hazard(selector->binary, symbol_name(table, symbol));
     }
+}
+
+/* What the shim patches for its own needs stays, and so do the regions of --mpi. */
+static void drop_excluded(struct selector *selector)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < selector->count; i++) {
+        struct function *function = selector->found[i];
+        if (function->is_excluded && !function->is_mpi_region) {
+            function->name = NULL;
+            function->refusal = NULL;
+        }
+        if (function->name || function->hook)
+            selector->found[kept++] = function;
+    }
+    selector->count = kept;
 }
 
 /* qsort() would call the program's malloc(). */
@@ -266,8 +298,13 @@ struct function_list selection_make(struct arena *arena, const struct binary *bi
     locale_t locale = uselocale(newlocale(LC_ALL_MASK, "C", NULL));
     struct selector selector = {.arena = arena, .binary = binary, .request = request};
     for (size_t i = 0; i < request->pattern_count; i++) {
-        if (pattern_covers(&request->patterns[i], binary))
-            *ARENA_PUSH(arena, selector.patterns, selector.pattern_count) = &request->patterns[i];
+        struct pattern *pattern = &request->patterns[i];
+        if (!pattern_covers(pattern, binary))
+            continue;
+        if (pattern->excludes)
+            *ARENA_PUSH(arena, selector.exclusions, selector.exclusion_count) = pattern;
+        else
+            *ARENA_PUSH(arena, selector.patterns, selector.pattern_count) = pattern;
     }
     /* The full table may lack exported names, or hold them with their versions. */
     const struct symbol_table *const tables[] = {&binary->dynamic, &binary->full};
@@ -276,6 +313,7 @@ struct function_list selection_make(struct arena *arena, const struct binary *bi
     for (size_t i = 0; i < COUNT_OF(tables) && selector.count > 0; i++)
         learn_from_aliases(&selector, tables[i]);
     uselocale(locale);
+    drop_excluded(&selector);
 
     struct function_list selection = {arena_alloc(arena, selector.count * sizeof(struct function)),
                                       selector.count};

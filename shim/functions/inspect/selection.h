@@ -3,6 +3,7 @@
 
 #include "functions/inspect/naming.h"
 #include "functions/inspect/sieve.h"
+#include "functions/inspect/traits.h"
 
 struct function {
     uint64_t address;
@@ -14,16 +15,20 @@ struct function {
     /* How many of its first bytes must run elsewhere once a jump stands there; 0 if none may. */
     uint32_t moved;
     uint32_t boundaries; /* bit N: an instruction starts at byte N, under the jump */
-    bool is_indirect;    /* an ifunc, whose address is its resolver's */
     /* If only an old version of a symbol leads here, that symbol can be pointed at a stub instead.
      */
     const Elf64_Sym *old_export;
-    bool is_part;
+    uint8_t traits;
     uint8_t binding; /* of the symbol that gave the name */
     bool is_exported;
-    bool is_old_version; /* it is exported, but not for new programs to link to */
-    bool is_binding;     /* Fortran's way to the MPI function of the same name */
+    bool is_excluded;
+    bool is_mpi_region; /* by --mpi, which needs every call */
 };
+
+static inline bool function_is_indirect(const struct function *function)
+{
+    return function->traits & TRAIT_INDIRECT;
+}
 
 struct selection_request {
     struct pattern *patterns; /* their matches are counted */
