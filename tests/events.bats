@@ -65,11 +65,12 @@ loaded_libraries() {
     assert_equal "$(cell / RS_UOPS_DISPATCHED)$(cell / per_call)" ""
 }
 
-@test "events: an uncore or energy event is refused, as no thread owns it" {
-    for event in power/energy-pkg/ uncore_imc/cas_count_read/ UNC_M_CAS_COUNT.RD; do
-        run -125 "$REGIONSTAT" run -e "$event" -- true
-        assert_contains "$output" "no thread or region owns its count"
-    done
+@test "events: a socket event that the machine lacks is empty with a reason" {
+    run -0 "$REGIONSTAT" run -e uncore_none/event=1/,@energy,@memory -- true
+    assert_contains "$output" "there is no PMU 'uncore_none' here"
+    assert_equal "$(cell / uncore_none/event=1/)" ""
+    run -125 "$REGIONSTAT" run -e UNC_M_CAS_COUNT.RD -- true
+    assert_contains "$output" "as PMU/TERMS/"
 }
 
 @test "events: msr/tsc/ ticks while the thread runs, and not while it sleeps" {

@@ -167,7 +167,10 @@ static struct plan_event *add_event(struct loader *loader, const char *origin,
         .term_count = event->part_count,
         .unavailable = event->problem,
         .caveat = event->caveat,
-        .hardware = event->part_count == 0 && !event->software};
+        .unit = event->unit,
+        .hardware = event->part_count == 0 && !event->software,
+        .of_socket = event->of_socket};
+    plan->has_socket_events |= event->of_socket && event->part_count > 0;
     for (size_t i = 0; i < event->part_count; i++) {
         const struct event_part *part = &event->parts[i];
         column->terms[i] = (struct plan_term){find_raw_event(plan, &part->raw_event), part->factor,
@@ -318,6 +321,18 @@ static void check_definitions(struct loader *loader)
     }
 }
 
+/* What @flops and @memory give together. */
+static void add_intensity(struct loader *loader)
+{
+    const struct plan *plan = loader->plan;
+    const char *name = "flops_per_byte";
+    if (has_metric(plan, "gflops") && has_metric(plan, "dram_gbs") &&
+        !catalog_user_definition(&loader->catalog, name) &&
+        find_event(plan, "PAPI_FP_OPS") < plan->event_count &&
+        find_event(plan, "dram_bytes") < plan->event_count)
+        add_name(loader, "@memory", name);
+}
+
 static void add_event_table(struct loader *loader, const struct setting *setting)
 {
     const char *fault = known_cpus_add_table(&loader->catalog, setting->value);
@@ -341,4 +356,5 @@ void columns_build(struct loader *loader)
         add_name(loader, "--mpi", VALUE_MPI_RECEIVED);
     }
     check_definitions(loader);
+    add_intensity(loader);
 }

@@ -30,7 +30,9 @@ struct plan_event {
     size_t term_count;
     const char *unavailable; /* why a valid name has no terms here, or NULL */
     const char *caveat;      /* what a preset leaves out, or NULL */
+    const char *unit;        /* a socket event's, or NULL */
     bool hardware;           /* has a coverage column */
+    bool of_socket;          /* so has this, which the recorder counts */
     bool optional;           /* a default, left out where the machine cannot count it */
 };
 
@@ -93,6 +95,7 @@ struct plan {
     bool recorder;
     bool arguments;
     bool host_layout;
+    bool has_socket_events;
     uint64_t threads_kept; /* ended threads past this many are folded */
     bool
         hybrid_cpu; /* its cores are of several kinds; known only if some event is a hardware one */
@@ -126,7 +129,7 @@ const struct plan *plan_for_events(struct arena *arena, const char *events);
 /* Whether a whole result takes the recorder to write it. */
 static inline bool plan_needs_recorder(const struct plan *plan)
 {
-    return plan->sampling.choice_count > 0 || plan->host_layout;
+    return plan->sampling.choice_count > 0 || plan->has_socket_events || plan->host_layout;
 }
 
 /* Whether `programs` selects an executable. Calls neither malloc() nor anything that locks. */

@@ -53,8 +53,12 @@ const struct plan *pass_columns(struct arena *arena, const struct schedule *sche
         struct plan_term *term = arena_alloc(arena, sizeof(*term));
         *term = (struct plan_term){
             .raw_event = i, .factor = 1, .names_core_type = is_taken_as_it_is(schedule->plan, i)};
-        *ARENA_PUSH(arena, plan->events, plan->event_count) = (struct plan_event){
-            .name = plan->raw_events[i].name, .terms = term, .term_count = 1, .hardware = hardware};
+        *ARENA_PUSH(arena, plan->events, plan->event_count) =
+            (struct plan_event){.name = plan->raw_events[i].name,
+                                .terms = term,
+                                .term_count = 1,
+                                .hardware = hardware,
+                                .of_socket = plan->raw_events[i].source == SOURCE_SOCKET};
     }
     return plan;
 }

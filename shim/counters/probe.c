@@ -201,7 +201,7 @@ const char *probe_refusal(struct arena *arena, const struct raw_event *event)
     if (event->source == SOURCE_TASK_CLOCK || event->source == SOURCE_SWITCHES ||
         event->source == SOURCE_USER_FAULTS)
         return NULL; /* these have a fallback */
-    if (event->source == SOURCE_ADDED)
+    if (!raw_event_has_counter(event))
         return NULL;
     if (!perf_may_open())
         return probe_perf_refusal(arena);

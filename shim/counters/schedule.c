@@ -31,7 +31,7 @@ static void add_software_groups(struct arena *arena, struct schedule *schedule,
     scratch[0] = (struct schedule_member){.encoding = perf_user_faults, .raw_event = NO_RAW_EVENT};
     for (size_t i = 0; i < plan->raw_event_count; i++) {
         const struct raw_event *event = &plan->raw_events[i];
-        if (event->source == SOURCE_HARDWARE || event->source == SOURCE_ADDED)
+        if (event->source == SOURCE_HARDWARE || !raw_event_has_counter(event))
             continue;
         schedule->places[i].refusal = probe_refusal(arena, event);
         if (schedule->places[i].refusal)
@@ -171,6 +171,18 @@ static void refuse_unfed_values(struct schedule *schedule)
     }
 }
 
+/* The recorder shares them out by the rows' CPU time. */
+static void place_socket_events(struct schedule *schedule)
+{
+    const struct plan *plan = schedule->plan;
+    schedule->counts_software = plan->has_socket_events && plan->recorder;
+    for (size_t i = 0; i < plan->raw_event_count && !plan->recorder; i++) {
+        if (plan->raw_events[i].source == SOURCE_SOCKET)
+            schedule->places[i].refusal =
+                "only the recorder counts for a socket, and recorder = no";
+    }
+}
+
 static void find_places(struct schedule *schedule)
 {
     for (size_t i = 0; i < schedule->group_count; i++) {
@@ -199,6 +211,7 @@ const struct schedule *schedule_build(struct arena *arena, const struct plan *pl
         .perf_refusal = probe_perf_refusal(arena),
     };
     struct schedule_member *scratch = arena_alloc(arena, MAX_GROUP_SIZE * sizeof(*scratch));
+    place_socket_events(schedule);
     add_software_groups(arena, schedule, scratch);
     /* The sampler takes a counter too, so the groups are tried beside it. */
     int sampler_fds[MAX_CORE_TYPES];

@@ -11,7 +11,13 @@
 #include "base/proc.h"
 #include "base/system_call.h"
 
-enum { STAT_MINOR_FAULTS = 10, STAT_MAJOR_FAULTS = 12, STAT_USER_TIME = 14, STAT_SYSTEM_TIME = 15 };
+enum {
+    STAT_MINOR_FAULTS = 10,
+    STAT_MAJOR_FAULTS = 12,
+    STAT_USER_TIME = 14,
+    STAT_SYSTEM_TIME = 15,
+    STAT_PROCESSOR = 39
+};
 enum { NS_PER_USER_TICK = 10000000 };
 
 /* The kernel's MAKE_PROCESS_CPUCLOCK and MAKE_THREAD_CPUCLOCK, with CPUCLOCK_SCHED. */
@@ -123,6 +129,7 @@ bool usage_of_thread(pid_t pid, pid_t tid, char buffer[USAGE_BUFFER_SIZE],
         return false;
     memcpy(found.name, name + 1, MIN((size_t)(name_end - name - 1), sizeof(found.name) - 1));
     found.usage.faults = faults_in(buffer);
+    found.cpu_plus_one = (uint32_t)proc_stat_number(buffer, STAT_PROCESSOR) + 1;
     found.usage.cpu_ns = cpu_ns > 0
                              ? cpu_ns
                              : NS_PER_USER_TICK * (proc_stat_number(buffer, STAT_USER_TIME) +

@@ -20,7 +20,8 @@ struct outside_usage {
     bool is_known;
     bool is_stale; /* the thread is gone, and this is the last that was seen of it */
     bool are_switches_stale;
-    pid_t own_tid; /* as the thread knows it, in whatever namespace */
+    uint32_t cpu_plus_one; /* where it last ran; 0 if that is not known */
+    pid_t own_tid;         /* as the thread knows it, in whatever namespace */
     char name[THREAD_NAME_SIZE];
 };
 

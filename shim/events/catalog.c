@@ -14,6 +14,7 @@
 #include "events/name_list.h"
 #include "events/native_advice.h"
 #include "events/presets.h"
+#include "events/socket_events.h"
 #include "events/sysfs_events.h"
 #include "events/tracepoints.h"
 #include "events/vendor_events.h"
@@ -161,7 +162,7 @@ static struct named_event unknown_event(struct catalog *catalog, const char *nam
     if (catalog->depth > 0 && same_word(name, "time"))
         return event_mistaken(catalog, "unknown event '%s'; did you mean 'time_ns'?", name);
     if (native && native_name_is_uncore(native))
-        return uncore_event(catalog, native->canonical);
+        return socket_event_by_name(catalog, native->canonical);
     if (looks_like_code(name))
         return event_mistaken(catalog,
                               "unknown event '%s'; write a code as r412e (unit mask, then event) "

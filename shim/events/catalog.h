@@ -30,10 +30,12 @@ struct named_event {
     const char *problem; /* unless it is encoded */
     const char *about;   /* what it counts, or NULL */
     const char *caveat;  /* what it leaves out, or NULL */
+    const char *unit;    /* that sysfs scales a socket event to, or NULL */
     const char *formula; /* what it is defined as, or NULL */
     struct event_part *parts;
     size_t part_count;
     bool software;  /* for an event without parts: it would take no hardware counter */
+    bool of_socket; /* all of its parts are or would be socket events */
     bool undefined; /* it is, or needs, a preset that this CPU has no definition of */
     bool renamed;   /* by perf's name= term, so `name` stands for nothing else */
 };
@@ -47,7 +49,8 @@ struct definition {
     const char *text; /* NULL for a preset that this CPU lacks */
     const char *about;
     const char *caveat;
-    const char *origin; /* "FILE:LINE"; NULL for a preset */
+    const char *fallback; /* the preset that stands in where this one cannot be counted, or NULL */
+    const char *origin;   /* "FILE:LINE"; NULL for a preset */
     bool being_resolved;
     const struct named_event *resolved;
 };

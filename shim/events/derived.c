@@ -52,6 +52,18 @@ static void drop_cancelled_parts(struct named_event *event)
     event->part_count = kept;
 }
 
+static void take_absence(const struct sum *sum, const struct named_event *missing,
+                         struct named_event *event)
+{
+    event->verdict = EVENT_UNAVAILABLE;
+    event->problem = sum->term_count == 1 || missing->undefined || missing->of_socket
+                         ? missing->problem
+                         : arena_printf(sum->catalog->arena, "its part %s is missing: %s",
+                                        missing->name, missing->problem);
+    event->undefined = missing->undefined;
+    event->part_count = 0;
+}
+
 static struct named_event add_up(const struct sum *sum, const struct formula *formula,
                                  const struct definition *definition)
 {
@@ -69,6 +81,11 @@ static struct named_event add_up(const struct sum *sum, const struct formula *fo
             return event_mistaken(catalog,
                                   "'%s' needs whole factors up to %d, or a place in [metrics]",
                                   definition->name, LARGEST_FACTOR);
+        if (term->of_socket != sum->terms->of_socket)
+            return event_mistaken(catalog,
+                                  "'%s' adds a socket's events to a thread's; move it to [metrics]",
+                                  definition->name);
+        event.of_socket = term->of_socket;
         if (term->verdict == EVENT_UNAVAILABLE && !missing)
             missing = term;
         event.software &=
@@ -83,15 +100,8 @@ static struct named_event add_up(const struct sum *sum, const struct formula *fo
     drop_cancelled_parts(&event);
     if (!missing && event.part_count == 0)
         return event_mistaken(catalog, "the parts of '%s' cancel out", definition->name);
-    if (missing) {
-        event.verdict = EVENT_UNAVAILABLE;
-        event.problem = sum->term_count == 1 || missing->undefined
-                            ? missing->problem
-                            : arena_printf(catalog->arena, "its part %s is missing: %s",
-                                           missing->name, missing->problem);
-        event.undefined = missing->undefined;
-        event.part_count = 0;
-    }
+    if (missing)
+        take_absence(sum, missing, &event);
     if (sum->term_count == 1 && event.part_count == 1 && event.parts[0].factor == 1)
         event.about = sum->terms[0].about;
     return event;
@@ -115,6 +125,20 @@ static struct named_event resolve_sum(struct catalog *catalog, const struct defi
     return add_up(&sum, formula, definition);
 }
 
+static void take_fallback(struct catalog *catalog, const struct definition *definition,
+                          struct named_event *event)
+{
+    struct named_event fallback = catalog_resolve(catalog, definition->fallback);
+    if (fallback.verdict != EVENT_ENCODED)
+        return;
+    fallback.caveat =
+        arena_printf(catalog->arena, "taken from %s, which %s. The full count is absent, as %s",
+                     fallback.name, fallback.caveat, event->problem);
+    fallback.name = event->name;
+    fallback.about = event->about;
+    *event = fallback;
+}
+
 struct named_event derived_event_resolve(struct catalog *catalog, struct definition *definition)
 {
     if (definition->resolved)
@@ -125,10 +149,12 @@ struct named_event derived_event_resolve(struct catalog *catalog, struct definit
         return event_mistaken(catalog, "%s", refusal);
     struct named_event *event = arena_alloc(catalog->arena, sizeof(*event));
     *event = resolve_sum(catalog, definition);
-    definition_leave(catalog, definition, &outer);
     event->formula = definition->text;
     event->about = definition->about ? definition->about : event->about;
     event->caveat = definition->caveat ? definition->caveat : event->caveat;
+    if (event->verdict == EVENT_UNAVAILABLE && definition->fallback)
+        take_fallback(catalog, definition, event);
+    definition_leave(catalog, definition, &outer);
     definition->resolved = event;
     return *event;
 }

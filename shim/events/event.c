@@ -13,7 +13,7 @@ static bool encodings_alike(const struct event_encoding *one, const struct event
 
 bool raw_events_alike(const struct raw_event *one, const struct raw_event *other)
 {
-    if (one->source == SOURCE_ADDED || other->source == SOURCE_ADDED)
+    if (!raw_event_has_counter(one) || !raw_event_has_counter(other))
         return one->source == other->source && same_word(one->name, other->name);
     if (one->encoding_count != other->encoding_count)
         return false;
@@ -52,6 +52,9 @@ void raw_event_format(struct text *text, const struct raw_event *event)
 {
     if (event->source == SOURCE_ADDED)
         TEXT_ADD(text, "sum of ", event->name);
+    /* Not by its type, which the kernel numbers differently on each host. */
+    if (event->source == SOURCE_SOCKET)
+        text_add(text, event->name);
     for (size_t i = 0; i < event->encoding_count; i++) {
         text_add(text, i ? " | " : "");
         event_encoding_format(text, &event->encodings[i]);

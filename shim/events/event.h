@@ -22,6 +22,7 @@ enum event_source {
     SOURCE_POLLED,      /* changes unannounced: tracepoints, msr/, kernel-mode faults, ... */
     SOURCE_HARDWARE,    /* takes a counter of a core's PMU */
     SOURCE_ADDED,       /* no counter: see added_values.h */
+    SOURCE_SOCKET,      /* the recorder counts it for the host: see socket_events.h */
 };
 
 /* The fields of perf_event_attr that choose an event. */
@@ -51,6 +52,12 @@ struct raw_event {
     bool needs_slots;
     bool names_core_type; /* as in cpu_core/.../: what runs on other kinds is not asked for */
 };
+
+/* Whether a thread opens a counter for it. The others have no encoding, and go by their names. */
+static inline bool raw_event_has_counter(const struct raw_event *event)
+{
+    return event->source != SOURCE_ADDED && event->source != SOURCE_SOCKET;
+}
 
 /* Whether the kernel would be asked for the same thing. */
 bool raw_events_alike(const struct raw_event *one, const struct raw_event *other);

@@ -116,7 +116,7 @@ struct named_event hybrid_preset_resolve(struct catalog *catalog,
     const char *caveats[MAX_CORE_TYPES] = {0};
     for (size_t core = 0; core < count; core++) {
         each[core] = hybrid_resolve_on(catalog, core, definition->name);
-        if (each[core].verdict == EVENT_MISTAKEN)
+        if (each[core].verdict == EVENT_MISTAKEN || each[core].of_socket)
             return each[core];
         formulas[core] = each[core].problem ? NULL : each[core].formula;
         caveats[core] = each[core].problem ? NULL : each[core].caveat;

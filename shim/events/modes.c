@@ -85,7 +85,7 @@ struct named_event modes_apply(struct catalog *catalog, struct named_event event
         if (!has_no_modes(raw_event)) {
             set_modes(raw_event, modes);
             raw_event->name = with_modes(catalog->arena, raw_event->name, modes);
-        } else if (!(modes & MODE_KERNEL) || raw_event->source == SOURCE_ADDED ||
+        } else if (!(modes & MODE_KERNEL) || !raw_event_has_counter(raw_event) ||
                    (raw_event->source == SOURCE_TASK_CLOCK && !(modes & MODE_USER))) {
             return event_mistaken(catalog, "%s is not counted by mode; drop the modifier",
                                   raw_event->name);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "events/cpu_model.h"
-#include "events/sysfs_events.h"
+#include "events/socket_events.h"
 #include "events/vendor_events.h"
 
 enum { MODELS_NAMED = 3, NEAREST_NAMED = 4, MASKS_NAMED = 12, STEM = 5, SHORTEST_WORD = 2 };
@@ -262,7 +262,7 @@ static bool prefix_advice(struct catalog *catalog, const struct native_name *nam
     for (size_t i = 0; i < libpfm->model_count; i++) {
         if (libpfm->models[i].kind == LIBPFM_UNCORE &&
             same_word(libpfm->models[i].name, name->pmu)) {
-            *event = uncore_event(catalog, name->canonical);
+            *event = socket_event_by_name(catalog, name->canonical);
             return true;
         }
         spelling_offer(&spelling, libpfm->models[i].name);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "events/core_pmus.h"
+#include "events/socket_events.h"
 
 /* Whether `text` starts with "pmu/terms/", as opposed to two divisions. */
 static bool starts_with_pmu(struct catalog *catalog, const char *text, const char *slash)
@@ -16,7 +17,8 @@ static bool starts_with_pmu(struct catalog *catalog, const char *text, const cha
         return true;
     return slash + 1 + strspn(slash + 1, WORD_CHARACTERS ".-:,='") == closing &&
            (same_word(pmu, "cpu") || word_after(pmu, "cpu_") || same_word(pmu, "msr") ||
-            same_word(pmu, "power") || pmu_read(catalog, pmu, "type"));
+            pmu_read(catalog, pmu, "type") ||
+            (!catalog_user_definition(catalog, pmu) && socket_pmu_is_named(catalog, pmu)));
 }
 
 /* The most of `text` that could be one name. */

@@ -10,10 +10,11 @@
 #include "events/name_list.h"
 
 /* Later files override earlier ones. */
-EMBED(presets_text, EMBED_FILE("presets/common.ini") EMBED_FILE("presets/intel.ini")
-                        EMBED_FILE("presets/intel-atom.ini") EMBED_FILE("presets/amd.ini")
-                            EMBED_FILE("presets/arm.ini") EMBED_FILE("presets/topdown.ini")
-                                EMBED_FILE("presets/topdown2.ini"));
+EMBED(presets_text,
+      EMBED_FILE("presets/common.ini") EMBED_FILE("presets/intel.ini")
+          EMBED_FILE("presets/intel-atom.ini") EMBED_FILE("presets/amd.ini")
+              EMBED_FILE("presets/arm.ini") EMBED_FILE("presets/topdown.ini")
+                  EMBED_FILE("presets/topdown2.ini") EMBED_FILE("presets/sockets.ini"));
 
 /* Where a key starts in the text, and where its section's `cpus` and `needs` do. */
 struct preset_line {
@@ -96,6 +97,10 @@ static bool has_what_it_needs(struct catalog *catalog, const char *needs, size_t
 {
     if (same_word(needs, "smt"))
         return cpu_shares_cores(catalog);
+    if (word_after(needs, "id ")) {
+        struct cpu_id id = cpu_id_here(catalog, core);
+        return !catalog->cpu_model && cpu_id_matches(&id, word_after(needs, "id "));
+    }
     bool outer = catalog->in_preset;
     catalog->in_preset = true;
     bool encoded = hybrid_resolve_on(catalog, core, needs).verdict == EVENT_ENCODED;
@@ -131,6 +136,8 @@ static void take_line(struct catalog *catalog, struct definition *definition,
         definition->about = value;
     } else if (word_after(field, ".caveat")) {
         definition->caveat = value;
+    } else if (word_after(field, ".fallback")) {
+        definition->fallback = value;
     } else {
         definition->text = *value ? value : NULL;
         definition->caveat = NULL;

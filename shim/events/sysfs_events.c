@@ -6,6 +6,7 @@
 #include "events/core_events.h"
 #include "events/core_pmus.h"
 #include "events/pmu_terms.h"
+#include "events/socket_events.h"
 
 #define STARTS_WITH_ANY(name, ...) starts_with_any(name, STRINGS(__VA_ARGS__))
 
@@ -16,25 +17,10 @@ static bool starts_with_any(const char *name, const char *const prefixes[])
     return *prefixes;
 }
 
-/* By name too, so that the answer is the same on a machine without them. */
-static bool is_uncore(struct catalog *catalog, const char *pmu)
-{
-    return STARTS_WITH_ANY(pmu, "uncore", "power", "cstate_", "amd_l3", "amd_df", "amd_umc") ||
-           pmu_read(catalog, pmu, "cpumask");
-}
-
 static bool only_samples(const char *pmu)
 {
     return STARTS_WITH_ANY(pmu, "ibs_", "intel_pt", "intel_bts", "arm_spe", "cs_etm", "kprobe",
                            "uprobe", "breakpoint");
-}
-
-struct named_event uncore_event(struct catalog *catalog, const char *name)
-{
-    return event_mistaken(catalog,
-                          "'%s' is an uncore or energy event: it belongs to a whole socket, so no "
-                          "thread or region owns its count; 'perf stat -a' reads it",
-                          name);
 }
 
 static struct named_event absent_pmu(struct catalog *catalog, const char *name, const char *pmu)
@@ -47,7 +33,7 @@ static struct named_event absent_pmu(struct catalog *catalog, const char *name, 
     size_t count = pmu_list(catalog, "", "", &names);
     spelling_offer(&spelling, "cpu");
     for (size_t i = 0; i < count; i++)
-        spelling_offer(&spelling, names[i]);
+        spelling_offer(&spelling, socket_pmu_of_box(catalog->arena, names[i]));
     return event_mistaken(catalog, "unknown PMU '%s' in '%s'%s", pmu, name,
                           spelling_hint(catalog->arena, &spelling));
 }
@@ -76,8 +62,8 @@ static struct named_event resolve_unnamed(struct catalog *catalog, const char *n
         return core_event_resolve(catalog, name, pmu, terms);
     if (only_samples(pmu))
         return event_mistaken(catalog, "'%s' is for sampling or tracing, and has no count", name);
-    if (is_uncore(catalog, pmu))
-        return uncore_event(catalog, name);
+    if (socket_pmu_is_named(catalog, pmu))
+        return socket_event_resolve(catalog, name, pmu, terms);
     const char *type = pmu_read(catalog, pmu, "type");
     if (!type || pmu_read(catalog, pmu, "cpus") || STARTS_WITH_ANY(pmu, "cpu_"))
         return absent_pmu(catalog, name, pmu);
@@ -114,6 +100,10 @@ static const char *take_name_term(struct arena *arena, char *text)
 struct named_event pmu_event_resolve(struct catalog *catalog, const char *name)
 {
     char *text = without_blanks(catalog->arena, name);
+    /* All boxes, as perf also takes them. */
+    char *star = strstr(text, "*/");
+    if (star && star > text && star + 1 == strchr(text, '/'))
+        memmove(star - (star[-1] == '_'), star + 1, strlen(star + 1) + 1);
     const char *chosen = take_name_term(catalog->arena, text);
     if (chosen &&
         (strchr(DIGITS ".-:=", *chosen) || chosen[strspn(chosen, WORD_CHARACTERS ".-:=")]))
@@ -133,16 +123,21 @@ size_t pmu_event_names(struct catalog *catalog, const char ***names)
 {
     size_t count = 0;
     const char **pmus = NULL;
+    struct hash_table listed = {0};
     size_t pmu_count = catalog->cpu_model ? 0 : pmu_list(catalog, "", "", &pmus);
     for (size_t i = 0; i < pmu_count; i++) {
-        if (only_samples(pmus[i]) || is_uncore(catalog, pmus[i]))
+        const char *pmu = pmu_read(catalog, pmus[i], "cpumask")
+                              ? socket_pmu_of_box(catalog->arena, pmus[i])
+                              : pmus[i];
+        if (only_samples(pmu) ||
+            !hash_table_add_once(&listed, catalog->arena, hash_bytes(pmu, strlen(pmu))))
             continue;
         const char **events = NULL;
         size_t event_count = pmu_list(catalog, pmus[i], "events", &events);
         for (size_t j = 0; j < event_count; j++) {
             if (!strchr(events[j], '.')) /* NAME.scale, NAME.unit */
                 *ARENA_PUSH(catalog->arena, *names, count) =
-                    arena_printf(catalog->arena, "%s/%s/", pmus[i], events[j]);
+                    arena_printf(catalog->arena, "%s/%s/", pmu, events[j]);
         }
     }
     return count;

@@ -26,9 +26,10 @@ enum message_kind {
     MESSAGE_SAMPLES,  /* with the descriptors of a thread's ring */
     MESSAGE_RESUME,   /* the process goes on after all */
     /* These are answered in the store. */
-    MESSAGE_FINISH,    /* gives the errors in writing to the directory and to its stand-in */
-    MESSAGE_SET_MARK,  /* gives whether any process of the run had set it */
-    MESSAGE_TEST_MARK, /* likewise */
+    MESSAGE_FINISH,        /* gives the errors in writing to the directory and to its stand-in */
+    MESSAGE_SET_MARK,      /* gives whether any process of the run had set it */
+    MESSAGE_TEST_MARK,     /* likewise */
+    MESSAGE_COUNT_SOCKETS, /* gives the error in opening the description's socket events */
     /* From the command. It is answered by closing the connection, once the results are current. */
     MESSAGE_REFRESH,
 };

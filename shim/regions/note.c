@@ -12,6 +12,8 @@ const char *note_word(enum note note)
         [NOTE_EARLY] = "early",         [NOTE_STALE] = "stale",
         [NOTE_FOLDED] = "folded",       [NOTE_UNSEEN] = "unseen",
         [NOTE_MISSED] = "missed",       [NOTE_SMALL] = "small",
+        [NOTE_SHARED] = "shared",       [NOTE_BLENDED] = "blended",
+        [NOTE_SHORT] = "short",         [NOTE_UNSHARED] = "unshared",
         [NOTE_UNMATCHED] = "unmatched", [NOTE_DIFFERS] = "differs",
         [NOTE_OVERHEAD] = "overhead",   [NOTE_INCOMPLETE] = "incomplete",
         [NOTE_NEGATIVE] = "negative",   [NOTE_ESTIMATED] = "estimated",

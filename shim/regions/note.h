@@ -24,6 +24,10 @@ enum note {
     NOTE_UNSEEN,
     NOTE_MISSED,
     NOTE_SMALL,
+    NOTE_SHARED,
+    NOTE_BLENDED,
+    NOTE_SHORT,
+    NOTE_UNSHARED,
     /* Added by the command. */
     NOTE_UNMATCHED,
     NOTE_DIFFERS,
@@ -37,6 +41,7 @@ enum note {
 };
 
 typedef uint32_t note_set;
+_Static_assert(NOTE_COUNT <= 8 * sizeof(note_set), "a note_set has a bit for each note");
 #define NOTE_BIT(note) ((note_set)1 << (note))
 
 const char *note_word(enum note note);

@@ -195,6 +195,8 @@ static struct count count_term(const struct slot_layout *layout, size_t term_ind
                    ? absent_for(NOTE_LOST)
                    : (struct count){.present = true, .added = value.sum, .coverage = 1};
     }
+    if (term->source == SOURCE_SOCKET) /* until the recorder fills it in */
+        return absent_for(NOTE_UNSHARED);
     uint64_t time_ns = (uint64_t)amounts->time_ns;
     bool is_unread = slots[SLOT_UNREAD] && slots[SLOT_FROM_RUSAGE];
     uint64_t value = slots[SLOT_FAULTS];

@@ -7,7 +7,7 @@ struct count {
     bool present;
     note_set notes; /* why it is absent, where the row has to say */
     int64_t value;
-    double added;    /* the part that is added values, which need not be whole */
+    double added;    /* added values and scaled socket events, which need not be whole */
     double coverage; /* the least of its parts'; negative if unknown */
 };
 

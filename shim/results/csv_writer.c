@@ -31,7 +31,8 @@ static void add_column(struct text *out, const char *prefix, const char *name, c
 
 static bool has_coverage(const struct event_info *event)
 {
-    return strcmp(or_empty(event->source), RESULT_SOURCE_HARDWARE) == 0;
+    return strcmp(or_empty(event->source), RESULT_SOURCE_HARDWARE) == 0 ||
+           strcmp(or_empty(event->source), RESULT_SOURCE_SOCKET) == 0;
 }
 
 void csv_write_header(struct text *out, const struct result_info *info)

@@ -17,7 +17,8 @@ struct result_row {
     struct count *totals; /* one for each of the result's events */
     struct count *selfs;
     note_set notes;
-    int64_t self_cpu_ns; /* for taps; it is the self time unless a software event is counted */
+    uint32_t cpu_plus_one; /* for taps: where the thread last ran, or 0 */
+    int64_t self_cpu_ns;   /* for taps; it is the self time unless a software event is counted */
 };
 
 /* Sees the rows of a walk over a store, before they are written. */

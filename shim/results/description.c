@@ -111,8 +111,11 @@ static struct event_info describe_event(struct arena *arena, const struct schedu
     struct event_info info = {.name = event->name,
                               .source = event->hardware ? RESULT_SOURCE_HARDWARE : "software",
                               .encoding = encoding_of(arena, schedule->plan, event),
+                              .unit = event->unit,
                               .reason = schedule_event_refusal(schedule, event),
                               .caveat = schedule_event_caveat(arena, schedule, event)};
+    if (event->of_socket)
+        info.source = RESULT_SOURCE_SOCKET;
     if (event->hardware || event->term_count == 0)
         return info;
     enum event_source first = schedule->plan->raw_events[event->terms[0].raw_event].source;

@@ -143,6 +143,8 @@ static void write_thread(struct walk *walk, struct visit *visit)
     if (*seen->name && !(thread->has_ended && *thread->name))
         memcpy(thread->name, seen->name, sizeof(thread->name));
     thread->name[sizeof(thread->name) - 1] = '\0';
+    if (seen->cpu_plus_one && !thread->has_ended)
+        thread->cpu_plus_one = seen->cpu_plus_one;
     const struct marker_cost *costs =
         thread->is_early ? NULL : walk->costs[thread->user_reads != 0];
     snapshot_total(&visit->snapshot, costs);

@@ -11,6 +11,7 @@
 #define RESULT_UNSAMPLED "the samples of some threads"
 #define RESULT_SOURCE_HARDWARE "hardware"
 #define RESULT_SOURCE_ADDED "added"
+#define RESULT_SOURCE_SOCKET "socket"
 #define RESULT_LABEL_PREFIX "label."
 /* A column of reports. In a formula over a row of a result, it is that row's time_ns. */
 #define RESULT_ELAPSED "elapsed_ns"

@@ -61,6 +61,8 @@ static const struct ini_key ini_keys[] = {
     {"process", "cpu", OF_RESULT(cpu, TEXT)},
     {"process", "affinity", OF_PROCESS(affinity, TEXT)},
     {"process", "kernel", OF_RESULT(kernel, TEXT)},
+    {"process", "run_cpus", OF_PROCESS(run_cpus, SHARE)},
+    {"process", "other_cpus", OF_PROCESS(other_cpus, SHARE)},
     {"job", "id", OF_RESULT(job_id, TEXT)},
     {"job", "rank", OF_PROCESS(rank, NUMBER)},
     {"job", "ranks", OF_RESULT(ranks, NUMBER)},
@@ -80,6 +82,7 @@ static const struct ini_key ini_keys[] = {
     {"", "name", EVENT, TEXT, offsetof(struct event_info, name)},
     {"", "source", EVENT, TEXT, offsetof(struct event_info, source)},
     {"", "encoding", EVENT, TEXT, offsetof(struct event_info, encoding)},
+    {"", "unit", EVENT, TEXT, offsetof(struct event_info, unit)},
     {"", "reason", EVENT, TEXT, offsetof(struct event_info, reason)},
     {"", "caveat", EVENT, TEXT, offsetof(struct event_info, caveat)},
     {"", "name", METRIC, TEXT, offsetof(struct metric_info, name)},
@@ -107,7 +110,8 @@ struct result_info result_info_empty(void)
 
 struct process_info process_info_empty(void)
 {
-    return (struct process_info){.rows = -1, .pid = -1, .parent_pid = -1, .rank = -1};
+    return (struct process_info){
+        .rows = -1, .pid = -1, .parent_pid = -1, .rank = -1, .run_cpus = -1, .other_cpus = -1};
 }
 
 static bool is_present(const struct ini_key *key, const void *owner)

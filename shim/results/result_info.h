@@ -22,6 +22,9 @@ struct process_info {
     int64_t parent_pid;
     const char *affinity;
     int64_t rank;
+    /* With socket events: how many CPUs the run, and all else, kept busy on the host meanwhile. */
+    double run_cpus;
+    double other_cpus;
 };
 
 struct label_info {
@@ -33,6 +36,7 @@ struct event_info {
     const char *name;
     const char *source;
     const char *encoding;
+    const char *unit;
     const char *reason;
     const char *caveat;
 };

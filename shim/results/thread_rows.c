@@ -75,6 +75,7 @@ void thread_rows_write(struct csv_writer *writer, const struct snapshot *snapsho
         thread->is_fold ? NO_NUMBER
                         : whole_number_near((double)thread->started_at * snapshot->ns_per_tick);
     cells->cells[COLUMN_THREAD].text = thread->name;
+    cells->cpu_plus_one = thread->cpu_plus_one;
     count_add_up_estimates(snapshot);
     struct path path = {.arena = snapshot->arena};
     for (const struct row *row = snapshot->rows; row && !writer->out->error;

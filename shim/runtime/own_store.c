@@ -33,6 +33,7 @@ void own_store_start(const struct plan *plan)
     header->wants_checkpoints = plan->checkpoint;
     header->wants_samples = plan->sampling.choice_count > 0;
     header->wants_host_layout = plan->host_layout;
+    header->has_socket_events = plan->has_socket_events;
     header->needs_recorder = plan_needs_recorder(plan);
     if (!process.published) { /* a forked child starts from nothing */
         struct usage thread = usage_of_self_precisely();

@@ -156,6 +156,18 @@ bool process_is_preparing(void)
     return LOAD_ACQUIRE(stage) == PREPARING;
 }
 
+/* The program waits, so that they count from its first instruction. */
+static void start_socket_events(bool silently)
+{
+    int32_t errors[2];
+    const struct message message = {.kind = MESSAGE_COUNT_SOCKETS};
+    bool has_answered = client_ask(&process.own->recorder, message, WAIT_WHILE_BUSY, errors);
+    if (!silently && (!has_answered || errors[0]))
+        SAY("cannot count socket events: ",
+            has_answered ? "the recorder cannot open them: " : "the recorder is out of reach",
+            has_answered ? text_of_errno(errors[0]) : "");
+}
+
 struct publishing {
     char *const *arguments;
     bool (*start_more)(void);
@@ -184,6 +196,8 @@ static void publish_step(const void *argument)
         _exit(EXIT_NOT_STARTED);
     }
     own_store_describe();
+    if (plan->has_socket_events && plan->recorder)
+        start_socket_events(was_told);
     STORE_RELEASE(process.published, true);
     save_start();
 }

@@ -117,6 +117,9 @@ void thread_note_usage(struct thread *thread)
 {
     usage_own_name(thread->record->name);
     thread->record->usage = usage_of_self_precisely();
+    unsigned cpu;
+    if (process.schedule->plan->has_socket_events && system_call(SYS_getcpu, &cpu) == 0)
+        thread->record->cpu_plus_one = cpu + 1;
 }
 
 void thread_stop(void)

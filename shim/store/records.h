@@ -45,6 +45,7 @@ struct thread_record {
     uint64_t index;
     int64_t started_at; /* in ticks after the process */
     pid_t tid;
+    uint32_t cpu_plus_one; /* with socket events, where it was as it ended; otherwise 0 */
     uint8_t has_ended;
     uint8_t is_fold;
     uint8_t is_early;     /* its rows have only the fixed slots */
@@ -93,6 +94,7 @@ struct store_header {
     uint8_t wants_checkpoints;
     uint8_t wants_host_layout;
     uint8_t wants_samples;
+    uint8_t has_socket_events;
     uint8_t needs_recorder; /* as the writer, since it has a part of the result */
 
     struct thread_record *threads; /* the newest first */

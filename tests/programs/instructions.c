@@ -46,6 +46,14 @@ static void large(void)
     MARKED("small", 1000);
 }
 
+/* For events that are read from outside, every 10 ms. */
+static void phases(void)
+{
+    MARKED("long", 90000000);
+    MARKED("a third", 30000000);
+    MARKED("small", 1000);
+}
+
 /* The emulated x86 PMU takes cmc for a stalled instruction: 5 in 7 of these cycles stall. */
 static void stalls(void)
 {
@@ -237,6 +245,7 @@ int main(int argc, char *argv[])
         {"once", once},
         {"nested", nested},
         {"large", large},
+        {"phases", phases},
         {"wraps", wraps},
         {"threads", threads},
         {"closes", closes},

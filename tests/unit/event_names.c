@@ -253,7 +253,7 @@ static void test_other_pmus(void)
     CHECK_EQUAL(raw_event_of("msr/smi/").source, SOURCE_POLLED);
     CHECK_STARTS("msr/smi/u", "!msr/smi/ is not counted by mode");
     CHECK_STARTS("msr/aperf/", "?the msr PMU has no event 'aperf' here");
-    CHECK_STARTS("hisi_l3c/config=1/", "!'hisi_l3c/config=1/' is an uncore or energy event");
+    CHECK_EQUAL(raw_event_of("hisi_l3c/config=1/").source, SOURCE_SOCKET);
     CHECK_TEXT(outcome("SYSCALLS:sys_enter_write"), "type=2 config=0x2c8 user kernel");
     CHECK_TEXT(
         outcome("syscalls:sys_enter_wirte"),

@@ -39,7 +39,8 @@ static void check_event(struct catalog *catalog, const struct named_event *event
         CHECK(event->parts[i].factor != 0);
         /* A name can only have come from the list; numbers could be anything. */
         const struct event_encoding *encoding = &raw_event->encodings[0];
-        if (strstr(raw_event->name, "event=") && !raw_event->needs_slots &&
+        if (strstr(raw_event->name, "event=") && raw_event->source == SOURCE_HARDWARE &&
+            !raw_event->needs_slots &&
             !is_listed(cpu_of_core(catalog, encoding->core_type), encoding->config))
             CHECK_TEXT(raw_event->name, where);
     }
@@ -252,8 +253,8 @@ static void check_line(void *catalog, const struct ini_line *line)
         return;
     size_t length = strcspn(line->key, ".");
     CHECK(preset_find(catalog, arena_strndup(&arena, line->key, length))->about);
-    CHECK(
-        strstr(" .about .caveat .metric .ratio ", arena_printf(&arena, "%s ", line->key + length)));
+    CHECK(strstr(" .about .caveat .fallback .metric .ratio ",
+                 arena_printf(&arena, "%s ", line->key + length)));
 }
 
 int main(void)

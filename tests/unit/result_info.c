@@ -35,9 +35,21 @@ static int64_t any_time(void)
 
 static struct process_info any_process(void)
 {
-    return (struct process_info){any_text(),   any_text(),   any_number(), any_text(),
-                                 any_time(),   any_time(),   any_text(),   any_text(),
-                                 any_number(), any_number(), any_text(),   any_number()};
+    return (struct process_info){any_text(),
+                                 any_text(),
+                                 any_number(),
+                                 any_text(),
+                                 any_text(),
+                                 any_time(),
+                                 any_time(),
+                                 any_text(),
+                                 any_text(),
+                                 any_number(),
+                                 any_number(),
+                                 any_text(),
+                                 any_number(),
+                                 random_below(65) / 8.0,
+                                 random_below(2) ? -1 : 0.25};
 }
 
 static struct result_info any_info(bool of_host)
@@ -65,8 +77,8 @@ static struct result_info any_info(bool of_host)
     for (uint32_t left = random_below(MOST_ITEMS); left > 0; left--) {
         *ARENA_PUSH(&arena, info.labels, info.label_count) =
             (struct label_info){any_text(), any_text()};
-        *ARENA_PUSH(&arena, info.events, info.event_count) =
-            (struct event_info){any_text(), any_text(), any_text(), any_text(), any_text()};
+        *ARENA_PUSH(&arena, info.events, info.event_count) = (struct event_info){
+            any_text(), any_text(), any_text(), any_text(), any_text(), any_text()};
         *ARENA_PUSH(&arena, info.metrics, info.metric_count) =
             (struct metric_info){any_text(), any_text(), random_below(2)};
         *ARENA_PUSH(&arena, info.omissions, info.omission_count) =

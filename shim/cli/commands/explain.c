@@ -1,4 +1,5 @@
 /* regionstat explain */
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -12,6 +13,7 @@
 #include "cli/commands/explain_words.h"
 #include "events/derived.h"
 #include "events/name_list.h"
+#include "events/socket_events.h"
 
 enum { OPTION_CPU = FIRST_OWN_OPTION, LABEL_WIDTH = 10 };
 
@@ -88,6 +90,40 @@ static void explain_parts(struct explainer *explainer, const struct named_event 
     }
 }
 
+/* NULL where this machine has none. */
+static const char *boxes_text(struct catalog *catalog, const char *name)
+{
+    struct arena *arena = catalog->arena;
+    struct socket_box *boxes = NULL;
+    size_t count = socket_event_boxes(catalog, name, &boxes);
+    if (count == 0)
+        return NULL;
+    const struct event_encoding *encoding = &boxes->encoding;
+    return arena_printf(
+        arena, "config=0x%" PRIx64 "%s on %s%s%s%s%s", encoding->config,
+        encoding->config1 ? arena_printf(arena, " config1=0x%" PRIx64, encoding->config1) : "",
+        count == 1 ? boxes->pmu
+                   : arena_printf(arena, "each of the %zu boxes of %s, summed", count,
+                                  socket_pmu_of_box(arena, boxes->pmu)),
+        boxes->scale ? "; times " : "", boxes->scale ? boxes->scale : "",
+        boxes->unit ? ", in " : "", boxes->unit ? boxes->unit : "");
+}
+
+static void explain_socket_event(struct explainer *explainer, const struct named_event *event)
+{
+    struct arena *arena = explainer->catalog.arena;
+    print_field(explainer, "counts",
+                "for a whole socket; the recorder shares it among the regions that ran there, by "
+                "CPU time");
+    for (size_t i = 0; i < event->part_count; i++) {
+        const char *name = event->parts[i].raw_event.name;
+        const char *boxes = boxes_text(&explainer->catalog, name);
+        if (boxes)
+            print_field(explainer, i == 0 ? "encoding" : "",
+                        event->part_count > 1 ? arena_printf(arena, "%s: %s", name, boxes) : boxes);
+    }
+}
+
 static void explain_event(struct explainer *explainer, const struct named_event *event)
 {
     bool simple = event->part_count == 1 && event->parts[0].factor == 1;
@@ -97,7 +133,9 @@ static void explain_event(struct explainer *explainer, const struct named_event 
     print_field(explainer, "meaning", about);
     print_field(explainer, "defined", event->formula);
     print_field(explainer, "caveat", event->caveat);
-    if (simple)
+    if (event->of_socket)
+        explain_socket_event(explainer, event);
+    else if (simple)
         explain_raw_event(explainer, &event->parts[0].raw_event, twins);
     else
         explain_parts(explainer, event);

@@ -46,8 +46,11 @@ static struct status status_of_set(struct catalog *catalog, const struct definit
         return (struct status){EVENT_UNAVAILABLE, preset_undefined(catalog, set->name).problem,
                                NULL};
     struct status status = {0};
-    for (size_t i = 0; i < count && !status.refusal; i++)
-        status = status_of_name(catalog, members[i]);
+    for (size_t i = 0; i < count && !status.refusal; i++) {
+        /* Many CPUs have no dram_joules, and @energy is of use without it. */
+        if (i == 0 || !catalog_resolve(catalog, members[i]).of_socket)
+            status = status_of_name(catalog, members[i]);
+    }
     return status;
 }
 

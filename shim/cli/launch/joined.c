@@ -42,14 +42,15 @@ static int64_t number_in(const struct csv_column *column)
 
 static struct count count_in(const struct csv_column *column, const struct csv_column *coverage)
 {
-    if (!coverage->name && isfinite(column->number) &&
-        (amount)number_in(column) != column_exact_number(column))
-        return (struct count){.present = true, .added = column->number, .coverage = 1};
-    return (struct count){.present = number_in(column) != NO_NUMBER,
-                          .value = number_in(column),
+    struct count count = {.present = isfinite(column->number),
                           .coverage = !coverage->name           ? 1
                                       : isnan(coverage->number) ? -1
                                                                 : (double)coverage->number};
+    if (count.present && (amount)number_in(column) != column_exact_number(column))
+        count.added = column->number;
+    else
+        count.value = number_in(column);
+    return count;
 }
 
 static struct joined_row *add_row(const struct reading *reading, const struct record *record,

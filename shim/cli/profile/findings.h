@@ -29,6 +29,8 @@ void findings_about_results(const struct profile *profile, struct findings *find
 void findings_about_values(const struct profile *profile, struct findings *findings);
 /* The exclusions for functions that are too small to time. */
 void findings_about_small_functions(const struct profile *profile, struct findings *findings);
+/* How busy the rest of the machine was while socket events were counted. */
+void findings_about_sockets(const struct profile *profile, struct findings *findings);
 
 /* A hardware event that is 0 all through a busy run, which is how many go uncounted. */
 bool findings_reads_zero(const struct profile *profile, size_t measure);

@@ -67,6 +67,9 @@ static const char *doubt_about_side(const struct comparison *comparison,
         return side == NEW && rests_on_a_zero(profile, measure)
                    ? "a hardware event reads 0 for the whole of a busy run, and may not count there"
                    : NULL;
+    if (estimate->notes & NOTE_BIT(NOTE_SHORT) && measure != NO_MEASURE &&
+        measure_rests_on_socket(profile, measure))
+        return note_meanings[NOTE_SHORT];
     const char *reason = measure != NO_MEASURE ? profile->measures[measure].reason : NULL;
     return arena_printf(profile->arena, "it was not measured%s%s", reason ? ": " : "",
                         reason ? reason : "");

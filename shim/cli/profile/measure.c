@@ -64,9 +64,11 @@ void measures_learn(struct profile *profile, const struct result_info *info)
         struct measure *measure = &profile->measures[index];
         measure->conflicting |= remember(arena, &measure->source, event->source);
         measure->conflicting |= remember(arena, &measure->encoding, event->encoding);
+        remember(arena, &measure->unit, event->unit);
         remember(arena, &measure->reason, event->reason);
         remember(arena, &measure->caveat, event->caveat);
         measure->hardware |= text_equal(event->source, "hardware");
+        measure->of_socket |= text_equal(event->source, RESULT_SOURCE_SOCKET);
         measure->nanoseconds |= text_equal(event->source, "clock");
     }
     for (size_t i = 0; i < info->metric_count; i++) {
@@ -114,4 +116,13 @@ void measures_parse_formulas(struct profile *profile)
             metric->formula = formula_parse(profile->arena, metric->formula_text, find_input,
                                             &(struct input_search){profile, metric}, &error);
     }
+}
+
+bool measure_rests_on_socket(const struct profile *profile, size_t index)
+{
+    const struct measure *measure = &profile->measures[index];
+    bool rests = measure->of_socket;
+    for (size_t i = 0; i < measure->input_count; i++)
+        rests |= profile->measures[measure->inputs[i]].of_socket;
+    return rests;
 }

@@ -19,6 +19,7 @@ struct measure {
     enum measure_kind kind;
     const char *source;
     const char *encoding;
+    const char *unit;
     const char *reason;
     const char *caveat;
     const char *formula_text;
@@ -26,6 +27,7 @@ struct measure {
     size_t *inputs;
     size_t input_count;
     bool hardware;
+    bool of_socket;
     bool has_coverage;
     bool nanoseconds;
     bool is_ratio;
@@ -46,5 +48,7 @@ size_t measure_add(struct profile *profile, const char *name, enum measure_kind 
 void measures_add_built_in(struct profile *profile);
 /* Adds an .ini's events and metrics, with what it says of them. */
 void measures_learn(struct profile *profile, const struct result_info *info);
+/* Whether it is a socket event, or a formula over one. */
+bool measure_rests_on_socket(const struct profile *profile, size_t index);
 /* Once every measure is known. */
 void measures_parse_formulas(struct profile *profile);

@@ -52,6 +52,8 @@ static struct process_status status_of(struct arena *arena, const struct process
         .rank = info->rank,
         .start_ns = info->start_ns,
         .end_ns = info->end_ns,
+        .run_cpus = info->run_cpus,
+        .other_cpus = info->other_cpus,
         .sides = side_list_parse(info->side_files),
         .state = text_equal(info->state, RESULT_STATE_FINAL)        ? STATE_FINAL
                  : text_equal(info->state, RESULT_STATE_CHECKPOINT) ? STATE_CHECKPOINT

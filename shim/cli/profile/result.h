@@ -22,6 +22,8 @@ struct process_status {
     long rank;
     int64_t start_ns;
     int64_t end_ns;
+    double run_cpus; /* as in process_info */
+    double other_cpus;
     enum process_state state;
     unsigned sides;                   /* a bit for each enum side_kind that it has */
     const struct process_status *top; /* its furthest ancestor that has a result, or itself */

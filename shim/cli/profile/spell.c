@@ -76,7 +76,7 @@ const char *spell_number(struct arena *arena, const struct measure *measure, amo
 {
     if (measure->nanoseconds)
         return spell_time(arena, number);
-    bool has_fraction = measure->is_value && number != truncl(number);
+    bool has_fraction = (measure->is_value || measure->of_socket) && number != truncl(number);
     if ((measure->kind != KIND_METRIC && !has_fraction) || isnan(number) || fabsl(number) >= 1000)
         return spell_count(arena, number);
     if (number != 0 && fabsl(number) < 0.01L)

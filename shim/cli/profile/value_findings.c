@@ -21,6 +21,7 @@ struct survey {
     size_t scaled;
     size_t partial;
     size_t never_ran;
+    size_t too_short; /* for a socket event */
     size_t undefined; /* a metric whose inputs are all there */
     size_t nonzero;
     size_t negative;
@@ -48,6 +49,7 @@ static void survey_node(const struct profile *profile, const struct node *node, 
     struct value value = node_value(profile, node, (struct column_ref){.measure = index});
     double number = (double)value.number;
     survey->partial += value.partial;
+    survey->too_short += isnan(number) && measure->of_socket && node->notes & NOTE_BIT(NOTE_SHORT);
     survey->never_ran += node_detail(node, index)->never_ran;
     if (isnan(number)) {
         survey->absent++;
@@ -147,10 +149,12 @@ static void explain_event(struct remarks *remarks, const struct measure *event,
         remark(remarks, FINDING_REMARK, event,
                "never given a counter in some regions, which were too short for the events to "
                "take turns; 'regionstat run --exact' counts them all");
-    else if (!event->reason && survey->absent > 0)
+    else if (!event->reason && survey->absent > survey->too_short)
         remark(remarks, FINDING_REMARK, event,
-               survey->present == 0 ? "not counted, and no .ini says why"
-                                    : "empty (-) where no thread counted it");
+               survey->present == 0 && !event->of_socket ? "not counted, and no .ini says why"
+                                                         : "empty (-) where no thread counted it");
+    if (event->unit && survey->present > 0)
+        remark(remarks, FINDING_REMARK, event, arena_printf(arena, "in %s", event->unit));
     if (survey->partial > 0)
         remark(remarks, FINDING_WARNING, event,
                "partial (>) where some of the threads or processes lack the count, and the sum "
@@ -265,12 +269,17 @@ void findings_about_values(const struct profile *profile, struct findings *findi
             remark(&remarks, FINDING_REMARK, measure,
                    "taken over summed time, so it is that of a mean thread; with elapsed_ns in "
                    "place of time_ns, a formula gives the rate of all threads together");
-        if (survey.scaled > 0)
+        if (survey.scaled > 0 && measure_rests_on_socket(profile, i)) {
+            remark(&remarks, FINDING_REMARK, measure,
+                   "scaled (~), as events took turns on the counters");
+        } else if (survey.scaled > 0) {
             remark(&scaled, FINDING_REMARK, measure, "");
-        lowest_coverage = MIN(lowest_coverage, survey.lowest_coverage);
+            lowest_coverage = MIN(lowest_coverage, survey.lowest_coverage);
+        }
         if (measure->caveat && survey.present > 0)
             remark(&remarks, FINDING_REMARK, measure, measure->caveat);
     }
+    findings_about_sockets(profile, findings);
     find_unmarked_work(profile, findings);
     if (profile->unseen_cpu_ns > 0)
         findings_add(

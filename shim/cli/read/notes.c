@@ -36,6 +36,13 @@ const char *const note_meanings[NOTE_COUNT] = {
         "in one thread may lie further apart; 'regionstat run --threads all' keeps each",
     [NOTE_UNSEEN] = "includes threads that were started behind regionstat's back, as by a raw "
                     "clone; they have no time, and no counts but the kernel's own",
+    [NOTE_SHARED] = "its socket events are a share, by CPU time, of what the whole socket counted",
+    [NOTE_BLENDED] = "its calls are shorter than the time between two readings of the socket "
+                     "events, so its rates are also those of the regions around it",
+    [NOTE_SHORT] = "it took under 20 ms in a process, which is too short for socket events; "
+                   "its share is in the region around it",
+    [NOTE_UNSHARED] = "its socket events are empty, as the recorder was gone or could not open "
+                      "them, or as it overlaps another region",
     [NOTE_UNMATCHED] = "a pass of --exact never reached it in some thread, which "
                        "therefore lacks that pass's counts",
     [NOTE_DIFFERS] = "the passes of --exact did different work here, so take care in "

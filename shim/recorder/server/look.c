@@ -57,6 +57,7 @@ static bool turn_to_thread(struct look *look, const struct result_row *cells)
         return false;
     memcpy(thread->name, wanted.name, sizeof(thread->name));
     thread->start_ns = cells->cells[COLUMN_THREAD_START_NS].number;
+    thread->cpu_plus_one = cells->cpu_plus_one ? cells->cpu_plus_one : thread->cpu_plus_one;
     thread->seen_in = look->number;
     look->place = &thread->rows;
     look->last = NULL;
@@ -135,6 +136,8 @@ static void begin(struct row_tap *tap, const struct result_info *info)
     if (look->number++ == 0)
         look->value_count = value_count;
     look->thread = NULL;
+    if (look->begun && !look->has_failed)
+        look->begun(look, info);
 }
 
 /* Threads that do the same work have their rows in the same order, so it starts at `from`. */

@@ -35,6 +35,7 @@ struct look_thread {
     int64_t tid;
     int64_t start_ns;
     char name[THREAD_NAME_SIZE];
+    uint32_t cpu_plus_one; /* where it was last seen to run, or 0 */
     bool is_fold;
     bool is_unseen;
     uint64_t seen_in; /* the number of the last look that found it */
@@ -46,6 +47,8 @@ struct look {
     struct row_tap tap;
     /* The owner sets these. Each function may be NULL. */
     size_t own_size;
+    /* Before the first row, and the last time at which `own_size` may be set. */
+    void (*begun)(struct look *look, const struct result_info *info);
     /* Sees each row as it is taken, before `now` is set, and may change what is written. */
     void (*amend)(struct look *look, struct look_row *row, struct result_row *cells);
     /* A row goes, as its thread was folded. `heir` is the row that now includes it, or NULL. */

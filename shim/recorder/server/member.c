@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/system_call.h"
+#include "recorder/server/sockets/sharing.h"
 #include "results/format.h"
 
 /* A result is sent to the disk once the run is long enough for a crash of the host to matter. */
@@ -125,6 +126,7 @@ static struct result_writing writing_for(const struct member *member)
 
 void member_write(struct member *member)
 {
+    sharing_settle(member);
     if (member->entry.file) {
         member->entry.is_outdated = true;
         member->is_due = false;

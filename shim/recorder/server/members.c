@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "recorder/server/sockets/sharing.h"
 
 /*
  * A process that is younger than a quarter of the interval waits for the next checkpoint, so at
@@ -121,6 +122,7 @@ void members_add(pid_t pid, uint64_t store_id, int store_fd, int pidfd)
     held_threads_init(&member->threads, &member->store, &member->ids);
     member->samples = sampled_process_create(&member->store, &member->ids);
     member->sides[SIDE_SAMPLES] = sampled_process_side(member->samples);
+    sharing_add(member);
     members = member;
     member_count++;
 }
@@ -164,6 +166,7 @@ void members_checkpoint_all(bool asked)
         member->ending = (struct ending){ENDING_NONE, 0};
         member->is_due = true;
     }
+    sharing_end_slice();
     poll_due_ns = 0;
     must_rewrite = has_work = true;
 }
@@ -175,6 +178,7 @@ static void remove_member(struct member **link)
     member_count--;
     host_file_forget(&member->entry);
     sampled_process_destroy(member->samples);
+    sharing_remove(member);
     held_threads_release(&member->threads);
     store_view_close(&member->store);
     free(member);
@@ -260,7 +264,8 @@ int64_t members_tend(void)
     bool polls = recorder.now_ns >= poll_due_ns;
     if (polls)
         poll_due_ns = recorder.now_ns + POLL_INTERVAL_NS;
-    int64_t due_ns = members ? checkpoint_due_ns : INT64_MAX;
+    int64_t due_ns = sharing_tend();
+    due_ns = members ? MIN(due_ns, checkpoint_due_ns) : due_ns;
     for (struct member *member = members; member; member = member->next) {
         if (member->ids.pidfd < 0 && !member->died_at) {
             due_ns = MIN(due_ns, poll_due_ns);

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "recorder/server/members.h"
+#include "recorder/server/sockets/sharing.h"
 
 /* A stranger is another user's process that has not shown a secret yet. */
 #define STRANGERS_TIME_NS NS_PER_SECOND
@@ -24,7 +25,7 @@ struct peer {
 
 struct received {
     struct message message;
-    pid_t pid;
+    struct ucred sender;
     int fds[MESSAGE_MOST_FDS];
     size_t fd_count;
 };
@@ -61,17 +62,22 @@ static ssize_t receive(int fd, struct received *received)
                            .msg_control = &control,
                            .msg_controllen = sizeof(control)};
     ssize_t length = recvmsg(fd, &whole, MSG_DONTWAIT);
-    received->pid = 0;
+    received->sender = (struct ucred){.uid = (uid_t)-1};
     received->fd_count = 0;
     for (struct cmsghdr *part = length < 0 ? NULL : CMSG_FIRSTHDR(&whole); part;
          part = CMSG_NXTHDR(&whole, part)) {
         if (part->cmsg_type == SCM_CREDENTIALS)
-            memcpy(&received->pid, CMSG_DATA(part) + offsetof(struct ucred, pid), sizeof(pid_t));
+            memcpy(&received->sender, CMSG_DATA(part), sizeof(received->sender));
         size_t bytes = part->cmsg_type == SCM_RIGHTS ? part->cmsg_len - CMSG_LEN(0) : 0;
         for (size_t at = 0; at < bytes && received->fd_count < MESSAGE_MOST_FDS; at += sizeof(int))
             memcpy(&received->fds[received->fd_count++], CMSG_DATA(part) + at, sizeof(int));
     }
     return length;
+}
+
+static bool is_our_user_or_root(uid_t uid)
+{
+    return uid == geteuid() || uid == 0;
 }
 
 static bool admit(struct peer *peer, uint64_t secret)
@@ -97,10 +103,10 @@ static void obey(struct peer *peer, struct received *received)
     }
     if (message->kind == MESSAGE_JOIN && received->fd_count > 0) {
         int pidfd = received->fd_count > 1 ? received->fds[--received->fd_count] : -1;
-        members_add(received->pid, message->store_id, received->fds[0], pidfd);
+        members_add(received->sender.pid, message->store_id, received->fds[0], pidfd);
         return;
     }
-    struct member *member = members_find(received->pid, message->store_id);
+    struct member *member = members_find(received->sender.pid, message->store_id);
     if (!member)
         return;
     if (message->kind == MESSAGE_COUNTERS) {
@@ -111,6 +117,10 @@ static void obey(struct peer *peer, struct received *received)
             received->fd_count = 0;
     } else if (message->kind == MESSAGE_RESUME) {
         members_resume(member);
+    } else if (message->kind == MESSAGE_COUNT_SOCKETS) {
+        /* One that has become another user must not have us open what it could not. */
+        member_reply(member, message->request,
+                     sharing_start(member, is_our_user_or_root(received->sender.uid)), 0);
     } else if (message->kind == MESSAGE_FINISH) {
         members_finish(member, message->request);
     } else {
@@ -157,7 +167,7 @@ void peers_accept(void)
         struct ucred who;
         bool is_trusted =
             getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &who, &(socklen_t){sizeof(who)}) == 0 &&
-            (who.uid == geteuid() || who.uid == 0);
+            is_our_user_or_root(who.uid);
         struct peer *peer = has_room(is_trusted) ? malloc(sizeof(*peer)) : NULL;
         if (!peer || !recorder_watch(fd, &peer->watched)) {
             close(fd);

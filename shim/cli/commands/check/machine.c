@@ -1,6 +1,7 @@
 #include "cli/commands/check/machine.h"
 
 #include "base/clock.h"
+#include "cli/commands/explain_status.h"
 #include "counters/probe.h"
 #include "events/core_pmus.h"
 #include "events/derived.h"
@@ -122,6 +123,17 @@ static void print_sets(struct catalog *catalog, const struct terminal *terminal)
         check_print_fact(arena, terminal, "events", limitation);
 }
 
+static void print_socket_event(struct catalog *catalog, const struct terminal *terminal,
+                               const char *label, const char *name)
+{
+    struct named_event event = catalog_resolve(catalog, name);
+    const char *refusal = status_of_name(catalog, name).refusal;
+    check_print_fact(catalog->arena, terminal, label,
+                     refusal           ? arena_printf(catalog->arena, "not counted: %s", refusal)
+                     : event.of_socket ? "counted for each socket"
+                                       : event.caveat);
+}
+
 void machine_print_other(struct catalog *catalog, const struct terminal *terminal)
 {
     struct arena *arena = catalog->arena;
@@ -150,6 +162,8 @@ void machine_print(struct catalog *catalog, const struct terminal *terminal)
     print_sets(catalog, terminal);
     check_print_fact(arena, terminal, "perf_event_open", permissions(arena));
     print_counters(catalog, terminal);
+    print_socket_event(catalog, terminal, "energy", "package_joules");
+    print_socket_event(catalog, terminal, "memory traffic", "dram_bytes");
     check_print_fact(arena, terminal, "clock",
                      clock_uses_cpu_ticks
                          ? "the CPU's own"

@@ -51,6 +51,7 @@ static bool print_events(const struct listing *listing, const struct schedule *s
 {
     const struct plan *plan = listing->plan;
     const char *software = NULL;
+    const char *of_socket = NULL;
     bool all_count = true;
     terminal_paragraph(listing->terminal, STYLE_BOLD, "\n", "this config");
     for (size_t i = 0; i < plan->event_count; i++) {
@@ -59,12 +60,16 @@ static bool print_events(const struct listing *listing, const struct schedule *s
         if (refusal)
             fact(listing, event->optional ? "left out" : "left empty",
                  arena_printf(listing->arena, "%s: %s", event->name, refusal));
+        else if (event->of_socket)
+            of_socket = with_item(listing->arena, of_socket, event->name);
         else if (!event->hardware)
             software = with_item(listing->arena, software, event->name);
         all_count &= !refusal || event->optional;
     }
     if (software)
         fact(listing, "software", software);
+    if (of_socket)
+        fact(listing, "shared from socket", of_socket);
     print_twins(listing);
     return all_count;
 }
