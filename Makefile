@@ -51,7 +51,7 @@ $(CORE): $(CORE_OBJECTS)
 $(BUILD)/libregionstat.so: $(SHIM_OBJECTS) $(CORE) shim/preload/exports.map
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(SHIM_OBJECTS) $(CORE) $(INIH) $(DEMANGLER) $(LIBC_PARTS) \
 		-Wl,--version-script=shim/preload/exports.map,--gc-sections,-z,now,-z,defs,-z,nodelete \
-		-Wl,--entry=recorder_main,-fini=none
+		-Wl,--entry=program_main,-fini=none
 
 # It exports one name, regionstat_command, by which the shim knows never to measure it.
 $(BUILD)/regionstat: $(CLI_OBJECTS) $(CORE)

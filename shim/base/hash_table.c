@@ -52,6 +52,15 @@ void hash_table_add(struct hash_table *table, struct arena *arena, struct hash_l
     table->count++;
 }
 
+void hash_table_remove(struct hash_table *table, const struct hash_link *link)
+{
+    struct hash_link **at = table->mask ? hash_table_bucket(table, link->hash) : &table->chain;
+    while (*at != link)
+        at = &(*at)->next;
+    *at = link->next;
+    table->count--;
+}
+
 bool hash_table_add_once(struct hash_table *table, struct arena *arena, uint64_t hash)
 {
     if (hash_table_has(table, hash))

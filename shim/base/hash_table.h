@@ -42,6 +42,7 @@ static inline struct hash_link *hash_table_chain(const struct hash_table *table,
 /* Cannot fail: without memory, the chains only get longer. */
 void hash_table_add(struct hash_table *table, struct arena *arena, struct hash_link *link,
                     uint64_t hash);
+void hash_table_remove(struct hash_table *table, const struct hash_link *link);
 
 /* For a table that is a set of hashes. The first returns whether the hash is new. */
 bool hash_table_add_once(struct hash_table *table, struct arena *arena, uint64_t hash);

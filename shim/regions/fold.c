@@ -31,6 +31,7 @@ static void add_self_counts(struct tree *tree, struct region *sum, const struct 
 static void add_calls(struct tree *tree, struct region *sum, const struct region *part)
 {
     ADD(sum, part, ticks);
+    ADD(sum, part, waited_ticks);
     ADD(sum, part, entries);
     ADD(sum, part, reentries);
     STORE(sum->folded_threads, sum->folded_threads + 1);

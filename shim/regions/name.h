@@ -8,12 +8,21 @@
 
 enum { MAX_REGION_NAME = 16384, SMALLEST_PAGE = 4096 };
 
+/* What OpenMP's teams have made of a name, in one thread. */
+enum team_role {
+    NAME_IS_CONSTRUCT = 1,
+    NAME_IS_OUTLIVED = 2, /* a construct, by a marker that began in it */
+    NAME_SPANS = 4,       /* such a marker */
+    NAME_IS_BORROWED = 8, /* open in a worker, for the thread that started the team */
+};
+
 struct name {
     struct hash_link link;
     struct region *region; /* the one last entered under this name; if any is open, it is this */
     uint64_t last_mask;    /* the bytes of the last word up to and with the NUL */
     uint16_t last_word;
     uint8_t is_function; /* entered through a trampoline, which costs more than a marker */
+    uint8_t team_roles;
     int32_t last_offset; /* from a later offset in a page, its words would cross into the next */
     uint64_t words[];
 };

@@ -36,6 +36,10 @@ struct region {
     uint64_t rowless_calls; /* of patched functions */
     int64_t reading_ticks;  /* what they spent in system calls */
 
+    /* An OpenMP worker's sleep at the end of teams, which other members add. It is not in `ticks`.
+     */
+    int64_t waited_ticks;
+
     uint64_t folded_threads; /* that had this path, where threads are summed; otherwise 0 */
 
     uint64_t slots[]; /* the counts charged while this was the innermost region */
@@ -49,4 +53,16 @@ static inline bool region_is_open(const struct region *region)
 static inline void region_note(struct region *region, enum note note)
 {
     STORE(region->notes, (uint8_t)(region->notes | NOTE_BIT(note)));
+}
+
+static inline bool region_has_role(const struct region *region, enum team_role role)
+{
+    return region->name && region->name->team_roles & role;
+}
+
+/* Its last begin only goes on with a call that another row, or another thread, has counted. */
+static inline void region_take_back_call(struct region *region)
+{
+    region_note(region, NOTE_TEAM);
+    STORE(region->reentries, region->reentries - 1);
 }

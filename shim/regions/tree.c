@@ -2,6 +2,7 @@
 
 #include "regions/crossing.h"
 #include "regions/mistake.h"
+#include "regions/spanning.h"
 
 enum { FIRST_SHADOWS = 8 };
 
@@ -133,6 +134,10 @@ static void add_shadow(struct tree *tree, uint64_t name_hash)
 void tree_begin(struct tree *tree, const struct tree_step *step, int64_t now)
 {
     struct region *region = step->region;
+    if (unlikely(spanning_is_expected(tree, step->name))) {
+        tree_leave(tree, now);
+        region = tree_find_child(tree, step->name);
+    }
     if (!region && name_is_open(step->name))
         STORE(step->name->region->reentries, step->name->region->reentries + 1);
     else if (!region)
@@ -215,8 +220,18 @@ void tree_end(struct tree *tree, const char *text, int64_t now)
             tree->did_setup |= mistake_report_stray(&key);
         return;
     }
+    if (!begin.shadow && begin.region != tree->current &&
+        region_has_role(begin.region, NAME_IS_CONSTRUCT) &&
+        spanning_end_construct(tree, begin.region, now))
+        return;
+    const struct region *construct =
+        spanning_ends_in_construct(tree, begin.region) ? tree->current : NULL;
+    while (construct && tree->current != begin.region)
+        tree_leave(tree, now);
     end_inner_regions(tree, begin.region, key.text, now);
     end_begin(tree, begin.shadow, now);
+    if (construct)
+        spanning_resume(tree, begin.region, construct, now);
 }
 
 void tree_finish(struct tree *tree, int64_t now)

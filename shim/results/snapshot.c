@@ -63,7 +63,8 @@ static void take_times(const struct copying *copying, struct row *row, const str
         longest = MAX(longest, so_far);
         row->notes |= NOTE_BIT(NOTE_OPEN);
     }
-    row->total.time_ns = to_ns(copying->snapshot, (double)ticks);
+    row->waited_ns = to_ns(copying->snapshot, (double)region->waited_ticks);
+    row->total.time_ns = to_ns(copying->snapshot, (double)ticks) + row->waited_ns;
     row->min_ns = to_ns(copying->snapshot, (double)MIN(region->min_ticks, longest));
     row->max_ns = to_ns(copying->snapshot, (double)longest);
 }
@@ -199,7 +200,10 @@ static void total_row(const struct snapshot *snapshot, struct row *row,
     row->total.time_ns = MAX(row->total.time_ns, children_ns);
     row->self.time_ns = row->total.time_ns - children_ns;
     uint64_t *self = row->self.slots;
-    self[SLOT_OFF_CPU_NS] = MIN(self[SLOT_OFF_CPU_NS], (uint64_t)row->self.time_ns);
+    /* A worker's markers gave its sleep at the end of a team to the row that it had gone back to.
+     */
+    int64_t off_cpu_ns = (int64_t)self[SLOT_OFF_CPU_NS] + row->waited_ns;
+    self[SLOT_OFF_CPU_NS] = (uint64_t)MIN(MAX(off_cpu_ns, 0), row->self.time_ns);
     if (costs && layout->compensates)
         compensate(layout, row, costs);
     add_amounts(snapshot, &row->total, &row->self);
@@ -214,6 +218,7 @@ static void add_to_parent(const struct snapshot *snapshot, struct row *row)
     row->next_sibling = parent->first_child;
     parent->first_child = row;
     parent->self.time_ns += row->total.time_ns;
+    parent->self.slots[SLOT_OFF_CPU_NS] -= (uint64_t)row->waited_ns;
     parent->overhead_ns += row->overhead_ns;
     double pairs = row->markers.own_pairs;
     if (row->name->is_function) {

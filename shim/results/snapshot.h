@@ -38,6 +38,7 @@ struct row {
     int64_t min_ns;
     int64_t max_ns;
     int64_t overhead_ns;
+    int64_t waited_ns; /* of its time: see struct region */
     note_set notes;
     uint32_t depth;
     struct marker_uses markers;

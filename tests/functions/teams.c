@@ -1,4 +1,4 @@
-/* teams CASE: OpenMP constructs with known work, in teams of four. */
+/* teams CASE...: OpenMP constructs with known work. Each case runs three times. */
 #include <omp.h>
 #include <regionstat.h>
 #include <stdio.h>
@@ -13,9 +13,23 @@ APART static void step(void)
 {
 #pragma omp parallel num_threads(4)
     touch(100L * (omp_get_thread_num() + 1));
-#pragma omp parallel num_threads(4)
-    if (omp_get_thread_num() == 3)
-        usleep(50000);
+}
+
+/* The worker waits for 100 ms, and then has no team for as long again. */
+APART static void waits(void)
+{
+    int has_begun = 0;
+    REGION_BEGIN("team");
+#pragma omp parallel num_threads(2)
+    if (omp_get_thread_num() == 1) {
+        __atomic_store_n(&has_begun, 1, __ATOMIC_RELEASE);
+    } else {
+        while (!__atomic_load_n(&has_begun, __ATOMIC_ACQUIRE))
+            usleep(100);
+        usleep(100000);
+    }
+    REGION_END("team");
+    usleep(100000);
 }
 
 APART static void forms(void)
@@ -52,6 +66,82 @@ APART static void tasks(void)
 #pragma omp task
         touch(100);
     }
+#pragma omp parallel num_threads(4)
+#pragma omp single
+    for (int n = 0; n < 10; n++) {
+#pragma omp task if (n % 2)
+        touch(100);
+#pragma omp task untied
+        {
+#pragma omp task
+            touch(100);
+#pragma omp taskwait
+        }
+    }
+}
+
+APART static void unrolled(void)
+{
+    for (int round = 0; round < 4; round++) {
+#pragma omp parallel num_threads(2)
+        touch(10);
+    }
+}
+
+APART static void league(void)
+{
+#pragma omp teams num_teams(2) thread_limit(2)
+#pragma omp parallel num_threads(2)
+    touch(100);
+}
+
+APART static void alone(void)
+{
+    static volatile int threads = 1;
+    threads = threads % 3 + 1;
+#pragma omp parallel num_threads(threads) if (threads != 2)
+    touch(100);
+}
+
+static void begin_everywhere(const char *name)
+{
+#pragma omp parallel num_threads(4)
+    {
+        REGION_BEGIN(name);
+        touch(10);
+    }
+}
+
+/* As LIKWID's users mark their code. */
+APART static void spans(void)
+{
+    begin_everywhere("outer");
+    begin_everywhere("first");
+    for (int n = 0; n < 5; n++)
+        step();
+#pragma omp parallel num_threads(4)
+    {
+        touch(10);
+        REGION_END("first");
+        REGION_BEGIN("second");
+    }
+    step();
+#pragma omp parallel num_threads(4)
+    {
+        REGION_END("second");
+        REGION_END("outer");
+        touch(10);
+    }
+}
+
+APART static void spans_by_thread(void)
+{
+    static const char *const names[] = {"t0", "t1", "t2", "t3"};
+#pragma omp parallel num_threads(4)
+    REGION_BEGIN(names[omp_get_thread_num()]);
+    step();
+#pragma omp parallel num_threads(4)
+    REGION_END(names[omp_get_thread_num()]);
 }
 
 APART static void cancels(void)
@@ -69,18 +159,24 @@ APART static void cancels(void)
 
 int main(int argc, char *argv[])
 {
-    if (argc != 2)
-        return 2;
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } cases[] = {
+        {"step", step},       {"waits", waits},       {"forms", forms},
+        {"tasks", tasks},     {"unrolled", unrolled}, {"league", league},
+        {"alone", alone},     {"spans", spans},       {"spans_by_thread", spans_by_thread},
+        {"cancels", cancels},
+    };
     REGION_BEGIN("solve");
-    for (int round = 0; round < 3; round++) {
-        if (strcmp(argv[1], "step") == 0)
-            step();
-        else if (strcmp(argv[1], "forms") == 0)
-            forms();
-        else if (strcmp(argv[1], "tasks") == 0)
-            tasks();
-        else
-            cancels();
+    for (int word = 1; word < argc; word++) {
+        size_t i = 0;
+        while (strcmp(cases[i].name, argv[word]) != 0) {
+            if (++i == sizeof(cases) / sizeof(cases[0]))
+                return 2;
+        }
+        for (int round = 0; round < 3; round++)
+            cases[i].run();
     }
     REGION_END("solve");
     return 0;

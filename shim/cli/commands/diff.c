@@ -128,6 +128,13 @@ static int compare(struct diff *diff, const char *const paths[SIDES])
         return GATE_UNDECIDED;
 
     struct findings findings = findings_of_sides(&request->arena, profiles);
+    const struct moved_constructs *moves = &comparison->moves;
+    if (moves->count > 0)
+        findings_add(&request->arena, &findings, FINDING_REMARK,
+                     "%zu of the OpenMP constructs had another name in the old run, and %s matched "
+                     "by order: %s was %s.",
+                     moves->count, moves->count == 1 ? "is" : "are", moves->last[NEW],
+                     moves->last[OLD]);
     bool written = request_was_written(print(diff, comparison, &view, &findings));
     bool unread = request_say_findings(&findings, diff->as_csv ? FINDING_WARNING : FINDING_ERROR);
     enum gate_outcome worst = written && !unread ? GATE_PASSED : GATE_UNDECIDED;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/read/path.h"
+#include "results/csv_writer.h"
 
 enum { DEEPEST_PATH = 10000, FEWEST_SLOTS = 2 };
 
@@ -22,10 +23,10 @@ struct node *call_tree_find(const struct call_tree *tree, const char *path, size
     return tree->slots ? *find_slot(tree, path, length) : NULL;
 }
 
-static void double_slots(struct arena *arena, struct call_tree *tree)
+static void make_slots(struct arena *arena, struct call_tree *tree, size_t count)
 {
-    tree->slot_count = tree->slots ? 2 * tree->slot_count : FEWEST_SLOTS;
-    tree->slots = arena_alloc(arena, tree->slot_count * sizeof(struct node *));
+    tree->slot_count = count;
+    tree->slots = arena_alloc(arena, count * sizeof(struct node *));
     for (struct node *node = tree->root; node; node = node_next(node))
         *find_slot(tree, node->path, strlen(node->path)) = node;
 }
@@ -34,7 +35,7 @@ static struct node *add_node(struct arena *arena, struct call_tree *tree, struct
                              const char *path, size_t length)
 {
     if (3 * tree->node_count >= 2 * tree->slot_count || tree->node_count + 1 == tree->slot_count)
-        double_slots(arena, tree);
+        make_slots(arena, tree, tree->slots ? 2 * tree->slot_count : FEWEST_SLOTS);
     struct node *node = arena_alloc(arena, sizeof(*node) + length + 1);
     node->path = memcpy(node + 1, path, length);
     node->region = path_region(arena, node->path);
@@ -74,4 +75,21 @@ struct node *call_tree_node(struct arena *arena, struct call_tree *tree, const c
         }
     }
     return node;
+}
+
+void call_tree_rename(struct arena *arena, struct call_tree *tree,
+                      const char *(*rename)(const void *context, const char *region),
+                      const void *context)
+{
+    for (struct node *node = tree->root ? node_next(tree->root) : NULL; node;
+         node = node_next(node)) {
+        const char *above = node->parent->parent ? node->parent->path : "";
+        node->region = rename(context, node->region);
+        size_t size = strlen(above) + 2 * strlen(node->region) + 2;
+        struct text path = text_in(arena_alloc(arena, size), size);
+        text_add(&path, above);
+        path_add_name(&path, node->region);
+        node->path = text_string(&path);
+    }
+    make_slots(arena, tree, tree->slot_count);
 }

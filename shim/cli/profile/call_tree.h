@@ -29,3 +29,7 @@ struct node *call_tree_find(const struct call_tree *tree, const char *path, size
  */
 struct node *call_tree_node(struct arena *arena, struct call_tree *tree, const char *path,
                             size_t length);
+/* Gives each region the name that `rename` returns. Those of siblings must stay apart. */
+void call_tree_rename(struct arena *arena, struct call_tree *tree,
+                      const char *(*rename)(const void *context, const char *region),
+                      const void *context);

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "cli/profile/moved_constructs.h"
+
 const char *const side_names[SIDES] = {"old", "new"};
 
 static struct estimate estimate(const struct comparison *comparison, const struct pairing *pairing,
@@ -280,6 +282,8 @@ void comparison_build(struct comparison *comparison, const struct profile *old,
             pair_tree(united, side, comparison->sides[side]->trees[i]);
     }
     pair_renamed_program(united);
-    for (size_t i = 0; i < united->tree_count; i++)
+    for (size_t i = 0; i < united->tree_count; i++) {
+        moved_constructs_rename(united->arena, pairing_at(united, i), &comparison->moves);
         unite_paths(united->arena, pairing_at(united, i));
+    }
 }

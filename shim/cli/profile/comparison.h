@@ -14,12 +14,19 @@ struct pairing {
     size_t trial_counts[SIDES];
 };
 
+/* The OpenMP constructs that the old side has under other names. */
+struct moved_constructs {
+    size_t count;
+    const char *last[SIDES];
+};
+
 struct comparison {
     const struct profile *sides[SIDES];
     /* Every measure of either side, and each pairing's united tree, so that a view can be made. */
     struct profile united;
     size_t *measures[SIDES]; /* the side's index for each united measure, or NO_MEASURE */
     bool ranks_by_change;
+    struct moved_constructs moves;
 };
 
 struct estimate {

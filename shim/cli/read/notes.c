@@ -20,7 +20,7 @@ const char *const note_meanings[NOTE_COUNT] = {
                   "program closed them; or an MPI call's bytes, or an amount of REGION_ADD, "
                   "could not be known",
     [NOTE_INHERITED] = "open at fork; the child's row holds its own part alone",
-    [NOTE_TEAM] = "includes the OpenMP workers of teams that were started inside it",
+    [NOTE_TEAM] = "includes time of OpenMP threads that is no call of it",
     [NOTE_SUSPENDED] = "in a coroutine: it holds the stretches in which it ran, and a call counts "
                        "where it began",
     [NOTE_MISSED] = "some calls of this function may not have been seen; 'Not measured' says why",

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -33,6 +34,10 @@ struct dwarf_attribute {
     X(void *, dwarf_getsrc_die, (struct dwarf_die *, uint64_t)) \
     X(int, dwarf_getsrcfiles, (struct dwarf_die *, void **, size_t *)) \
     X(const char *, dwarf_filesrc, (void *, size_t, uint64_t *, uint64_t *)) \
+    X(int, dwarf_getsrclines, (struct dwarf_die *, void **, size_t *)) \
+    X(void *, dwarf_onesrcline, (void *, size_t)) \
+    X(int, dwarf_lineaddr, (void *, uint64_t *)) \
+    X(int, dwarf_lineendsequence, (void *, bool *)) \
     X(int, dwarf_lineno, (void *, int *)) \
     X(const char *, dwarf_linesrc, (void *, uint64_t *, uint64_t *))
 /* clang-format on */

@@ -60,16 +60,19 @@ struct source_lines {
     struct extents units;
 };
 
+/* Tools compress only the sections that get smaller. */
 static enum source_lines_kind kind_in(const struct elf_file *file)
 {
+    bool has_lines = false;
+    bool is_compressed = false;
     for (size_t i = 0; file->bytes && i < file->section_count; i++) {
-        const char *name = elf_file_section_name(file, &file->sections[i]);
-        if (strcmp(name, ".zdebug_line") == 0)
-            return LINES_COMPRESSED;
-        if (strcmp(name, ".debug_line") == 0 && file->sections[i].sh_type != SHT_NOBITS)
-            return file->sections[i].sh_flags & SHF_COMPRESSED ? LINES_COMPRESSED : LINES_PLAIN;
+        const Elf64_Shdr *section = &file->sections[i];
+        const char *name = elf_file_section_name(file, section);
+        has_lines |= section->sh_type != SHT_NOBITS &&
+                     (strcmp(name, ".debug_line") == 0 || strcmp(name, ".zdebug_line") == 0);
+        is_compressed |= section->sh_flags & SHF_COMPRESSED || strstr(name, ".zdebug_") == name;
     }
-    return LINES_NONE;
+    return !has_lines ? LINES_NONE : is_compressed ? LINES_COMPRESSED : LINES_PLAIN;
 }
 
 struct source_lines *source_lines_open(struct arena *arena, const struct binary *binary)
@@ -224,6 +227,30 @@ size_t source_lines_find(struct source_lines *lines, uint64_t address, struct so
     for (; scope && scope->inlined_in && count < most; scope = scope->inlined_in)
         places[count++] = place_of_call(libdw, unit, scope);
     return count;
+}
+
+struct source_place source_lines_find_entry(struct source_lines *lines, uint64_t address)
+{
+    if (!lines->was_loaded)
+        load(lines);
+    const struct libdw *libdw = lines->libdw;
+    struct unit *unit = last_owner_of(&lines->units, address);
+    void *rows;
+    size_t count;
+    if (!libdw || !unit || libdw->dwarf_getsrclines(&unit->die, &rows, &count) != 0)
+        return (struct source_place){0};
+    for (size_t i = 0; i < count; i++) {
+        void *row = libdw->dwarf_onesrcline(rows, i);
+        uint64_t start;
+        bool is_end;
+        int line;
+        if (libdw->dwarf_lineaddr(row, &start) == 0 && start == address &&
+            libdw->dwarf_lineendsequence(row, &is_end) == 0 && !is_end &&
+            libdw->dwarf_lineno(row, &line) == 0)
+            return (struct source_place){NULL, libdw->dwarf_linesrc(row, NULL, NULL),
+                                         (unsigned)line};
+    }
+    return (struct source_place){0};
 }
 
 void source_lines_close(struct source_lines *lines)

@@ -28,5 +28,8 @@ enum source_lines_kind source_lines_kind(const struct source_lines *lines);
  */
 size_t source_lines_find(struct source_lines *lines, uint64_t address, struct source_place places[],
                          size_t most);
+/* The first of the lines at a function's entry, with no function. Its line is 0 if there is none.
+ */
+struct source_place source_lines_find_entry(struct source_lines *lines, uint64_t address);
 /* Before the binary is closed. */
 void source_lines_close(struct source_lines *lines);

@@ -1,165 +1,214 @@
-/* Names that are the same in every process of a program, whichever constructs it runs first. */
-#include <errno.h>
-#include <stdlib.h>
+#include "functions/openmp/names.h"
 
-#include "functions/calls.h"
-#include "functions/inspect/machine.h"
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/spelling.h"
+#include "functions/inspect/naming.h"
 #include "functions/loaded.h"
-#include "functions/openmp/openmp.h"
-#include "functions/stubs.h"
-#include "runtime/pause.h"
+#include "functions/openmp/bodies.h"
+#include "functions/openmp/places.h"
 
 #define GCC_SUFFIX "._omp_fn."
 
-enum { BUCKETS = 512 };
+/* Addresses are those that the binary was linked at. */
+struct inquiry {
+    struct arena *arena;
+    struct binary binary;
+    uintptr_t bias;
+    struct bodies bodies;
+    uint64_t body;           /* or 0 */
+    uint64_t call;           /* within the runtime's call, if this binary made it; or 0 */
+    const Elf64_Sym *caller; /* or NULL */
+};
 
-static struct construct *buckets[BUCKETS];
-static struct arena memory;
-
-static const char *source_name(struct arena *arena, const char *symbol, size_t length)
+static const struct naming *naming_of(struct arena *arena, const char *symbol)
 {
     struct naming *naming = arena_alloc(arena, sizeof(*naming));
-    naming_fill(naming, arena_strndup(arena, symbol, length));
-    /* A team within a team. */
-    if (naming->role == ROLE_OUTLINED && thread_self->tree.current &&
-        thread_self->tree.current->name)
-        return name_text(thread_self->tree.current->name);
-    return naming->name;
+    naming_fill(naming, symbol);
+    return naming;
+}
+
+static const struct naming *naming_of_symbol(const struct inquiry *inquiry, const Elf64_Sym *symbol)
+{
+    return naming_of(inquiry->arena, symbol_name(binary_symbols(&inquiry->binary), symbol));
+}
+
+/* The function around a local name has its parameters there, and nowhere else. */
+static const char *without_parameters(struct arena *arena, const char *function, const char *end)
+{
+    const char *at = memrchr(function, ')', (size_t)(end - function));
+    if (!at || memchr(at, ':', (size_t)(end - at)) || memchr(at, '>', (size_t)(end - at)))
+        return arena_strndup(arena, function, (size_t)(end - function));
+    for (size_t depth = 1; depth > 0 && at > function; depth -= *at == '(')
+        depth += *--at == ')';
+    return arena_strndup(arena, function, (size_t)(at - function));
+}
+
+/* Compilers number lambdas in their own ways, so a lambda goes by the function around it. */
+static const char *without_lambda(struct arena *arena, const char *function)
+{
+    size_t depth = 0;
+    for (const char *at = function; *at; at++) {
+        if (depth == 0 && (word_after(at, "::{lambda") || word_after(at, "::$_") ||
+                           word_after(at, "::(anonymous class)")))
+            return without_parameters(arena, function, at);
+        depth += *at == '<';
+        depth -= *at == '>' && depth > 0;
+    }
+    return function;
+}
+
+static struct construct_name by_line(struct arena *arena, const char *function,
+                                     struct source_place place)
+{
+    function = without_lambda(arena, function);
+    return (struct construct_name){
+        function, arena_printf(arena, "%s.omp@%s:%u", function, place.file, place.line)};
+}
+
+static struct construct_name by_number(struct arena *arena, const char *function, size_t number)
+{
+    return (struct construct_name){function, arena_printf(arena, "%s.omp%zu", function, number)};
+}
+
+/* One look at the debug information serves the constructs nearby too. */
+static struct source_place place_of_gcc_body(const struct inquiry *inquiry)
+{
+    const struct bodies *bodies = &inquiry->bodies;
+    size_t index = 0;
+    while (index < bodies->count && bodies->symbols[index]->st_value < inquiry->body)
+        index++;
+    size_t first = index - index % (MOST_PLACES - 1);
+    size_t count = 1 + MIN(bodies->count - first, MOST_PLACES - 1);
+    uint64_t *addresses = arena_alloc(inquiry->arena, count * sizeof(*addresses));
+    addresses[0] = inquiry->body;
+    for (size_t i = 1; i < count; i++)
+        addresses[i] = bodies->symbols[first + i - 1]->st_value;
+    return places_find(inquiry->arena, &(struct place_query){&inquiry->binary, inquiry->bias,
+                                                             addresses, count, true});
+}
+
+/* GCC names a body after its function, and gives its entry the line of the directive. */
+static struct construct_name name_gcc_body(const struct inquiry *inquiry, const char *symbol,
+                                           const char *suffix)
+{
+    struct arena *arena = inquiry->arena;
+    const char *function =
+        naming_of(arena, arena_strndup(arena, symbol, (size_t)(suffix - symbol)))->name;
+    struct source_place place = place_of_gcc_body(inquiry);
+    return place.line ? by_line(arena, function, place)
+                      : by_number(arena, function, strtoul(suffix + strlen(GCC_SUFFIX), NULL, 10));
+}
+
+/* The line is 0 if Clang had no -g. */
+static struct source_place parse_source(struct arena *arena, const char *source)
+{
+    enum { FILE_FIELD = 1, FUNCTION_FIELD, LINE_FIELD, FIELDS = 7 };
+    char *fields[FIELDS];
+    char *text = arena_strndup(arena, source ? source : "", source ? strnlen(source, 1 << 16) : 0);
+    /* From the end, as the file's name may hold anything. */
+    for (size_t i = FIELDS - 1; i > FILE_FIELD; i--) {
+        char *separator = strrchr(text, ';');
+        if (!separator)
+            return (struct source_place){0};
+        *separator = '\0';
+        fields[i] = separator + 1;
+    }
+    return (struct source_place){fields[FUNCTION_FIELD], basename(text + (*text == ';')),
+                                 (unsigned)strtoul(fields[LINE_FIELD], NULL, 10)};
+}
+
+static struct source_place place_of_call(const struct inquiry *inquiry, const Elf64_Sym *owner)
+{
+    struct body_uses uses = bodies_used_by(&inquiry->bodies, owner);
+    uint64_t *addresses = arena_alloc(inquiry->arena, (1 + uses.count) * sizeof(*addresses));
+    addresses[0] = inquiry->call;
+    for (size_t i = 0; i < uses.count; i++) {
+        addresses[1 + i] = uses.items[i].handed_on_at;
+        if (uses.items[i].body == inquiry->body && owner != inquiry->caller)
+            addresses[0] = uses.items[i].handed_on_at;
+    }
+    return places_find(inquiry->arena, &(struct place_query){&inquiry->binary, inquiry->bias,
+                                                             addresses, 1 + uses.count, false});
 }
 
 /*
- * Decodes from `start` to `end`. Gives the target of the last call, or of the last jump out of
- * the function, and returns how many calls and jumps to there came before it.
+ * Clang tells the runtime a function's name, but without the template arguments that GCC's symbols
+ * have. The code that starts the team has them: in its symbol or, if it was inlined, in its lines.
  */
-static size_t count_earlier(const struct binary *binary, uint64_t start, uint64_t end,
-                            enum flow flow, uint64_t *target)
+static const char *find_clang_function(const struct inquiry *inquiry, struct source_place told,
+                                       const char *outer)
 {
-    size_t count = 0;
-    uint64_t last = start;
-    for (int pass = 0; pass < 2; pass++) {
-        struct instruction instruction;
-        for (uint64_t at = start; at < (pass ? last : end); at += instruction.length) {
-            size_t available;
-            const uint8_t *code = binary_bytes(binary, at, PF_X, &available);
-            if (!code || !machine_decode(code, available, at, &instruction))
-                break;
-            bool leaves = instruction.flow == FLOW_CALL || instruction.flow == FLOW_JUMP;
-            if (pass == 1) {
-                count += leaves && instruction.target == *target;
-            } else if (instruction.flow == flow &&
-                       (flow == FLOW_CALL || instruction.target - start >= end - start)) {
-                last = at;
-                *target = instruction.target;
-            }
-        }
-    }
-    return count;
+    if (word_ends_with(told.file, ".c"))
+        return told.function;
+    const Elf64_Sym *owner =
+        inquiry->body ? body_find_owner(&inquiry->bodies, inquiry->body, inquiry->caller).function
+                      : inquiry->caller;
+    if (!owner)
+        return told.function;
+    const struct naming *naming = naming_of_symbol(inquiry, owner);
+    if (strcmp(naming->bare, told.function) == 0)
+        return naming->name;
+    struct source_place place = place_of_call(inquiry, owner);
+    if (place.line != told.line || !place.function)
+        return told.function;
+    if (!is_outlined(place.function))
+        return naming_of(inquiry->arena, place.function)->name;
+    return outer ? outer : told.function;
 }
 
-/* By the function that starts the team, and the place among its calls of the runtime. */
-static const char *name_by_caller(struct arena *arena, const struct binary *binary, uint64_t caller)
+static struct construct_name name_in_binary(struct inquiry *inquiry, struct source_place told,
+                                            const char *outer)
 {
-    const char *symbol;
-    const Elf64_Sym *function = binary_function_at(binary, caller - 1, &symbol);
-    if (!function)
-        return NULL;
-    uint64_t target = 0;
-    size_t index = count_earlier(binary, function->st_value, caller, FLOW_CALL, &target);
-    const char *callee_symbol;
-    const Elf64_Sym *callee = binary_function_at(binary, target, &callee_symbol);
-    if (callee && !openmp_find_hook(callee_symbol)) { /* that one jumped to the runtime */
-        symbol = callee_symbol;
-        index = count_earlier(binary, callee->st_value, callee->st_value + callee->st_size,
-                              FLOW_JUMP, &target);
-    }
-    const char *name = source_name(arena, symbol, strlen(symbol));
-    return *name == '.' ? NULL : arena_printf(arena, "%s.omp%zu", name, index);
+    const char *symbol = "";
+    inquiry->bodies = bodies_of(inquiry->arena, &inquiry->binary, inquiry->bias);
+    if (inquiry->body)
+        binary_function_at(&inquiry->binary, inquiry->body, &symbol);
+    const char *suffix = strstr(symbol, GCC_SUFFIX);
+    if (suffix)
+        return name_gcc_body(inquiry, symbol, suffix);
+    if (inquiry->call)
+        inquiry->caller = binary_function_at(&inquiry->binary, inquiry->call, &symbol);
+    if (told.line)
+        return by_line(inquiry->arena, find_clang_function(inquiry, told, outer), told);
+    if (!inquiry->body)
+        inquiry->body = body_called_after(&inquiry->bodies, inquiry->call + 1);
+    struct body_owner owner = {0};
+    if (inquiry->body)
+        owner = body_find_owner(&inquiry->bodies, inquiry->body, inquiry->caller);
+    return owner.function ? by_number(inquiry->arena,
+                                      naming_of_symbol(inquiry, owner.function)->name, owner.place)
+                          : (struct construct_name){0};
 }
 
-static const char *find_name(struct arena *arena, uintptr_t body, uintptr_t caller)
+struct construct_name name_construct(struct arena *arena, struct construct_origin origin,
+                                     const char *outer)
 {
-    struct dl_phdr_info *objects;
-    size_t count = loaded_list(arena, &objects);
-    const struct dl_phdr_info *object = objects;
-    while (object < objects + count && !loaded_contains(object, body))
+    struct source_place told = parse_source(arena, origin.source);
+    uintptr_t body = (uintptr_t)origin.body;
+    struct dl_phdr_info *object;
+    size_t count = loaded_list(arena, &object);
+    for (; count > 0 && !loaded_contains(object, body ? body : origin.caller); count--)
         object++;
-    if (object == objects + count)
-        return "(parallel)";
-    struct binary binary;
-    const char *name = NULL;
-    if (!loaded_open(arena, object, &binary)) {
-        const char *symbol = "";
-        binary_function_at(&binary, body - object->dlpi_addr, &symbol);
-        const char *suffix = strstr(symbol, GCC_SUFFIX);
-        if (suffix)
-            name = arena_printf(arena, "%s.omp%lu",
-                                source_name(arena, symbol, (size_t)(suffix - symbol)),
-                                strtoul(suffix + strlen(GCC_SUFFIX), NULL, 10));
-        else if (loaded_contains(object, caller))
-            name = name_by_caller(arena, &binary, caller - object->dlpi_addr);
-        binary_close(&binary);
+    if (count == 0)
+        return (struct construct_name){.name = body ? UNKNOWN_CONSTRUCT : NULL};
+
+    struct inquiry inquiry = {
+        .arena = arena,
+        .bias = object->dlpi_addr,
+        .body = body ? body - object->dlpi_addr : 0,
+        .call = loaded_contains(object, origin.caller) ? origin.caller - 1 - object->dlpi_addr : 0};
+    struct construct_name found = {0};
+    if (!loaded_open(arena, object, &inquiry.binary)) {
+        found = name_in_binary(&inquiry, told, outer);
+        binary_close(&inquiry.binary);
+    } else if (told.line) {
+        found = by_line(arena, told.function, told);
     }
-    return name ? name
-                : arena_printf(arena, "%s+0x%lx.omp", binary.file_name,
-                               (unsigned long)(body - object->dlpi_addr));
-}
-
-static struct construct *make_construct(struct arena *scratch, any_function *body, uintptr_t caller)
-{
-    const char *name = caller ? find_name(scratch, (uintptr_t)body, caller) : "(task)";
-    size_t size = strlen(name) + sizeof(".wait");
-    struct construct *construct = arena_try_alloc(&memory, sizeof(*construct) + 2 * size);
-    if (!construct)
-        return NULL;
-    char *names = (char *)(construct + 1);
-    *construct = (struct construct){
-        .body = body, .caller = caller, .name = names, .wait_name = names + size};
-    stpcpy(names, name);
-    stpcpy(stpcpy(names + size, name), ".wait");
-    if (!caller) {
-        construct->site =
-            (struct site){.original = body, .name = names, .hash = name_key_of(names).hash};
-        construct->stub = stub_for_site(&construct->site);
-    }
-    return construct;
-}
-
-static NOINLINE struct construct *try_construct(struct arena *scratch, any_function *body,
-                                                uintptr_t caller)
-{
-    jmp_buf escape;
-    scratch->escape = &escape;
-    struct construct *volatile construct = NULL;
-    if (setjmp(escape) == 0)
-        construct = make_construct(scratch, body, caller);
-    scratch->escape = NULL;
-    return construct;
-}
-
-const struct construct *openmp_construct(any_function *body, uintptr_t caller)
-{
-    struct construct **bucket = &buckets[hash_mix(caller, (uintptr_t)body) % BUCKETS];
-    for (const struct construct *known = LOAD_ACQUIRE(*bucket); known; known = known->next) {
-        if (known->body == body && known->caller == caller)
-            return known;
-    }
-    int saved_errno = errno;
-    bool ignored = calls_ignore(true);
-    struct thread *thread = pause_self();
-    struct arena scratch = {0};
-    struct construct *construct = try_construct(&scratch, body, caller);
-    arena_release(&scratch);
-    while (construct && !__atomic_compare_exchange_n(bucket, &construct->next, construct, true,
-                                                     __ATOMIC_RELEASE, __ATOMIC_ACQUIRE))
-        continue;
-    resume_self(thread);
-    calls_ignore(ignored);
-    errno = saved_errno;
-    return construct;
-}
-
-void openmp_forget_names(void)
-{
-    for (size_t i = 0; i < BUCKETS; i++)
-        STORE(buckets[i], NULL);
+    if (!found.name && inquiry.body)
+        found.name = arena_printf(arena, "%s+0x%lx.omp", inquiry.binary.file_name,
+                                  (unsigned long)inquiry.body);
+    return found;
 }

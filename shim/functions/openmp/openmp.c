@@ -4,12 +4,13 @@
 #include <stdarg.h>
 
 #include "base/spelling.h"
+#include "base/text.h"
 #include "functions/calls.h"
+#include "functions/loaded.h"
 #include "functions/omissions.h"
+#include "functions/openmp/team.h"
 #include "functions/services.h"
 #include "functions/stubs.h"
-#include "runtime/marker.h"
-#include "runtime/thread.h"
 
 enum { LEAST_ARGUMENTS = 8 };
 
@@ -18,108 +19,19 @@ enum { LEAST_ARGUMENTS = 8 };
 
 static bool has_met_runtime;
 
-/* A process may hold several runtimes, and libomp answers to libgomp's names too. */
-struct runtime {
-    void (*gomp_barrier)(void);
-    void (*kmp_barrier)(void *location, int32_t thread);
-    int (*can_cancel)(void);
-};
-
-/* On the stack of the thread that starts it, which returns only after every member has. */
-struct team {
-    void *first_word; /* of the body's data, where libgomp looks for task reductions */
-    const struct construct *construct;
-    const struct runtime *runtime;
-    const struct thread *starter;
-    const char **path;
-    size_t depth;
-    void *data; /* for libomp, the construct's location */
-    const uintptr_t *shared;
-    size_t shared_count;
-    bool starter_waits; /* its .wait region is open */
-};
-
-static size_t open_depth(void)
-{
-    return marker_is_ready(thread_self->marker_state) ? thread_self->tree.current->depth : 0;
-}
-
-static size_t path_size(void)
-{
-    return (open_depth() + 1) * sizeof(const char *);
-}
-
-static void describe_starter(struct team *team, const char *path[])
-{
-    team->starter = thread_self;
-    team->depth = open_depth();
-    team->path = path;
-    const struct region *region = thread_self->tree.current;
-    for (size_t i = team->depth; i > 0; region = region->parent)
-        team->path[--i] = name_text(region->name);
-}
-
-/* A worker is in the starter's regions without having called them. */
-static void join(const struct team *team)
-{
-    for (size_t i = 0; thread_self != team->starter && i < team->depth; i++) {
-        size_t depth = open_depth();
-        region_begin(team->path[i]);
-        if (open_depth() > depth) {
-            struct region *region = thread_self->tree.current;
-            STORE(region->reentries, region->reentries - 1);
-            region_note(region, NOTE_TEAM);
-        }
-    }
-    region_begin(team->construct->name);
-}
-
-/*
- * A worker does not come back from the runtime's own closing barrier, so the team waits at one
- * more, just before it. The starter's wait goes on until the runtime returns. After a cancel, not
- * every member would be counted at that barrier, so then only the starter's wait is seen.
- */
-static void finish(struct team *team, const int32_t *kmp_thread)
-{
-    const struct runtime *runtime = team->runtime;
-    bool is_starter = thread_self == team->starter;
-    bool has_barrier = runtime->can_cancel && !runtime->can_cancel() &&
-                       (kmp_thread ? runtime->kmp_barrier != NULL : runtime->gomp_barrier != NULL);
-    region_end(team->construct->name);
-    /* Not from within one of the runtime's own functions that is a region, and ends before. */
-    bool waits_on = is_starter && open_depth() <= team->depth;
-    if (waits_on || has_barrier)
-        region_begin(team->construct->wait_name);
-    if (has_barrier && kmp_thread)
-        runtime->kmp_barrier(team->data, *kmp_thread);
-    else if (has_barrier)
-        runtime->gomp_barrier();
-    if (waits_on)
-        team->starter_waits = true;
-    else if (has_barrier)
-        region_end(team->construct->wait_name);
-    for (size_t i = team->depth; i > 0 && !is_starter; i--)
-        region_end(team->path[i - 1]);
-}
-
-static void end_wait(const struct team *team)
-{
-    if (team->starter_waits)
-        region_end(team->construct->wait_name);
-}
-
 static uintptr_t real_caller(void *return_address)
 {
     uintptr_t address = (uintptr_t)return_address;
     return is_return_stub(address) ? *return_stub_target(address) : address;
 }
+#define CALLER real_caller(__builtin_return_address(0))
 
 static void run_gomp_member(void *argument)
 {
     struct team *team = argument;
-    join(team);
-    ((void (*)(void *))team->construct->body)(team->data);
-    finish(team, NULL);
+    struct member *member = team_join(team);
+    ((void (*)(void *))team->body)(team->data);
+    team_finish(member, NULL);
 }
 
 /* Every such call takes integers and pointers alone, so a longer list passes a shorter one on. */
@@ -134,16 +46,16 @@ ALWAYS_INLINE uintptr_t start_gomp_team(bool has_reductions, any_function *body,
 {
     const struct site *site = calls_diverted();
     gomp_function *original = (gomp_function *)site->original;
-    struct team team = {.runtime = site->context, .data = data};
-    if (body != (any_function *)run_gomp_member && team.runtime)
-        team.construct = openmp_construct(body, real_caller(__builtin_return_address(0)));
-    if (!team.construct)
+    struct team team = {.runtime = site->context, .body = body, .data = data};
+    if (body == (any_function *)run_gomp_member || !team.runtime)
         return original(body, data, MORE_ARGUMENTS);
+    team.construct =
+        construct_find((struct construct_origin){body, CALLER, NULL}, team_current_construct());
     team.first_word = has_reductions ? *(void **)data : NULL;
-    const char **path = alloca(path_size());
-    describe_starter(&team, path);
+    const struct name **path = alloca(team_path_size());
+    team_open(&team, path);
     uintptr_t result = original((any_function *)run_gomp_member, &team, MORE_ARGUMENTS);
-    end_wait(&team);
+    team_close(&team);
     return result;
 }
 
@@ -157,68 +69,159 @@ static uintptr_t gomp_parallel_reductions(any_function *body, void *data, MORE_P
     return start_gomp_team(true, body, data, MORE_ARGUMENTS);
 }
 
-static void run_kmp_member(const int32_t *thread, const int32_t *member, struct team *team)
+static void run_gomp_task(void *data)
 {
-    size_t count = 2 + team->shared_count;
-    uintptr_t *arguments = alloca((count + LEAST_ARGUMENTS) * sizeof(*arguments));
-    arguments[0] = (uintptr_t)thread;
-    arguments[1] = (uintptr_t)member;
-    for (size_t i = 2; i < count; i++)
-        arguments[i] = team->shared[i - 2];
-    join(team);
-    call_with_arguments(team->construct->body, arguments, count);
-    finish(team, thread);
-}
-
-static void kmp_fork_call(void *location, int32_t count, any_function *body, ...)
-{
-    enum { LEADING = 3 };
-    const struct site *site = calls_diverted();
-    uintptr_t *arguments = alloca((LEADING + (size_t)count + LEAST_ARGUMENTS) * sizeof(*arguments));
-    arguments[0] = (uintptr_t)location;
-    arguments[1] = (uintptr_t)count;
-    arguments[2] = (uintptr_t)body;
-    va_list rest;
-    va_start(rest, body);
-    for (int32_t i = 0; i < count; i++)
-        arguments[LEADING + i] = va_arg(rest, uintptr_t);
-    va_end(rest);
-
-    struct team team = {.runtime = site->context,
-                        .data = location,
-                        .shared = arguments + LEADING,
-                        .shared_count = (size_t)count};
-    if (team.runtime)
-        team.construct = openmp_construct(body, real_caller(__builtin_return_address(0)));
-    if (!team.construct) {
-        call_with_arguments(site->original, arguments, LEADING + (size_t)count);
-        return;
-    }
-    const char **path = alloca(path_size());
-    describe_starter(&team, path);
-    ((void (*)(void *, int32_t, any_function *, ...))site->original)(
-        location, 1, (any_function *)run_kmp_member, &team);
-    end_wait(&team);
-}
-
-/* Tasks run at barriers too, and are no waiting. */
-static any_function *as_task(any_function *body)
-{
-    const struct construct *task = body ? openmp_construct(body, 0) : NULL;
-    return task && task->stub ? task->stub : body;
+    void (*body)(void *) = (void (*)(void *))calls_diverted()->original;
+    struct member *interrupted = team_begin_task(true);
+    body(data);
+    team_end_task(interrupted);
 }
 
 static uintptr_t gomp_task(any_function *body, void *data, MORE_PARAMETERS)
 {
     gomp_function *original = (gomp_function *)calls_diverted()->original;
-    return original(as_task(body), data, MORE_ARGUMENTS);
+    return original(construct_wrap_task(body, (any_function *)run_gomp_task), data, MORE_ARGUMENTS);
+}
+
+/* libomp's ident_t and the start of its kmp_task_t, which compilers lay out. */
+struct kmp_location {
+    int32_t flags[4];
+    const char *source;
+};
+
+struct kmp_task {
+    void *shared;
+    any_function *body;
+    int32_t part; /* an untied task's body is called for each stretch between scheduling points */
+};
+
+static const struct construct *find_kmp_construct(const struct kmp_location *location,
+                                                  any_function *body, uintptr_t caller)
+{
+    struct construct_origin origin = {body, caller, location ? location->source : NULL};
+    return construct_find(origin, team_current_construct());
+}
+
+static void run_kmp_member(const int32_t *thread, const int32_t *number, struct team *team)
+{
+    size_t count = 2 + team->shared_count;
+    uintptr_t *arguments = alloca((count + LEAST_ARGUMENTS) * sizeof(*arguments));
+    arguments[0] = (uintptr_t)thread;
+    arguments[1] = (uintptr_t)number;
+    for (size_t i = 2; i < count; i++)
+        arguments[i] = team->shared[i - 2];
+    struct member *member = team_join(team);
+    call_with_arguments(team->body, arguments, count);
+    team_finish(member, thread);
+}
+
+/* A league has no `caller` and gets no row, as with libgomp, which runs its teams one after another
+ * in the caller. */
+static void start_kmp_team(const struct site *site, uintptr_t caller, void *location, int32_t count,
+                           any_function *body, va_list shared)
+{
+    enum { LEADING = 3 };
+    uintptr_t *arguments = alloca((LEADING + (size_t)count + LEAST_ARGUMENTS) * sizeof(*arguments));
+    arguments[0] = (uintptr_t)location;
+    arguments[1] = (uintptr_t)count;
+    arguments[2] = (uintptr_t)body;
+    for (int32_t i = 0; i < count; i++)
+        arguments[LEADING + i] = va_arg(shared, uintptr_t);
+
+    struct team team = {.runtime = site->context,
+                        .body = body,
+                        .data = location,
+                        .shared = arguments + LEADING,
+                        .shared_count = (size_t)count};
+    if (!team.runtime) {
+        call_with_arguments(site->original, arguments, LEADING + (size_t)count);
+        return;
+    }
+    if (caller)
+        team.construct = find_kmp_construct(location, body, caller);
+    const struct name **path = alloca(team_path_size());
+    team_open(&team, path);
+    ((void (*)(void *, int32_t, any_function *, ...))site->original)(
+        location, 1, (any_function *)run_kmp_member, &team);
+    team_close(&team);
+}
+
+static void kmp_fork_call(void *location, int32_t count, any_function *body, ...)
+{
+    va_list shared;
+    va_start(shared, body);
+    start_kmp_team(calls_diverted(), CALLER, location, count, body, shared);
+    va_end(shared);
+}
+
+static void kmp_fork_teams(void *location, int32_t count, any_function *body, ...)
+{
+    va_list shared;
+    va_start(shared, body);
+    start_kmp_team(calls_diverted(), 0, location, count, body, shared);
+    va_end(shared);
+}
+
+static int32_t run_kmp_task(int32_t thread, struct kmp_task *task)
+{
+    __typeof__(run_kmp_task) *body = (__typeof__(run_kmp_task) *)calls_diverted()->original;
+    struct member *interrupted = team_begin_task(task->part == 0);
+    int32_t result = body(thread, task);
+    team_end_task(interrupted);
+    return result;
 }
 
 static void *kmp_task_alloc(void *location, int32_t thread, int32_t flags, size_t size,
                             size_t shared_size, any_function *body)
 {
     __typeof__(kmp_task_alloc) *original = (__typeof__(kmp_task_alloc) *)calls_diverted()->original;
-    return original(location, thread, flags, size, shared_size, as_task(body));
+    return original(location, thread, flags, size, shared_size,
+                    construct_wrap_task(body, (any_function *)run_kmp_task));
+}
+
+/*
+ * Where an if clause is false, Clang's code runs the body itself, between two calls. libomp makes
+ * those calls too, for bodies that are measured already.
+ */
+typedef void kmp_bracket(const struct kmp_location *location, int32_t thread, void *task);
+
+static bool is_programs_call(const struct site *site, const void *location, uintptr_t caller)
+{
+    const struct runtime *runtime = site->context;
+    return runtime && !loaded_contains(&runtime->loaded, caller) &&
+           !loaded_contains(&runtime->loaded, (uintptr_t)location);
+}
+
+static void kmp_begin_alone(const struct kmp_location *location, int32_t thread)
+{
+    const struct site *site = calls_diverted();
+    ((kmp_bracket *)site->original)(location, thread, NULL);
+    if (is_programs_call(site, location, CALLER))
+        team_begin_alone(find_kmp_construct(location, NULL, CALLER));
+}
+
+static void kmp_end_alone(const struct kmp_location *location, int32_t thread)
+{
+    const struct site *site = calls_diverted();
+    if (is_programs_call(site, location, CALLER))
+        team_end_alone();
+    ((kmp_bracket *)site->original)(location, thread, NULL);
+}
+
+static void kmp_begin_task_now(const struct kmp_location *location, int32_t thread, void *task)
+{
+    const struct site *site = calls_diverted();
+    ((kmp_bracket *)site->original)(location, thread, task);
+    if (is_programs_call(site, location, CALLER))
+        team_begin_task(true);
+}
+
+static void kmp_end_task_now(const struct kmp_location *location, int32_t thread, void *task)
+{
+    const struct site *site = calls_diverted();
+    if (is_programs_call(site, location, CALLER))
+        team_end_task(NULL);
+    ((kmp_bracket *)site->original)(location, thread, task);
 }
 
 #define DIVERT(symbol, replacement)                           \
@@ -233,7 +236,12 @@ static const struct hook hooks[] = {
     DIVERT("GOMP_taskloop", gomp_task),
     DIVERT("GOMP_taskloop_ull", gomp_task),
     DIVERT("__kmpc_fork_call", kmp_fork_call),
+    DIVERT("__kmpc_fork_teams", kmp_fork_teams),
     DIVERT("__kmpc_omp_task_alloc", kmp_task_alloc),
+    DIVERT("__kmpc_serialized_parallel", kmp_begin_alone),
+    DIVERT("__kmpc_end_serialized_parallel", kmp_end_alone),
+    DIVERT("__kmpc_omp_task_begin_if0", kmp_begin_task_now),
+    DIVERT("__kmpc_omp_task_complete_if0", kmp_end_task_now),
 };
 
 void openmp_prepare(struct selection_request *request)
@@ -248,12 +256,6 @@ const struct hook *openmp_find_hook(const char *symbol)
         (word_after(symbol, "GOMP_parallel_loop_") || word_after(symbol, "GOMP_parallel_sections")))
         return &hooks[0];
     return hook_among(hooks, COUNT_OF(hooks), symbol);
-}
-
-static uintptr_t address_of(const struct object *object, const char *name)
-{
-    const Elf64_Sym *symbol = binary_find_symbol(&object->binary, name);
-    return symbol && symbol_is_function(symbol) ? object->bias + symbol->st_value : 0;
 }
 
 bool openmp_adopt(struct arena *lasting, const struct object *object)
@@ -277,14 +279,12 @@ bool openmp_adopt(struct arena *lasting, const struct object *object)
             is_whole = false;
             continue;
         }
-        if (!runtime) {
-            runtime = arena_alloc(lasting, sizeof(*runtime));
-            runtime->gomp_barrier = (void (*)(void))address_of(object, "GOMP_barrier");
-            runtime->kmp_barrier = (void (*)(void *, int32_t))address_of(object, "__kmpc_barrier");
-            runtime->can_cancel = (int (*)(void))address_of(object, "omp_get_cancellation");
-        }
+        if (!runtime)
+            runtime = runtime_of(lasting, object);
         STORE_RELEASE(function->site->context, runtime);
     }
+    if (!is_whole)
+        teams_expect_unseen();
     if (runtime || !is_whole) {
         has_met_runtime = true;
         omissions_mark_match(RUNTIME_MARK);
@@ -299,4 +299,9 @@ bool openmp_judge(struct arena *lasting)
     omissions_add(lasting, "OpenMP regions",
                   "no libgomp or libomp was found; one that is linked in needs its symbols");
     return true;
+}
+
+void openmp_forget_names(void)
+{
+    constructs_forget();
 }

@@ -12,7 +12,6 @@
 #include "base/file.h"
 #include "base/sandbox.h"
 #include "base/signal_shield.h"
-#include "recorder/protocol.h"
 
 enum { STACK_SIZE = 2 << 10, BORROWS_MEMORY = CLONE_VM | CLONE_UNTRACED };
 
@@ -24,11 +23,11 @@ struct spawning {
     const char *linker;
     const char *arguments[3];
     char **environment;
-    int listener;
+    int fd;
     char *stacks;
 };
 
-/* The dynamic linker runs the library itself, whose entry point is recorder_main(). */
+/* The dynamic linker runs the library itself, whose entry point is program_main(). */
 static bool find_own_files(struct spawning *spawning)
 {
     for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
@@ -41,12 +40,12 @@ static bool find_own_files(struct spawning *spawning)
 }
 
 /* This and the next borrow the program's memory, its errno too, while it runs on. */
-__attribute__((no_sanitize("thread"))) static int become_recorder(void *argument)
+__attribute__((no_sanitize("thread"))) static int become_library(void *argument)
 {
     const struct spawning *spawning = argument;
-    system_call_unchecked(SYS_dup3, spawning->listener, RECORDER_LISTENER_FD, 0, 0, 0, 0);
-    system_call_unchecked(SYS_fcntl, RECORDER_LISTENER_FD, F_SETFD, 0, 0, 0, 0);
-    for (int fd = 0; fd < RECORDER_LISTENER_FD; fd++)
+    system_call_unchecked(SYS_dup3, spawning->fd, SPAWNED_FD, 0, 0, 0, 0);
+    system_call_unchecked(SYS_fcntl, SPAWNED_FD, F_SETFD, 0, 0, 0, 0);
+    for (int fd = 0; fd < SPAWNED_FD; fd++)
         system_call_unchecked(SYS_close, fd, 0, 0, 0, 0, 0);
     return (int)system_call_unchecked(SYS_execve, (long)spawning->linker, (long)spawning->arguments,
                                       (long)spawning->environment, 0, 0, 0);
@@ -56,7 +55,7 @@ __attribute__((no_sanitize("thread"))) static int become_recorder(void *argument
 __attribute__((no_sanitize("thread"))) static int start_orphan(void *argument)
 {
     const struct spawning *spawning = argument;
-    plain_clone(become_recorder, spawning->stacks + STACK_SIZE, BORROWS_MEMORY | CLONE_VFORK,
+    plain_clone(become_library, spawning->stacks + STACK_SIZE, BORROWS_MEMORY | CLONE_VFORK,
                 argument);
     return 0;
 }
@@ -92,7 +91,6 @@ static char **environment_for(struct arena *arena, const struct recorder_setup *
         {RECORDER_MEANT_FOR, setup->place->meant_for},
         {RECORDER_RUN, setup->run_name},
         {RECORDER_LINGERS, setup->lingers ? "yes" : NULL},
-        {"LD_LIBRARY_PATH", environment_get(environ, "LD_LIBRARY_PATH")},
     };
     char **environment = NULL;
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
@@ -112,16 +110,33 @@ static bool may_spawn(void)
     return true;
 }
 
+/* Returns NULL if no process can be started. */
+static struct spawning *prepare(struct arena *arena, const char *title, char **environment, int fd)
+{
+    const char *libraries = environment_get(environ, "LD_LIBRARY_PATH");
+    if (libraries)
+        environment = environment_with(arena, environment, "LD_LIBRARY_PATH", libraries);
+    struct spawning *spawning = arena_alloc(arena, sizeof(*spawning));
+    *spawning = (struct spawning){.arguments = {title},
+                                  .environment = environment,
+                                  .fd = fd,
+                                  .stacks = arena_alloc(arena, 2 * (size_t)STACK_SIZE)};
+    return may_spawn() && find_own_files(spawning) ? spawning : NULL;
+}
+
+static void reap(int child)
+{
+    while (child > 0 && system_call(SYS_wait4, child, NULL, __WALL) < 0 && errno == EINTR)
+        continue;
+}
+
 static int middle_process;
 
 bool recorder_spawn(struct arena *arena, const struct recorder_setup *setup, int listener)
 {
-    struct spawning *spawning = arena_alloc(arena, sizeof(*spawning));
-    *spawning = (struct spawning){.arguments = {RECORDER_TITLE},
-                                  .environment = environment_for(arena, setup),
-                                  .listener = listener,
-                                  .stacks = arena_alloc(arena, 2 * (size_t)STACK_SIZE)};
-    if (!may_spawn() || !find_own_files(spawning))
+    struct spawning *spawning =
+        prepare(arena, RECORDER_TITLE, environment_for(arena, setup), listener);
+    if (!spawning)
         return false;
     /* The recorder keeps every signal blocked for life. */
     struct signal_shield shield = signal_shield_raise();
@@ -135,8 +150,23 @@ bool recorder_spawn(struct arena *arena, const struct recorder_setup *setup, int
 
 void recorder_spawn_await(void)
 {
-    while (middle_process > 0 && system_call(SYS_wait4, middle_process, NULL, __WALL) < 0 &&
-           errno == EINTR)
-        continue;
+    reap(middle_process);
     middle_process = 0;
+}
+
+__attribute__((no_sanitize("thread"))) static int start_and_reap(void *argument)
+{
+    start_orphan(argument);
+    return (int)system_call_unchecked(SYS_wait4, -1, 0, __WALL, 0, 0, 0);
+}
+
+void spawn_and_await(struct arena *arena, char **environment, int fd)
+{
+    struct spawning *spawning = prepare(arena, "regionstat-lines", environment, fd);
+    if (!spawning)
+        return;
+    struct signal_shield shield = signal_shield_raise();
+    reap(plain_clone(start_and_reap, spawning->stacks + 2 * (size_t)STACK_SIZE,
+                     BORROWS_MEMORY | CLONE_VFORK, spawning));
+    signal_shield_lower(&shield);
 }

@@ -1,7 +1,11 @@
-/* Starts a recorder so that the program cannot tell. Calls no malloc(). */
+/* Runs the library as a process that the program cannot see. Calls no malloc(). */
 #pragma once
 
+#include "recorder/protocol.h"
 #include "results/directory.h"
+
+/* The one descriptor that it is given. */
+enum { SPAWNED_FD = RECORDER_LISTENER_FD };
 
 struct recorder_setup {
     const struct result_place *place;
@@ -13,3 +17,6 @@ struct recorder_setup {
 bool recorder_spawn(struct arena *arena, const struct recorder_setup *setup, int listener);
 /* Before the program runs: waits until the recorder shares nothing with it. */
 void recorder_spawn_await(void);
+
+/* For the short job that `environment` names. Returns when it has ended, or could not start. */
+void spawn_and_await(struct arena *arena, char **environment, int fd);

@@ -148,10 +148,6 @@ static void serve_until_idle(int64_t linger_ns)
     }
 }
 
-/* The dynamic linker jumps here, so the stack is not aligned as for a call. */
-#if defined(__x86_64__)
-__attribute__((force_align_arg_pointer))
-#endif
 void recorder_main(void)
 {
     static enum watched listener = WATCHED_LISTENER;
