@@ -21,13 +21,14 @@ objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(wildcard $(1:%=shim/%/*.[cS
 CORE_OBJECTS := $(call objects,base events config counters regions store results functions/inspect) \
 	$(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard shim/recorder/*.c))
 SHIM_OBJECTS := $(filter-out $(CORE_OBJECTS),$(call objects,recorder runtime functions preload))
+CONNECTOR_OBJECTS := $(call objects,connector)
 CLI_OBJECTS := $(call objects,cli)
 CORE := $(BUILD)/libcore.a
 
 .PHONY: all arm64 arm64-test-programs clean help
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/libregionstat.so $(BUILD)/regionstat
+all: $(BUILD)/libregionstat.so $(BUILD)/libregionstat-connector.so $(BUILD)/regionstat
 
 # -MT keeps the dependencies valid however BUILD is spelt next time.
 $(BUILD)/obj/%.o: %.c Makefile
@@ -52,6 +53,9 @@ $(BUILD)/libregionstat.so: $(SHIM_OBJECTS) $(CORE) shim/preload/exports.map
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(SHIM_OBJECTS) $(CORE) $(INIH) $(DEMANGLER) $(LIBC_PARTS) \
 		-Wl,--version-script=shim/preload/exports.map,--gc-sections,-z,now,-z,defs,-z,nodelete \
 		-Wl,--entry=program_main,-fini=none
+
+$(BUILD)/libregionstat-connector.so: $(CONNECTOR_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $^ $(LIBC_PARTS) -Wl,-z,now,-z,nodelete
 
 # It exports one name, regionstat_command, by which the shim knows never to measure it.
 $(BUILD)/regionstat: $(CLI_OBJECTS) $(CORE)
@@ -88,4 +92,4 @@ help:
 
 include scripts/packaging/packaging.mk
 -include $(wildcard tests/*.mk tests/*/*.mk)
--include $(patsubst %.o,%.d,$(CORE_OBJECTS) $(SHIM_OBJECTS) $(CLI_OBJECTS))
+-include $(patsubst %.o,%.d,$(CORE_OBJECTS) $(SHIM_OBJECTS) $(CONNECTOR_OBJECTS) $(CLI_OBJECTS))

@@ -282,7 +282,7 @@ C
     local name
     assert_equal "$(regions prctl confined unreadable)" prctl=2
     for name in $(nm -D --defined-only --format=just-symbols "$SHIM"); do
-        [[ $name =~ ^(region_.*|pthread_create|thrd_create|prctl)$ ]] ||
+        [[ $name =~ ^(region.*|pthread_create|thrd_create|prctl)$ ]] ||
             assert_contains "$("$REGIONSTAT" list --functions linked "$name@libc")" 'stands in front'
     done
 }

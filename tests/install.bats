@@ -73,7 +73,7 @@ check_cmake() {
         PREFIX=/opt/regionstat LIBDIR=/opt/regionstat/lib64
     assert_equal "$(git -C clone status --porcelain)" ''
     rm -rf clone
-    assert_equal "$(cd stage && echo */*/lib*/*)" opt/regionstat/lib64/libregionstat.so
+    assert_equal "$(cd stage && echo */*/lib*/*)" "$(echo opt/regionstat/lib64/libregionstat{-connector,}.so)"
     check_prefix "$PWD/stage/opt/regionstat"
     check_cmake "$PWD/stage/opt/regionstat"
 }

@@ -139,6 +139,25 @@ static void add_functions(struct loader *loader, const struct setting *setting)
     }
 }
 
+static void add_markers(struct loader *loader, const struct setting *setting)
+{
+    const char *rest = setting->value;
+    for (const char *name; (name = list_next_event(loader->arena, &rest));) {
+        struct spelling spelling = {.typed = name};
+        tool_set tools = same_word(name, "all") ? ALL_TOOLS : 0;
+        for (enum marker_tool tool = 0; tool < TOOL_COUNT; tool++) {
+            tools |= same_word(name, marker_tool_name(tool)) ? TOOL_BIT(tool) : 0;
+            spelling_offer(&spelling, marker_tool_name(tool));
+        }
+        loader->plan->markers |= tools;
+        if (!tools && !same_word(name, "none"))
+            loader_mistake(loader, setting->origin, "markers takes all or some of %s, not %s%s",
+                           marker_tools_list(loader->arena, ALL_TOOLS),
+                           word_quoted(loader->arena, name),
+                           spelling_hint(loader->arena, &spelling));
+    }
+}
+
 static void set_label(struct loader *loader, const char *origin, struct plan_label label)
 {
     struct plan *plan = loader->plan;
@@ -209,6 +228,7 @@ const struct key config_keys[] = {
     {"regions", "functions", "FUNCTIONS", "-f", LIST, add_functions},
     {"regions", "openmp", "OPENMP", "--openmp", ONE_VALUE, set_openmp},
     {"regions", "mpi", "MPI", "--mpi", ONE_VALUE, set_mpi},
+    {"regions", "markers", "MARKERS", "--markers", LIST, add_markers},
     {"regions", "programs", "PROGRAMS", NULL, LIST, add_programs},
     {"sampling", "event", "SAMPLE", "--sample", ONE_VALUE, sampling_set_event},
     {"sampling", "rate", "RATE", "--rate", ONE_VALUE, sampling_set_rate},

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/arena.h"
+#include "config/marker_tools.h"
 #include "events/event.h"
 #include "events/formula.h"
 
@@ -83,6 +84,7 @@ struct plan {
     size_t program_count;
     const char **functions; /* patterns: see docs/functions.md */
     size_t function_count;
+    tool_set markers;
     struct plan_sampling sampling;
 
     const char *output_dir; /* as the user wrote it */

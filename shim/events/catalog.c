@@ -10,6 +10,7 @@
 #include "events/derived.h"
 #include "events/hybrid.h"
 #include "events/kernel_events.h"
+#include "events/likwid_advice.h"
 #include "events/modes.h"
 #include "events/name_list.h"
 #include "events/native_advice.h"
@@ -168,6 +169,9 @@ static struct named_event unknown_event(struct catalog *catalog, const char *nam
                               "unknown event '%s'; write a code as r412e (unit mask, then event) "
                               "or as cpu/event=0x2e,umask=0x41/",
                               name);
+    struct named_event event;
+    if (catalog->depth == 0 && likwid_group_advice(catalog, name, &event))
+        return event;
     const char *left_out = papi_name_left_out(arena, name);
     if (left_out)
         return event_unavailable(catalog, left_out,
@@ -182,7 +186,6 @@ static struct named_event unknown_event(struct catalog *catalog, const char *nam
     if (no_library && catalog->wanted_library)
         return event_unavailable(catalog, native->canonical, "%s", no_library);
     bool near_a_plain_name = spelling.nearest;
-    struct named_event event;
     bool advised = native && native_event_advice(catalog, native, &spelling, &event);
     /* It may be right, in libpfm4's own spelling. */
     if (no_library && !near_a_plain_name && !(advised && event.verdict == EVENT_UNAVAILABLE))
@@ -218,6 +221,8 @@ static struct named_event resolve_without_modes(struct catalog *catalog, const c
         raw_event_resolve(catalog, name, &event) || tracepoint_resolve(catalog, name, &event))
         return event;
     if (added_value_resolve(catalog, name, &event))
+        return event;
+    if (likwid_counter_advice(catalog, name, &event))
         return event;
     if (strchr(name, '/'))
         return pmu_event_resolve(catalog, name);

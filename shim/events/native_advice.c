@@ -123,8 +123,7 @@ static const char *ranking_text(struct arena *arena, const struct ranking *ranki
     return text;
 }
 
-/* Only a name that works is worth suggesting. */
-static bool works(struct catalog *catalog, const char *name)
+bool event_name_works(struct catalog *catalog, const char *name)
 {
     bool was_trying = catalog->trying;
     catalog->trying = true;
@@ -155,7 +154,7 @@ static const char *nearest_events(struct catalog *catalog, const struct native_n
         unsigned by_name = shared_words(name->bare, names[i]);
         unsigned score = (4 * by_name + shared_words(about, names[i])) * MAX_NAME_LENGTH -
                          (unsigned)strlen(names[i]);
-        if (by_name > 0 && score > best_score && works(catalog, names[i])) {
+        if (by_name > 0 && score > best_score && event_name_works(catalog, names[i])) {
             best = names[i];
             best_score = score;
         }
@@ -202,7 +201,7 @@ static void offer_working_name(struct catalog *catalog, const struct native_name
             if (trial.nearest != names[i])
                 continue;
             const char *whole = arena_join(arena, STRINGS(names[i], rest));
-            if (works(catalog, whole))
+            if (event_name_works(catalog, whole))
                 *spelling = (struct spelling){spelling->typed, whole, trial.distance};
         }
     }

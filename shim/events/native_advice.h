@@ -3,6 +3,8 @@
 
 #include "events/native_events.h"
 
+/* Only a name that works is worth suggesting. */
+bool event_name_works(struct catalog *catalog, const char *name);
 bool native_name_is_uncore(const struct native_name *name);
 
 /* For an event that libpfm4 has here, with qualifiers that it refused for `error`. */

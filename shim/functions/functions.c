@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "base/say.h"
 #include "base/signal_shield.h"
+#include "functions/annotations/annotations.h"
 #include "functions/calls.h"
 #include "functions/doubts.h"
 #include "functions/findings.h"
@@ -59,6 +60,8 @@ static void at_linker_event(void);
 static const void *find_hook(const struct binary *binary, const char *symbol)
 {
     const struct hook *hook = services_find_hook(binary, symbol);
+    if (!hook && state.plan->markers)
+        hook = annotations_find_hook(symbol);
     if (!hook && state.plan->mpi)
         hook = mpi_find_hook(symbol);
     return hook || !state.plan->openmp ? hook : openmp_find_hook(symbol);
@@ -148,6 +151,8 @@ static bool take_on(struct arena *scratch, const struct dl_phdr_info *info, stru
         state.has_omissions |= !openmp_adopt(&state.lasting, object);
     if (state.plan->mpi)
         state.has_omissions |= !mpi_adopt(&state.lasting, object);
+    if (state.plan->markers)
+        state.has_omissions |= !annotations_adopt(&state.lasting, object);
     state.has_omissions |=
         omissions_add_refusals(&state.lasting, &object->binary, &object->selection);
     state.may_find_more |= object->may_find_more;
@@ -246,6 +251,8 @@ static void judge_patterns(struct arena *scratch)
         state.has_omissions |= openmp_judge(&state.lasting);
     if (state.plan->mpi)
         state.has_omissions |= mpi_judge(&state.lasting);
+    if (state.plan->markers)
+        state.has_omissions |= annotations_judge(&state.lasting);
 }
 
 typedef void step_function(struct arena *scratch);
@@ -333,6 +340,8 @@ static void start(struct arena *scratch)
         openmp_prepare(&state.request);
     if (plan->mpi)
         mpi_prepare(&state.request);
+    if (plan->markers)
+        state.has_omissions |= !annotations_prepare(&state.lasting, &state.request, plan->markers);
     stubs_prepare();
 
     static struct site probe = {.original = do_nothing, .name = CALIBRATION_PROBE_NAME};
@@ -340,7 +349,8 @@ static void start(struct arena *scratch)
     calibration_probe = stub_for_site(&probe);
 
     state.blind_to_loads = "the dynamic linker has no hook for debuggers";
-    if (!plan->openmp && !plan->mpi) /* which read more of a library than is handed down */
+    /* These read more of a library than is handed down. */
+    if (!plan->openmp && !plan->mpi && !plan->markers)
         findings_inherit(scratch, &state.request);
     update_objects(scratch);
     state.has_started = true;
@@ -356,7 +366,7 @@ static void start(struct arena *scratch)
 bool functions_start(void)
 {
     const struct plan *plan = process.schedule->plan;
-    if (plan->function_count == 0 && !plan->openmp && !plan->mpi)
+    if (plan->function_count == 0 && !plan->openmp && !plan->mpi && !plan->markers)
         return false;
     state.plan = plan;
     run_unmeasured(start);

@@ -74,7 +74,9 @@ static bool move_instructions(struct patcher *patcher, const uint8_t *code, size
 static uint8_t *write_entry(struct patcher *patcher, const struct site *site)
 {
     uint8_t *entry = (uint8_t *)roundup((uintptr_t)patcher->out, STUB_ALIGNMENT);
-    patcher->out = machine_write_entry(entry, site, trampoline_enter);
+    patcher->out = site->service == SERVICE_REPLACE
+                       ? machine_write_far_jump(entry, site->replacement)
+                       : machine_write_entry(entry, site, trampoline_enter);
     return entry;
 }
 

@@ -11,6 +11,7 @@ enum service {
     SERVICE_NONE,
     SERVICE_DIVERT,           /* runs `replacement`, which asks calls_diverted() for the site */
     SERVICE_DIVERT_WITH_SITE, /* the same, with the site as the third argument */
+    SERVICE_REPLACE,          /* jumps straight to `replacement`, and is never a region */
     SERVICE_NOTIFY,           /* runs `replacement` first, with every register kept */
     SERVICE_UNWRAP,           /* it must see its real caller, even after a tail call */
     SERVICE_LONGJMP,
@@ -27,7 +28,7 @@ typedef void any_function(void);
 
 /* A function that the shim patches for its own needs. */
 struct hook {
-    char symbol[48];
+    char symbol[72];
     enum service service;
     any_function *replacement;
 };

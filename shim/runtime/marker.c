@@ -97,3 +97,6 @@ void region_end(const char *name)
     else
         end_if_admitted(name);
 }
+
+void marker_begin(const char *name) __attribute__((alias("region_begin")));
+void marker_end(const char *name) __attribute__((alias("region_end")));

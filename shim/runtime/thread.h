@@ -35,7 +35,8 @@ struct thread {
     struct thread_record *record; /* in a spare, one that can be used again, or NULL */
     struct arena arena;           /* for its tree, in the store */
     struct arena_mark arena_at_start;
-    struct frame_block *call_frames; /* for patched functions, or NULL */
+    struct frame_block *call_frames;   /* for patched functions, or NULL */
+    struct pushed_names *pushed_names; /* for other tools' markers, or NULL */
     struct sample_ring samples;
     struct pool_link spare;
 };

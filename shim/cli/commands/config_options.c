@@ -54,6 +54,9 @@ bool config_options_take(struct config_options *options, int option, char *const
         return take(options, "REGIONSTAT_OPENMP", "yes", false);
     case OPTION_MPI:
         return take(options, "REGIONSTAT_MPI", "yes", false);
+    case OPTION_MARKERS:
+        return take(options, "REGIONSTAT_MARKERS", optarg,
+                    is_set_by_flag(options, "REGIONSTAT_MARKERS"));
     case OPTION_SAMPLE:
         return take(options, "REGIONSTAT_SAMPLE", optarg && *optarg ? optarg : "yes", false);
     case OPTION_RATE:

@@ -11,6 +11,7 @@ enum {
     OPTION_STRICT,
     OPTION_OPENMP,
     OPTION_MPI,
+    OPTION_MARKERS,
     OPTION_SAMPLE,
     OPTION_RATE,
     OPTION_LAYOUT,
@@ -27,6 +28,7 @@ enum {
     {"functions", required_argument, NULL, 'f'}, \
     {"openmp", no_argument, NULL, OPTION_OPENMP}, \
     {"mpi", no_argument, NULL, OPTION_MPI}, \
+    {"markers", required_argument, NULL, OPTION_MARKERS}, \
     {"sample", optional_argument, NULL, OPTION_SAMPLE}, \
     {"rate", required_argument, NULL, OPTION_RATE}, \
     {"output", required_argument, NULL, 'o'}, \
@@ -43,6 +45,7 @@ enum {
     "  -f, --functions LIST   make these functions regions; may be repeated\n"          \
     "      --openmp           measure each OpenMP parallel region\n"                    \
     "      --mpi              measure each MPI call, with its bytes\n"                  \
+    "      --markers TOOLS    take over likwid, papi, caliper, itt, kokkos or all\n"    \
     "      --sample[=EVENT]   find the hot functions (default: cycles, or cpu-clock)\n" \
     "      --rate N           samples a second in each thread (default: 1000)\n"        \
     "  -o, --output DIR       put results here (default: regionstat.out)\n"             \

@@ -13,6 +13,7 @@
 #include "cli/commands/commands.h"
 #include "cli/commands/config_options.h"
 #include "cli/commands/report.h"
+#include "cli/launch/marker_hint.h"
 #include "cli/launch/preloading.h"
 #include "cli/launch/reruns.h"
 #include "cli/launch/taken_name.h"
@@ -155,10 +156,12 @@ static bool prepare_job(struct job *job, struct run_options *options)
     job->run = run_find(job->arena, job->plan, config->environment, basename(job->argv[0]));
     job->run.invocation = taken_name_invocation(job->arena, &job->run.launch, job->run.invocation);
     config_options_set(config, ENV_INVOCATION, job->run.invocation);
-    job->environment = preloading_environment(job->arena, config->environment);
+    job->environment = preloading_environment(job->arena, config->environment, job->plan->markers);
     if (!job->environment || (job->plan->mistake_count == 0 && !settle_directory(job)) ||
         !check_job(job, options->exact) || !taken_name_clear(job))
         return false;
+    if (!options->quiet && job->run.launch.rank <= 0 && job->plan->markers != ALL_TOOLS)
+        marker_hint_give(job->arena, job->argv, job->plan->markers);
     job->environment = run_pass_on(job->arena, &job->run, job->environment);
     return true;
 }

@@ -38,7 +38,7 @@ static char **append(struct arena *arena, char **environment, const char *variab
                             before ? arena_printf(arena, "%s:%s", before, item) : item);
 }
 
-char **preloading_environment(struct arena *arena, char **environment)
+char **preloading_environment(struct arena *arena, char **environment, tool_set markers)
 {
     /* AddressSanitizer otherwise refuses to start behind any preloaded library. */
     const char *sanitizer_options = environment_get(environment, "ASAN_OPTIONS");
@@ -55,11 +55,21 @@ char **preloading_environment(struct arena *arena, char **environment)
         SAY("cannot preload ", shim, ": the dynamic linker splits paths at ':' and ';'");
         return NULL;
     }
+    /* The shim does this too, but only after the libraries' constructors, where ITT first looks. */
+    if (markers)
+        environment = marker_tools_environment(arena, environment, markers,
+                                               marker_tools_find_connector(arena, shim));
     if (!strchr(shim, ' '))
         return append(arena, environment, "LD_PRELOAD", shim);
     /* LD_PRELOAD splits at spaces too, and the search path does not. */
     environment = append(arena, environment, "LD_LIBRARY_PATH", dirname(arena_strdup(arena, shim)));
     return append(arena, environment, "LD_PRELOAD", SHIM_NAME);
+}
+
+bool preloading_is_executable(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
 }
 
 const char *preloading_search(struct arena *arena, const char *command)
@@ -70,9 +80,7 @@ const char *preloading_search(struct arena *arena, const char *command)
     char *rest = arena_strdup(arena, path ? path : "/bin:/usr/bin");
     for (const char *directory; (directory = strsep(&rest, ":"));) {
         const char *candidate = arena_printf(arena, "%s/%s", *directory ? directory : ".", command);
-        struct stat status;
-        if (stat(candidate, &status) == 0 && S_ISREG(status.st_mode) &&
-            access(candidate, X_OK) == 0)
+        if (preloading_is_executable(candidate))
             return candidate;
     }
     return NULL;

@@ -1,10 +1,12 @@
 /* Getting the shim into a program. */
 #pragma once
 
-#include "base/arena.h"
+#include "config/marker_tools.h"
 
 /* The environment with the shim preloaded, or NULL after saying why there is none. */
-char **preloading_environment(struct arena *arena, char **environment);
+char **preloading_environment(struct arena *arena, char **environment, tool_set markers);
+
+bool preloading_is_executable(const char *path);
 
 /* Why the dynamic linker will not load the shim into this command, or NULL. */
 const char *preloading_obstacle(struct arena *arena, const char *command);

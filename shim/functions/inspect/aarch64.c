@@ -105,6 +105,12 @@ void machine_make_jump(uint8_t jump[MACHINE_JUMP_SIZE], uintptr_t from, uintptr_
     write_jump(jump, from, target);
 }
 
+uint8_t *machine_write_far_jump(uint8_t *out, void (*target)(void))
+{
+    out = write_instruction(write_load(out, X17, 2), BR | X17 << 5);
+    return write_word(out, (uintptr_t)target);
+}
+
 uint8_t *machine_write_entry(uint8_t *out, const void *site, void (*trampoline)(void))
 {
     out = write_load(write_load(out, X16, 4), X17, 5);

@@ -76,3 +76,5 @@ uint8_t *machine_write_moved(uint8_t *out, const uint8_t *code,
 void machine_make_jump(uint8_t jump[MACHINE_JUMP_SIZE], uintptr_t from, uintptr_t target);
 /* Hands `site` to the entry trampoline. `out` is aligned to 8 bytes. */
 uint8_t *machine_write_entry(uint8_t *out, const void *site, void (*trampoline)(void));
+/* A jump to anywhere, with the same alignment. */
+uint8_t *machine_write_far_jump(uint8_t *out, void (*target)(void));

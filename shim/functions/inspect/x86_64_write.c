@@ -69,6 +69,12 @@ void machine_make_jump(uint8_t jump[MACHINE_JUMP_SIZE], uintptr_t from, uintptr_
     write_relative(WRITE(jump, JUMP), target - from + (uintptr_t)jump);
 }
 
+uint8_t *machine_write_far_jump(uint8_t *out, void (*target)(void))
+{
+    out = WRITE(out, 0xff, 0x25, 2, 0, 0, 0, TRAP, TRAP); /* jmp to the word */
+    return write_word(out, (uintptr_t)target);
+}
+
 uint8_t *machine_write_entry(uint8_t *out, const void *site, void (*trampoline)(void))
 {
     out = WRITE(out, 0xff, 0x35, 10, 0, 0, 0); /* push the first word */
