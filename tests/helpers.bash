@@ -130,6 +130,13 @@ cell() {
         UNION ALL SELECT '(no row ' || $path || ')' WHERE NOT EXISTS (SELECT 1 FROM found)" 2>&1
 }
 
+# query_report SQL [OPTION...]: over the report's CSV.
+query_report() {
+    mkdir -p reported
+    "$REGIONSTAT" report --format csv "${@:2}" >reported/report.csv
+    RESULTS=reported query "$1"
+}
+
 # ini KEY [PROGRAM]: its value in each result under $RESULTS.
 ini() {
     sed -n "s/^$1 = //p" "${RESULTS:-regionstat.out}"/*/"${2:-}"*.ini

@@ -163,4 +163,6 @@ set_aside() {
     assert_equal "$(RESULTS=merged query "SELECT program, \"page-faults\" FROM rows WHERE path = '/' ORDER BY 1" |
         xargs)" 'guest_stacks|5005 steps|147'
     assert_equal "$(RESULTS=merged query "SELECT \"page-faults\" FROM rows WHERE region = 'child'")" 22
+    assert_equal "$(query_report "SELECT calls, \"value.bytes\", p50_ns < 5e6, p99_ns > 19e6 FROM rows WHERE path = '/task'" \
+        "$fixtures/values")" '10|4.5|1|1'
 }

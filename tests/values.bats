@@ -14,13 +14,6 @@ sums() {
         FROM rows" | paste -sd' '
 }
 
-# reported SQL [OPTION...]: over the report's CSV.
-reported() {
-    mkdir -p reported
-    "$REGIONSTAT" report --format csv "${@:2}" >reported/report.csv
-    RESULTS=reported query "$1"
-}
-
 said() {
     "$REGIONSTAT" "$@" | tr -s ' \n' ' '
 }
@@ -30,7 +23,7 @@ said() {
     assert_equal "$output$stderr" ''
     assert_equal "$(sums n)" '/:11.75:1 /a:10.75:10 /a/b:0.75:0.75 /c:0:0'
     assert_equal "$(sums m)" '/:-6:0 /a:-6:0 /a/b:-6:-6 /c:0:0'
-    assert_equal "$(reported "SELECT \"value.n\", \"value.m\", notes LIKE '%negative%' IS 1 FROM rows WHERE path = '/a'")" '10.75|-6|0'
+    assert_equal "$(query_report "SELECT \"value.n\", \"value.m\", notes LIKE '%negative%' IS 1 FROM rows WHERE path = '/a'")" '10.75|-6|0'
     assert_contains "$(said report --columns 'value.*')" ' -6 0.750 '
     refute_contains "$(said report)" 'below 0'
 }
@@ -98,7 +91,7 @@ C
         fork [ +many add=n300:7 -many +fine add=n300:1 -fine ]
     assert_contains "$stderr" 'more than 256 names'
     assert_contains "$stderr" 'a name of over 200 bytes'
-    assert_equal "$(reported "SELECT path, \"value.n255\", \"value.n300\", twice, notes LIKE '%partial=value.n300%' IS 1
+    assert_equal "$(query_report "SELECT path, \"value.n255\", \"value.n300\", twice, notes LIKE '%partial=value.n300%' IS 1
         FROM rows WHERE path IN ('/many', '/fine') ORDER BY path" | xargs)" '/fine|0|1|8|0 /many|2|7|0|1'
     assert_equal "$(query "SELECT sum(\"value.n255\"), sum(\"value.$long\") FROM rows WHERE depth = 0")" '2|1'
 }
@@ -107,9 +100,9 @@ C
     steps +a add=n:1 fork [ add=m:5 ] threads=3 [ +a add=t:2 -a ] fork [ add=n:100 add=z:1 ] -a
     local sql="SELECT \"value.n\", \"value.m\", \"value.t\", \"value.z\", notes LIKE '%partial%' IS 1,
         \"value.m.min\", \"value.m.mean\" FROM rows WHERE path = '/a'"
-    assert_equal "$(reported "$sql" --value value.m)" '101|5|6|1|0|0|0.833333333'
+    assert_equal "$(query_report "$sql" --value value.m)" '101|5|6|1|0|0|0.833333333'
     rm regionstat.out/*/*.ini
-    assert_equal "$(reported "$sql" --value value.m regionstat.out/*/*.csv)" '101|5|6|1|0|0|0.833333333'
+    assert_equal "$(query_report "$sql" --value value.m regionstat.out/*/*.csv)" '101|5|6|1|0|0|0.833333333'
 }
 
 @test "folded threads keep their sums" {
@@ -154,7 +147,7 @@ C
     touch go
     wait $!
     settle
-    assert_equal "$(reported "SELECT threads, \"value.m\", notes LIKE '%checkpoint%' OR notes LIKE '%incomplete%' IS 1
+    assert_equal "$(query_report "SELECT threads, \"value.m\", notes LIKE '%checkpoint%' OR notes LIKE '%incomplete%' IS 1
         FROM rows WHERE path = '/a'" | sed 's/|0\?$//')" '3|5'
 }
 
@@ -165,13 +158,13 @@ C
     "$REGIONSTAT" run -q -c m.ini "$PROGRAMS/steps" threads=2 [ repeat=4 [ +a add=in:1.5 add=out:1 add=bytes-read:3 -a ] ]
     local sql="SELECT DISTINCT moved, per_call, gap, dashed, typo FROM rows WHERE path = '/a'"
     assert_equal "$(query "$sql")" '10|1.5|1|24|0'
-    assert_equal "$(reported "$sql")" '20|1.5|3|48|0'
+    assert_equal "$(query_report "$sql")" '20|1.5|3|48|0'
     assert_contains "$(said report)" 'value.inn: 0 in every region'
 }
 
 @test "--exact keeps the first pass's values" {
     "$REGIONSTAT" run -q --exact "$PROGRAMS/steps" +a add=n:-1.5 add=k:1e30 add=bad:nan -a fork [ add=m:2 ]
-    assert_equal "$(reported 'SELECT "value.n", "value.k", "value.m" FROM rows WHERE depth = 0')" '-1.5|1.0e+30|2'
+    assert_equal "$(query_report 'SELECT "value.n", "value.k", "value.m" FROM rows WHERE depth = 0')" '-1.5|1.0e+30|2'
     assert_equal "$(cell /a value.bad)" ''
 }
 
@@ -179,7 +172,7 @@ C
     "$REGIONSTAT" run -q --name old --repeat 2 "$PROGRAMS/steps" +a add=n:1 -a +b add=n:10 -b
     "$REGIONSTAT" run -q --name new -e value.n "$PROGRAMS/steps" +a add=n:1 -a +b add=n:12 -b
     "$REGIONSTAT" run -q --name none "$PROGRAMS/steps" +b -b
-    assert_equal "$(reported 'SELECT path, "value.n" FROM rows' --sort value.n regionstat.out/old | xargs)" '/|11 /b|10 /a|1'
+    assert_equal "$(query_report 'SELECT path, "value.n" FROM rows' --sort value.n regionstat.out/old | xargs)" '/|11 /b|10 /a|1'
     run -0 "$REGIONSTAT" diff --fail-above value.n@/b=21 regionstat.out/{old,new}
     run -1 "$REGIONSTAT" diff --fail-above value.n@/b=19 regionstat.out/{old,new}
     assert_contains "$(tr -s ' \n' ' ' <<<"$output")" 'from 10 to 12 (+20.00%)'

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "config/loader.h"
+#include "config/percentiles.h"
 #include "config/result_columns.h"
 #include "events/added_values.h"
 #include "events/derived.h"
@@ -28,6 +29,12 @@ static bool is_fixed_column(const char *name)
     /* No column is named "value", so "value.max" is the program's own. */
     const char *own = is_programs_value(name) ? name + strlen(VALUE_PREFIX) : name;
     return result_column_suffix(own) || word_after(name, "label.");
+}
+
+/* Without the option, these names are free. */
+static bool is_percentiles_column(const struct plan *plan, const char *name)
+{
+    return plan->percentiles && (percentile_named(name) || same_word(name, RESULT_HISTOGRAM));
 }
 
 /* Not in the loader's catalog, which must not settle on a CPU before the user's table is read. */
@@ -151,7 +158,8 @@ static struct plan_event *add_event(struct loader *loader, const char *origin,
                        clash, event->name);
         return NULL;
     }
-    if (at < plan->event_count || is_fixed_column(event->name) || has_metric(plan, event->name)) {
+    if (at < plan->event_count || is_fixed_column(event->name) || has_metric(plan, event->name) ||
+        is_percentiles_column(plan, event->name)) {
         loader_mistake(loader, origin, "'%s' would collide with another column", event->name);
         return NULL;
     }
@@ -238,7 +246,8 @@ static void add_metric(struct loader *loader, const char *origin, struct definit
         metric.formula = formula_parse(loader->arena, metric.text, find_column, &binding, &mistake);
     if (mistake)
         loader_mistake(loader, origin, "%s", mistake);
-    else if (find_event(plan, metric.name) < plan->event_count)
+    else if (find_event(plan, metric.name) < plan->event_count ||
+             is_percentiles_column(plan, metric.name))
         loader_mistake(loader, origin, "'%s' would collide with another column", metric.name);
     else
         *ARENA_PUSH(loader->arena, plan->metrics, plan->metric_count) = metric;

@@ -53,6 +53,11 @@ static void set_mpi(struct loader *loader, const struct setting *setting)
     set_boolean(loader, setting, &loader->plan->mpi);
 }
 
+static void set_percentiles(struct loader *loader, const struct setting *setting)
+{
+    set_boolean(loader, setting, &loader->plan->percentiles);
+}
+
 static void set_checkpoint(struct loader *loader, const struct setting *setting)
 {
     set_boolean(loader, setting, &loader->plan->checkpoint);
@@ -229,6 +234,7 @@ const struct key config_keys[] = {
     {"regions", "openmp", "OPENMP", "--openmp", ONE_VALUE, set_openmp},
     {"regions", "mpi", "MPI", "--mpi", ONE_VALUE, set_mpi},
     {"regions", "markers", "MARKERS", "--markers", LIST, add_markers},
+    {"regions", "percentiles", "PERCENTILES", "--percentiles", ONE_VALUE, set_percentiles},
     {"regions", "programs", "PROGRAMS", NULL, LIST, add_programs},
     {"sampling", "event", "SAMPLE", "--sample", ONE_VALUE, sampling_set_event},
     {"sampling", "rate", "RATE", "--rate", ONE_VALUE, sampling_set_rate},

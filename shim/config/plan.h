@@ -93,6 +93,7 @@ struct plan {
     bool strict;
     bool openmp;
     bool mpi;
+    bool percentiles;
     bool checkpoint;
     bool recorder;
     bool arguments;

@@ -57,7 +57,10 @@ bool crossing_confirm(struct tree *tree, struct region *region, int64_t now)
     values_add_all(tree, &crossing->extra_values, crossing->values_since, 1);
     int64_t elapsed = now - region->start;
     STORE(region->min_ticks, MIN(crossing->min_ticks_before, elapsed));
-    STORE(region->max_ticks, MAX(region->max_ticks, elapsed));
+    if (tree->setting.has_histograms)
+        histogram_set_last(tree_histogram(tree, region), elapsed);
+    else
+        STORE(region->max_ticks, MAX(region->max_ticks, elapsed));
     region_note(region, NOTE_OVERLAP);
     return true;
 }

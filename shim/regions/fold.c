@@ -37,6 +37,8 @@ static void add_calls(struct tree *tree, struct region *sum, const struct region
     STORE(sum->folded_threads, sum->folded_threads + 1);
     STORE(sum->min_ticks, MIN(sum->min_ticks, part->min_ticks));
     STORE(sum->max_ticks, MAX(sum->max_ticks, part->max_ticks));
+    if (tree->setting.has_histograms)
+        histogram_add_all(tree, tree_histogram(tree, sum), tree_histogram(tree, part));
     STORE(sum->notes, sum->notes | part->notes);
     struct crossing *crossing = part->crossing ? crossing_of(tree, sum) : NULL;
     if (!crossing)

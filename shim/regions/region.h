@@ -15,7 +15,7 @@ struct region {
     int64_t ticks;
     int64_t start;
     int64_t min_ticks;
-    int64_t max_ticks;
+    int64_t max_ticks; /* or MAX_IS_IN_HISTOGRAM */
 
     uint64_t entries;
     uint8_t shadowed; /* a begin without a row of its own is open directly inside */

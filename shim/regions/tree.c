@@ -9,7 +9,8 @@ enum { FIRST_SHADOWS = 8 };
 static struct region *add_region(struct tree *tree, struct name *name)
 {
     tree->did_setup = true;
-    size_t size = sizeof(struct region) + tree->setting.slot_count * sizeof(uint64_t);
+    size_t size = sizeof(struct region) + tree->setting.slot_count * sizeof(uint64_t) +
+                  (tree->setting.has_histograms ? sizeof(struct histogram) : 0);
     struct region *region = arena_try_alloc(tree->setting.arena, size);
     if (!region)
         return NULL;
@@ -19,6 +20,10 @@ static struct region *add_region(struct tree *tree, struct name *name)
     region->name = name;
     region->parent = tree->current;
     region->min_ticks = INT64_MAX;
+    if (tree->setting.has_histograms) {
+        region->max_ticks = MAX_IS_IN_HISTOGRAM;
+        tree_histogram(tree, region)->last_ticks = NO_CALL_YET;
+    }
     region->depth = tree->current ? (uint16_t)(tree->current->depth + 1) : 0;
     region->index = older ? older->index + 1 : 0;
     region->older = older;
@@ -150,6 +155,16 @@ void tree_begin(struct tree *tree, const struct tree_step *step, int64_t now)
     }
 }
 
+void tree_leave(struct tree *tree, int64_t now)
+{
+    struct region *region = tree->current;
+    if (tree_try_leave(tree, now))
+        return;
+    tree->declined_ticks = 0;
+    histogram_add(tree, tree_histogram(tree, region), now - region->start);
+    tree_close(tree, region, now, now - region->start);
+}
+
 /* The innermost open begin of a name: `shadow`, which is in `region`, or else `region` itself. */
 struct open_begin {
     struct region *region;
@@ -245,6 +260,7 @@ void tree_finish(struct tree *tree, int64_t now)
 
 void tree_repair(struct tree *tree)
 {
+    tree->declined_ticks = 0;
     struct region *half_entered = *tree->guess;
     if (half_entered && half_entered->parent == tree->current && region_is_open(half_entered))
         STORE(tree->current, half_entered);

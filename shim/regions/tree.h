@@ -1,7 +1,7 @@
 /* One thread's call paths, and the rules for nesting, recursion and mistaken markers. */
 #pragma once
 
-#include "regions/region.h"
+#include "regions/histogram.h"
 
 enum { MAX_DEPTH = 4096, MAX_PATHS = 1000000, MAX_SHADOWS = 1 << 20 };
 
@@ -23,6 +23,7 @@ struct tree_setting {
     struct tree_rows *rows;
     struct arena *arena;
     size_t slot_count;
+    bool has_histograms;
     /* The thread's counts so far are the first less the second. */
     const uint64_t *counted;
     const uint64_t *discarded;
@@ -37,6 +38,7 @@ struct tree {
     uint32_t shadow_count;
     uint32_t shadow_capacity;
     struct tree_setting setting;
+    int64_t declined_ticks;         /* see tree_try_leave() */
     struct value_sum *values;       /* the whole thread's so far, for regions that cross */
     struct value_sum **value_guess; /* as `guess`, for the next amount */
     struct value_sum *first_value_guess;
@@ -63,7 +65,9 @@ struct region *tree_add_child(struct tree *tree, struct name *name, const struct
 void tree_end(struct tree *tree, const char *text, int64_t now);
 /* Ends the thread's own row, and any region still open as unclosed. */
 void tree_finish(struct tree *tree, int64_t now);
-/* After a signal handler jumped out of tree_enter() or tree_leave(). */
+/* Leaves the current region, also where tree_try_leave() would decline. */
+void tree_leave(struct tree *tree, int64_t now);
+/* After a signal handler jumped out of entering or leaving a region. */
 void tree_repair(struct tree *tree);
 
 ALWAYS_INLINE uint64_t tree_path_hash(const struct tree *tree, const struct name *name)
@@ -111,15 +115,49 @@ ALWAYS_INLINE void tree_enter(struct tree *tree, struct region *region, int64_t 
     tree->guess = &region->inner_guess;
 }
 
-ALWAYS_INLINE void tree_leave(struct tree *tree, int64_t now)
+/* Only where the setting has histograms. */
+ALWAYS_INLINE struct histogram *tree_histogram(const struct tree *tree, const struct region *region)
 {
-    struct region *region = tree->current;
-    int64_t elapsed = now - region->start;
+    return (struct histogram *)(region->slots + tree->setting.slot_count);
+}
+
+/* The end of a call whose time has been taken as the longest, or for the histogram. */
+ALWAYS_INLINE void tree_close(struct tree *tree, struct region *region, int64_t now,
+                              int64_t elapsed)
+{
     if (unlikely(elapsed < region->min_ticks))
         STORE(region->min_ticks, elapsed);
-    if (unlikely(elapsed > region->max_ticks))
-        STORE(region->max_ticks, elapsed);
     STORE(region->ticks, region->ticks + now);
     STORE(tree->current, region->parent);
     tree->guess = &region->next_guess;
+}
+
+/* Declines for a region with a histogram, whose code would cost the others registers. */
+ALWAYS_INLINE bool tree_try_leave(struct tree *tree, int64_t now)
+{
+    struct region *region = tree->current;
+    int64_t elapsed = now - region->start;
+    if (unlikely(elapsed > region->max_ticks)) {
+        if (LOAD(region->max_ticks) < 0) {
+            tree->declined_ticks = elapsed;
+            return false;
+        }
+        STORE(region->max_ticks, elapsed);
+    }
+    tree_close(tree, region, now, elapsed);
+    return true;
+}
+
+/* Goes on from there, unless that was not what declined, or the histogram needs more memory. */
+ALWAYS_INLINE bool tree_try_leave_with_histogram(struct tree *tree)
+{
+    struct region *region = tree->current;
+    int64_t elapsed = tree->declined_ticks;
+    if (!elapsed)
+        return false;
+    tree->declined_ticks = 0;
+    if (unlikely(!histogram_try_add(tree_histogram(tree, region), elapsed)))
+        return false;
+    tree_close(tree, region, region->start + elapsed, elapsed);
+    return true;
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/spelling.h"
+#include "config/percentiles.h"
 #include "config/plan.h"
 #include "results/cell.h"
 #include "results/format.h"
@@ -50,6 +51,10 @@ void csv_write_header(struct text *out, const struct result_info *info)
     }
     for (size_t i = 0; i < info->metric_count; i++)
         add_column(out, "", info->metrics[i].name, "");
+    for (size_t i = 0; info->has_percentiles && i < COUNT_OF(percentiles); i++)
+        add_column(out, "", percentiles[i].name, "");
+    if (info->has_percentiles)
+        add_column(out, "", RESULT_HISTOGRAM, "");
     TEXT_ADD(out, result_columns[COLUMN_NOTES].name, "\n");
 }
 
@@ -178,6 +183,15 @@ static void add_metrics(struct csv_writer *writer)
     }
 }
 
+static void add_percentiles(struct text *out, const struct distribution *distribution)
+{
+    for (size_t i = 0; i < COUNT_OF(percentiles); i++)
+        add_decimal_cell(out, distribution->count > 0,
+                         distribution_percentile(distribution, percentiles[i].per_mille));
+    distribution_spell(out, distribution);
+    text_add_char(out, ',');
+}
+
 static void add_notes(struct text *out, note_set notes)
 {
     for (enum note note = 0; notes; note++) {
@@ -206,6 +220,8 @@ void csv_write_row(struct csv_writer *writer)
     }
     add_events(writer);
     add_metrics(writer);
+    if (writer->info->has_percentiles)
+        add_percentiles(writer->out, &row->distribution);
     add_notes(writer->out, row->notes);
     writer->row_count++;
 }

@@ -16,6 +16,7 @@ struct result_row {
     } cells[COLUMN_NOTES];
     struct count *totals; /* one for each of the result's events */
     struct count *selfs;
+    struct distribution distribution; /* empty without percentiles */
     note_set notes;
     uint32_t cpu_plus_one; /* for taps: where the thread last ran, or 0 */
     int64_t self_cpu_ns;   /* for taps; it is the self time unless a software event is counted */

@@ -137,6 +137,7 @@ void description_set_columns(struct arena *arena, struct result_info *info,
 {
     const struct plan *plan = schedule->plan;
     info->label_count = info->event_count = info->metric_count = 0;
+    info->has_percentiles = plan->percentiles;
     info->pass = schedule->pass == ALL_PASSES ? -1 : (int64_t)schedule->pass;
     for (size_t i = 0; i < plan->label_count; i++)
         *ARENA_PUSH(arena, info->labels, info->label_count) =

@@ -40,6 +40,7 @@ static const struct ini_key ini_keys[] = {
     {"result", "format", OF_RESULT(format, NUMBER)},
     {"result", "version", OF_RESULT(version, TEXT)},
     {"result", "layout", OF_RESULT(layout, TEXT)},
+    {"result", "percentiles", OF_RESULT(has_percentiles, FLAG)},
     {"result", "state", OF_PROCESS(state, TEXT)},
     {"result", "ended", OF_PROCESS(ended, TEXT)},
     {"result", "rows", OF_PROCESS(rows, NUMBER)},

@@ -86,6 +86,7 @@ struct result_info {
     const char *kernel;
     const char *job_id;
     int64_t ranks;
+    bool has_percentiles;
     struct exact_info exact;
     struct sampling_info sampling;
 

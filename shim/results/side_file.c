@@ -4,8 +4,8 @@
 
 #include "results/directory.h"
 
-static const char folders[SIDE_KINDS][sizeof("histograms")] = {
-    [SIDE_SERIES] = "series", [SIDE_SAMPLES] = "samples", [SIDE_HISTOGRAMS] = "histograms"};
+static const char folders[SIDE_KINDS][sizeof("samples")] = {
+    [SIDE_SERIES] = "series", [SIDE_SAMPLES] = "samples"};
 
 const char *side_folder(enum side_kind kind)
 {

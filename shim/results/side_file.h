@@ -8,7 +8,7 @@
 #include "results/draft.h"
 #include "results/result_info.h"
 
-enum side_kind { SIDE_SERIES, SIDE_SAMPLES, SIDE_HISTOGRAMS, SIDE_KINDS };
+enum side_kind { SIDE_SERIES, SIDE_SAMPLES, SIDE_KINDS };
 
 struct side_source {
     /* Once for a file, so it may depend only on what a host's processes share, such as events. */

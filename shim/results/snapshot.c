@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "regions/crossing.h"
+#include "results/row_distribution.h"
 #include "results/row_values.h"
 
 struct copying {
@@ -52,13 +53,21 @@ static bool copy_overlap(struct copying *copying, struct row *row, const struct 
                            crossing->extra_values);
 }
 
-static void take_times(const struct copying *copying, struct row *row, const struct region *region)
+static bool take_times(const struct copying *copying, struct row *row, const struct region *region,
+                       const struct region *original)
 {
+    struct histogram histogram;
+    bool has_histogram = region->max_ticks == MAX_IS_IN_HISTOGRAM;
+    if (has_histogram &&
+        !store_view_read(copying->store, (const char *)original->slots + copying->slot_bytes,
+                         &histogram, sizeof(histogram)))
+        return false;
+    int64_t so_far = -1;
     int64_t ticks = region->ticks;
-    int64_t longest = region->max_ticks;
+    int64_t longest = has_histogram ? histogram.max_ticks : region->max_ticks;
     if (region_is_open(region)) {
         /* The start is after `now` if the thread is still marking. */
-        int64_t so_far = MAX(copying->now - region->start, 0);
+        so_far = MAX(copying->now - region->start, 0);
         ticks += region->start + so_far;
         longest = MAX(longest, so_far);
         row->notes |= NOTE_BIT(NOTE_OPEN);
@@ -67,6 +76,8 @@ static void take_times(const struct copying *copying, struct row *row, const str
     row->total.time_ns = to_ns(copying->snapshot, (double)ticks) + row->waited_ns;
     row->min_ns = to_ns(copying->snapshot, (double)MIN(region->min_ticks, longest));
     row->max_ns = to_ns(copying->snapshot, (double)longest);
+    return !has_histogram ||
+           row_distribution_copy(copying->snapshot, copying->store, row, &histogram, so_far);
 }
 
 static bool find_parent(struct copying *copying, struct row *row, const struct region *region)
@@ -82,7 +93,8 @@ static bool find_parent(struct copying *copying, struct row *row, const struct r
     return row->name != NULL;
 }
 
-static bool copy_row(struct copying *copying, struct row *row, const struct region *region)
+static bool copy_row(struct copying *copying, struct row *row, const struct region *region,
+                     const struct region *original)
 {
     row->calls = region->entries + region->reentries;
     row->folded_threads = region->folded_threads;
@@ -95,9 +107,9 @@ static bool copy_row(struct copying *copying, struct row *row, const struct regi
                                         .slow_entries = (double)region->slow_entries,
                                         .reading_ticks = (double)region->reading_ticks};
     memcpy(row->self.slots, region->slots, copying->slot_bytes);
-    take_times(copying, row, region);
     row->self.lacks_values = row->total.lacks_values = copying->snapshot->lacks_values;
-    return (region->index == 0 || find_parent(copying, row, region)) &&
+    return take_times(copying, row, region, original) &&
+           (region->index == 0 || find_parent(copying, row, region)) &&
            row_values_copy(copying->snapshot, copying->store, &row->self.values, region->values) &&
            (!region->crossing || copy_overlap(copying, row, region->crossing));
 }
@@ -127,12 +139,15 @@ bool snapshot_copy(struct snapshot *snapshot, struct store_view *store, const st
     size_t count = snapshot->row_count = (size_t)region->index + 1;
     snapshot->rows = arena_alloc(snapshot->arena, count * sizeof(struct row));
     uint64_t *slots = arena_alloc(snapshot->arena, 2 * count * copying.slot_bytes);
+    const struct region *original = newest;
     for (size_t index = count; index-- > 0; slots += 2 * slot_count) {
         struct row *row = &snapshot->rows[index];
         row->self.slots = slots;
         row->total.slots = slots + slot_count;
-        if (region->index != index || !copy_row(&copying, row, region) ||
-            (index > 0 && !store_view_read(store, region->older, region, size)))
+        if (region->index != index || !copy_row(&copying, row, region, original))
+            return false;
+        original = region->older;
+        if (index > 0 && !store_view_read(store, original, region, size))
             return false;
     }
     return find_depths(snapshot);

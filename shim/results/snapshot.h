@@ -1,6 +1,7 @@
 /* A thread's rows with their totals, copied from a store without stopping the thread. */
 #pragma once
 
+#include "results/distribution.h"
 #include "store/view.h"
 
 struct amounts {
@@ -37,6 +38,7 @@ struct row {
     uint64_t folded_threads;
     int64_t min_ns;
     int64_t max_ns;
+    struct distribution distribution;
     int64_t overhead_ns;
     int64_t waited_ns; /* of its time: see struct region */
     note_set notes;

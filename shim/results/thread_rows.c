@@ -27,6 +27,7 @@ static void set_numbers(struct result_row *cells, const struct row *row)
     cells->cells[COLUMN_SELF_NS].number = row->self.time_ns;
     cells->cells[COLUMN_MIN_NS].number = has_extremes ? row->min_ns : NO_NUMBER;
     cells->cells[COLUMN_MAX_NS].number = has_extremes ? row->max_ns : NO_NUMBER;
+    cells->distribution = has_extremes ? row->distribution : (struct distribution){0};
     cells->cells[COLUMN_OVERHEAD_NS].number = row->overhead_ns;
     cells->self_cpu_ns = row->self.time_ns - (int64_t)row->self.slots[SLOT_OFF_CPU_NS];
 }

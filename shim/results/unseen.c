@@ -79,6 +79,7 @@ static void write_row(struct csv_writer *writer, const struct slot_layout *layou
     row->cells[COLUMN_PATH].text = "/";
     row->cells[COLUMN_DEPTH].number = 0;
     row->self_cpu_ns = usage.cpu_ns;
+    row->distribution = (struct distribution){0};
     row->notes = notes | NOTE_BIT(NOTE_UNSEEN);
     row->cpu_plus_one = thread ? thread->cpu_plus_one : 0;
     for (size_t i = 0; i < layout->column_count; i++)

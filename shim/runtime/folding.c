@@ -19,8 +19,11 @@ static struct fold *add_fold(struct since_fork *own, const char *name, uint64_t 
         return NULL;
     fold->record = record;
     fold->arena.source = own_store_alloc;
-    fold->tree.setting = (struct tree_setting){
-        .rows = &record->rows, .arena = &fold->arena, .slot_count = process.schedule->slot_count};
+    fold->tree.setting =
+        (struct tree_setting){.rows = &record->rows,
+                              .arena = &fold->arena,
+                              .slot_count = process.schedule->slot_count,
+                              .has_histograms = process.schedule->plan->percentiles};
     if (!fold_start(&fold->tree))
         return NULL;
     memcpy(record->name, name, strnlen(name, sizeof(record->name)));

@@ -66,6 +66,7 @@ static void thread_reset(struct thread *thread, const struct schedule *schedule)
     thread->tree.setting = (struct tree_setting){.rows = &thread->record->rows,
                                                  .arena = &thread->arena,
                                                  .slot_count = schedule->slot_count,
+                                                 .has_histograms = schedule->plan->percentiles,
                                                  .counted = counters->counted,
                                                  .discarded = counters->discarded};
 }

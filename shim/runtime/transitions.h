@@ -149,18 +149,20 @@ ALWAYS_INLINE bool transition_try_leave(struct thread *thread, uintptr_t state,
         is_charged = charge_hardware(thread, state, thread->tree.current->slots, false, &now);
     }
     if (unlikely(!is_charged || !nothing_is_new(thread, state) ||
-                 !is_innermost(&thread->tree, key))) {
+                 !is_innermost(&thread->tree, key) ||
+                 !tree_try_leave(&thread->tree, now - thread->paused_ticks))) {
         if (state != MARKER_FAST)
             thread->counters.hardware.marker_tick = now;
         return false;
     }
-    tree_leave(&thread->tree, now - thread->paused_ticks);
     return true;
 }
 
 /* Where that has declined. */
 ALWAYS_INLINE void transition_leave(struct thread *thread, const char *name)
 {
+    if (tree_try_leave_with_histogram(&thread->tree))
+        return;
     SLOW_CALL(transition_leave_slowly, thread, name);
     if (hardware_has_groups(&thread->counters.hardware))
         discard_hardware(thread, NULL);

@@ -5,6 +5,7 @@
 #include <dirent.h>
 #include <math.h>
 #include <pthread.h>
+#include <regionstat.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,6 +45,12 @@ static void pairs(long rounds)
         __asm__ volatile("" ::: "memory");
         TOOL_END("work");
     }
+}
+
+static void adds(long rounds)
+{
+    for (long i = 0; i < rounds; i++)
+        REGION_ADD("bytes", i);
 }
 
 /* Prints the time of a round in the best batch. Batches are long enough to hold periodic costs. */
@@ -344,6 +351,8 @@ static void run_workload(const char *name)
         pairs_at_depth();
     else if (strcmp(name, "names") == 0)
         time_rounds(pairs_of_many_names);
+    else if (strcmp(name, "adds") == 0)
+        time_rounds(adds);
     else if (strcmp(name, "cores") == 0)
         pairs_on_every_cpu();
     else if (strcmp(name, "fault-pairs") == 0 || strcmp(name, "switch-pairs") == 0)

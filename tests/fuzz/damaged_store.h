@@ -9,9 +9,10 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "regions/fold.h"
+#include "regions/values.h"
 #include "results/description.h"
 #include "results/finish.h"
-#include "store/store.h"
+#include "store/value_names.h"
 
 static struct {
     struct store store;
@@ -38,6 +39,9 @@ static void mark(struct tree *tree, const char *steps)
             tree_begin(tree, &step, now += 10);
         else
             tree_end(tree, name, now += 10);
+        const struct value_sum half = {.key = added_value_key("value.n"), .sum = 0.5};
+        values_add_all(tree, &tree->current->values, &half, 1);
+        values_add_all(tree, &tree->values, &half, 1);
     }
 }
 
@@ -48,8 +52,8 @@ static struct thread_record *add_thread(struct tree *tree, const struct slot_lay
     record->counters = from_sample(counter_state_size(layout));
     record->serial = record->index = (uintptr_t)record;
     struct counter_arrays arrays = counter_state_arrays(record->counters, layout);
-    *tree = (struct tree){
-        .setting = {&record->rows, &arena, layout->slot_count, arrays.counted, arrays.discarded}};
+    *tree = (struct tree){.setting = {&record->rows, &arena, layout->slot_count, true,
+                                      arrays.counted, arrays.discarded}};
     store_add_thread(&sample.store, record);
     return record;
 }
@@ -64,7 +68,7 @@ static void add_threads(const struct slot_layout *layout)
     mark(&running, "+a+b-a-b+c+a+c-c");
     struct thread_record *folded = add_thread(&ended, layout);
     CHECK(tree_start(&ended, 1));
-    mark(&ended, "+a+b-b-a");
+    mark(&ended, "+a+b-b+b-b-a");
     tree_finish(&ended, 100);
     struct thread_record *fold = add_thread(&sum, layout);
     CHECK(fold_start(&sum));
@@ -86,6 +90,7 @@ static void make_sample(void)
     sample.description = description_make(arena, schedule, &run, (char *[]){"app", NULL});
     *ARENA_PUSH(arena, sample.description.metrics, sample.description.metric_count) =
         (struct metric_info){"rate", "page-faults / max(calls, 1)", false};
+    sample.description.has_percentiles = true;
     char buffer[4096];
     struct text text = TEXT_IN(buffer);
     result_info_write(&text, &sample.description);
@@ -96,6 +101,7 @@ static void make_sample(void)
     header->description_size = text.length;
     header->costs[0] = from_sample((schedule->slot_count + 1) * sizeof(struct marker_cost));
     store_add_omission(&sample.store, "f", "too short");
+    CHECK(value_names_add(&sample.store, "value.n", false));
     add_threads(&schedule->layout);
     sample.size = header->used;
     CHECK(sample.size <= STORE_FIRST_SEGMENT);

@@ -123,7 +123,7 @@ static struct snapshot totals_of(struct arena *arena, const struct tree_rows *ro
 static void check_fold(struct arena *scratch, struct tree *tree, int64_t now)
 {
     struct tree_rows rows = {0};
-    struct tree sum = {.setting = {&rows, tree->setting.arena, FIXED_SLOTS, NULL, NULL}};
+    struct tree sum = {.setting = {&rows, tree->setting.arena, FIXED_SLOTS, false, NULL, NULL}};
     tree_finish(tree, now);
     CHECK(fold_start(&sum));
     fold_add(&sum, tree->setting.rows);
@@ -140,7 +140,7 @@ static void run_sequence(void)
     struct tree_rows rows = {0};
     uint64_t counted[FIXED_SLOTS] = {0};
     const uint64_t discarded[FIXED_SLOTS] = {0};
-    struct tree tree = {.setting = {&rows, &arena, FIXED_SLOTS, counted, discarded}};
+    struct tree tree = {.setting = {&rows, &arena, FIXED_SLOTS, false, counted, discarded}};
     int64_t now = 1;
     CHECK(tree_start(&tree, now));
     memset(&model, 0, sizeof(model));

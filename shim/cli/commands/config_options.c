@@ -57,6 +57,8 @@ bool config_options_take(struct config_options *options, int option, char *const
     case OPTION_MARKERS:
         return take(options, "REGIONSTAT_MARKERS", optarg,
                     is_set_by_flag(options, "REGIONSTAT_MARKERS"));
+    case OPTION_PERCENTILES:
+        return take(options, "REGIONSTAT_PERCENTILES", "yes", false);
     case OPTION_SAMPLE:
         return take(options, "REGIONSTAT_SAMPLE", optarg && *optarg ? optarg : "yes", false);
     case OPTION_RATE:

@@ -12,6 +12,7 @@ enum {
     OPTION_OPENMP,
     OPTION_MPI,
     OPTION_MARKERS,
+    OPTION_PERCENTILES,
     OPTION_SAMPLE,
     OPTION_RATE,
     OPTION_LAYOUT,
@@ -29,6 +30,7 @@ enum {
     {"openmp", no_argument, NULL, OPTION_OPENMP}, \
     {"mpi", no_argument, NULL, OPTION_MPI}, \
     {"markers", required_argument, NULL, OPTION_MARKERS}, \
+    {"percentiles", no_argument, NULL, OPTION_PERCENTILES}, \
     {"sample", optional_argument, NULL, OPTION_SAMPLE}, \
     {"rate", required_argument, NULL, OPTION_RATE}, \
     {"output", required_argument, NULL, 'o'}, \
@@ -46,6 +48,7 @@ enum {
     "      --openmp           measure each OpenMP parallel region\n"                    \
     "      --mpi              measure each MPI call, with its bytes\n"                  \
     "      --markers TOOLS    take over likwid, papi, caliper, itt, kokkos or all\n"    \
+    "      --percentiles      keep p50, p90, p99 and p99.9 of each region's calls\n"    \
     "      --sample[=EVENT]   find the hot functions (default: cycles, or cpu-clock)\n" \
     "      --rate N           samples a second in each thread (default: 1000)\n"        \
     "  -o, --output DIR       put results here (default: regionstat.out)\n"             \

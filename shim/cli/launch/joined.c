@@ -71,6 +71,9 @@ static struct joined_row *add_row(const struct reading *reading, const struct re
         else
             result->cells[column].number = NO_NUMBER;
     }
+    if (reading->pass == 0 &&
+        !distribution_parse(arena, &result->distribution, record->extras[EXTRA_HISTOGRAM]->text))
+        result->distribution.count = 0;
     result->totals = arena_alloc(arena, 2 * raw_events * sizeof(struct count));
     result->selfs = result->totals + raw_events;
     for (size_t i = 0; i < 2 * raw_events; i++)
@@ -186,6 +189,7 @@ void joined_write_rows(struct joined *joined, const struct schedule *schedule,
         const struct result_row *row = &joined->rows[i]->result;
         memcpy(out->cells, row->cells, sizeof(out->cells));
         out->notes = row->notes;
+        out->distribution = row->distribution;
         for (size_t event = 0, column = 0; event < plan->event_count; event++) {
             if (!schedule_has_column(schedule, &plan->events[event]))
                 continue;

@@ -5,11 +5,13 @@
 #include <sys/param.h>
 
 #include "cli/profile/moved_constructs.h"
+#include "cli/profile/percentiles.h"
 
 const char *const side_names[SIDES] = {"old", "new"};
 
-static struct estimate estimate(const struct comparison *comparison, const struct pairing *pairing,
-                                enum side side, const struct node *united, struct column_ref column)
+static struct estimate mean_of_trials(const struct comparison *comparison,
+                                      const struct pairing *pairing, enum side side,
+                                      const struct node *united, struct column_ref column)
 {
     const struct profile *profile = comparison->sides[side];
     bool is_metric = comparison->united.measures[column.measure].kind == KIND_METRIC;
@@ -48,6 +50,19 @@ static struct estimate estimate(const struct comparison *comparison, const struc
     estimate.mean.partial |= measured && estimate.trials < pairing->trial_counts[side];
     if (measured && estimate.trials > 1)
         estimate.deviation = sqrt((double)squares / (double)(estimate.trials - 1));
+    return estimate;
+}
+
+/* A percentile is that of all the trials' calls, though its deviation is between the trials. */
+static struct estimate estimate(const struct comparison *comparison, const struct pairing *pairing,
+                                enum side side, const struct node *united, struct column_ref column)
+{
+    const struct profile *profile = comparison->sides[side];
+    size_t measure = comparison->measures[side][column.measure];
+    struct estimate estimate = mean_of_trials(comparison, pairing, side, united, column);
+    if (!isnan(estimate.mean.number) && profile->measures[measure].per_mille)
+        estimate.mean = trees_percentile(profile, (const struct call_tree **)pairing->trials[side],
+                                         pairing->trial_counts[side], united->path, measure);
     return estimate;
 }
 
@@ -140,6 +155,8 @@ static enum change_verdict judge(const struct comparison *comparison, size_t mea
     double margin = noise_margin(sides);
     if (isnan(margin))
         return VERDICT_UNTESTED;
+    if (comparison->united.measures[measure].per_mille)
+        margin = fmax(margin, PERCENTILE_RESOLUTION * (double)sides[OLD].mean.number);
     if (fabs(difference) <= margin)
         return VERDICT_NOISE;
     return difference > 0 ? VERDICT_HIGHER : VERDICT_LOWER;

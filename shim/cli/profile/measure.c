@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/profile/profile.h"
+#include "config/percentiles.h"
 #include "events/added_values.h"
 #include "results/format.h"
 
@@ -26,6 +27,9 @@ size_t measure_add(struct profile *profile, const char *name, enum measure_kind 
         .nanoseconds = strcasecmp(name, "time_ns") == 0 || strcasecmp(name, "task-clock") == 0 ||
                        strcasecmp(name, "cpu-clock") == 0,
     };
+    struct measure *added = &profile->measures[profile->measure_count - 1];
+    added->per_mille = kind == KIND_METRIC ? percentile_named(name) : 0;
+    added->nanoseconds |= added->per_mille != 0;
     return profile->measure_count - 1;
 }
 
@@ -78,6 +82,10 @@ void measures_learn(struct profile *profile, const struct result_info *info)
         size_t index = measure_add(profile, metric->name, KIND_METRIC);
         struct measure *measure = &profile->measures[index];
         measure->conflicting |= remember(arena, &measure->formula_text, current_formula(metric));
+        if (measure->per_mille) { /* the name is the user's own after all */
+            measure->per_mille = 0;
+            measure->nanoseconds = false;
+        }
         measure->is_ratio |= metric->is_ratio;
     }
 }

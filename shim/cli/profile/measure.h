@@ -26,6 +26,7 @@ struct measure {
     const struct formula *formula; /* NULL if unknown, or not the same in all results */
     size_t *inputs;
     size_t input_count;
+    unsigned per_mille; /* not 0 for a metric that is a percentile */
     bool hardware;
     bool of_socket;
     bool has_coverage;

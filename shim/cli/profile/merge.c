@@ -5,6 +5,7 @@
 
 #include "cli/profile/definitions.h"
 #include "cli/profile/mpi_times.h"
+#include "cli/profile/percentiles.h"
 #include "cli/profile/row_owner.h"
 #include "cli/profile/thread_lives.h"
 #include "cli/read/path.h"
@@ -228,7 +229,8 @@ static const char *add_row(void *context, const struct record *row)
     if (!node)
         return "it has a path of over 10,000 names";
     add_to_node(merge, node, row);
-    return NULL;
+    return row->extras[EXTRA_HISTOGRAM]->name ? percentiles_add_row(profile->arena, node, row)
+                                              : NULL;
 }
 
 bool merge_result(struct merge *merge, struct result *result)

@@ -5,6 +5,7 @@
 #include "cli/profile/spread.h"
 #include "cli/read/notes.h"
 #include "cli/read/rows.h"
+#include "results/distribution.h"
 
 /* One measure in one node. NaN until a row has a value. */
 struct sum {
@@ -27,7 +28,9 @@ struct sum_detail {
 /* A profile may have millions of nodes with one thread each, and those do without this. */
 struct node_extra {
     struct sum_detail *details; /* for each sum, or NULL */
-    bool has_members;           /* the rest is in use */
+    struct distribution distribution;
+    uint32_t rows_in_distribution;
+    bool has_members; /* the rest is in use */
     uint32_t current_thread;
     double current_size; /* how many threads that stands for */
     double threads;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/spelling.h"
+#include "cli/profile/percentiles.h"
 #include "cli/profile/scaling_series.h"
 #include "results/format.h"
 
@@ -13,6 +14,9 @@
 struct value scaling_value(const struct scaling *scaling, const struct scaling_point *point,
                            const struct node *path, struct column_ref column)
 {
+    if (scaling->profile->measures[column.measure].per_mille)
+        return trees_percentile(scaling->profile, point->runs, point->run_count, path->path,
+                                column.measure);
     struct value mean = {0};
     size_t entered = 0;
     for (size_t i = 0; i < point->run_count; i++) {

@@ -6,6 +6,7 @@
 
 #include "base/spelling.h"
 #include "cli/profile/node_members.h"
+#include "cli/profile/percentiles.h"
 #include "results/format.h"
 
 static size_t find_measure(const struct profile *profile, const char *name)
@@ -13,9 +14,8 @@ static size_t find_measure(const struct profile *profile, const char *name)
     size_t measure = measure_find(profile, name);
     if (measure != NO_MEASURE)
         return measure;
-    return same_word(name, "time")      ? MEASURE_TIME
-           : same_word(name, "elapsed") ? MEASURE_ELAPSED
-                                        : NO_MEASURE;
+    measure = measure_find(profile, arena_join(profile->arena, STRINGS(name, "_ns")));
+    return measure != NO_MEASURE && profile->measures[measure].nanoseconds ? measure : NO_MEASURE;
 }
 
 bool column_ref_parse(const struct profile *profile, const char *name, struct column_ref *column)
@@ -35,11 +35,16 @@ bool column_ref_parse(const struct profile *profile, const char *name, struct co
 
 bool measure_is_known(const struct measure *measure)
 {
-    return measure->kind != KIND_METRIC || measure->formula_text || measure->has_values;
+    return measure->kind != KIND_METRIC || measure->formula_text || measure->per_mille ||
+           measure->has_values;
 }
 
 const char *column_ref_error(const struct profile *profile, const char *name)
 {
+    if (percentile_named(name) ||
+        percentile_named(arena_join(profile->arena, STRINGS(name, "_ns"))))
+        return arena_printf(profile->arena, "'%s' needs results of 'regionstat run --percentiles'",
+                            name);
     const char *text = arena_printf(profile->arena, "the results have no column '%s', only ", name);
     for (size_t i = 0; i < profile->measure_count; i++) {
         if (measure_is_known(&profile->measures[i]))
@@ -70,6 +75,8 @@ static struct value metric_value(const struct profile *profile, const struct nod
                                  size_t measure)
 {
     const struct measure *metric = &profile->measures[measure];
+    if (metric->per_mille)
+        return node_percentile(node, measure, metric->per_mille);
     struct value value = {.number = NAN};
     if (!metric->formula) {
         if (node->rows == 1)

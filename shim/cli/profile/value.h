@@ -31,7 +31,8 @@ struct range {
     uint32_t count; /* of the members that have a value */
 };
 
-/* Takes a column's name, "elapsed" or "time" for those in _ns, or "self" for time_ns.self. */
+/* Takes a column's name, "elapsed", "time" or "p99" for those in _ns, or "self" for time_ns.self.
+ */
 bool column_ref_parse(const struct profile *profile, const char *name, struct column_ref *column);
 /* "no column is named ...", with those that there are. */
 const char *column_ref_error(const struct profile *profile, const char *name);

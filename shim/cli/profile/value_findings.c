@@ -195,7 +195,11 @@ static void explain_value(struct remarks *remarks, const struct measure *value,
 static void explain_metric(struct remarks *remarks, const struct measure *metric,
                            const struct survey *survey)
 {
-    if (!metric->formula && survey->absent > 0)
+    if (metric->per_mille && survey->absent > 0)
+        remark(remarks, FINDING_REMARK, metric,
+               "empty where some calls are in no histogram: they ran without --percentiles, or "
+               "their row has no min_ns either");
+    else if (!metric->formula && survey->absent > 0)
         remark(remarks, FINDING_REMARK, metric,
                metric->conflicting
                    ? "empty where rows are summed, as the results define it in different ways"

@@ -251,6 +251,8 @@ static const char *choose_measures(struct view *view)
                 *ARENA_PUSH(profile->arena, view->measures, view->measure_count) = i;
         }
     }
+    for (size_t i = 0; i < view->measure_count; i++)
+        view->has_percentiles |= profile->measures[view->measures[i]].per_mille != 0;
     struct column_ref value = {.measure = MEASURE_TIME};
     if (view->options->value && !column_ref_parse(profile, view->options->value, &value))
         return column_ref_error(profile, view->options->value);

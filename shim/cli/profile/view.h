@@ -38,6 +38,7 @@ struct view {
     size_t tree_count;
     size_t *measures; /* calls, elapsed_ns, time_ns, the events, the metrics */
     size_t measure_count;
+    bool has_percentiles; /* among those */
     size_t value_measure;
     const struct scaling *scaling; /* NULL without --scaling */
     struct findings findings;      /* for the caller to add */

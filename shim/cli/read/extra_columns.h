@@ -1,5 +1,7 @@
-/* Columns that are no measures, and that only a report's CSV has. */
+/* Columns that are no measures, and that only some CSVs have: most, only a report's. */
 #pragma once
+
+#include "config/percentiles.h"
 
 enum extra_column {
     EXTRA_RANKS,
@@ -7,9 +9,10 @@ enum extra_column {
     EXTRA_IDLE_NS,
     EXTRA_REPEAT_OF,
     EXTRA_DEFINITIONS,
+    EXTRA_HISTOGRAM,
     EXTRA_COLUMN_COUNT,
     FIRST_EXTRA_TEXT = EXTRA_REPEAT_OF
 };
 
 static const char *const extra_columns[EXTRA_COLUMN_COUNT] = {
-    "ranks", "threads.idle", "time_ns.idle", "repeat_of", "definitions"};
+    "ranks", "threads.idle", "time_ns.idle", "repeat_of", "definitions", RESULT_HISTOGRAM};

@@ -5,6 +5,7 @@
 #include "cli/profile/completeness.h"
 #include "cli/profile/definitions.h"
 #include "cli/profile/launches.h"
+#include "cli/profile/percentiles.h"
 #include "cli/render/formats.h"
 #include "results/cell.h"
 #include "results/format.h"
@@ -101,6 +102,15 @@ static void put_measure(struct sheet *sheet, const struct node *node, size_t ind
         put_field(sheet, column, node_call_column(profile, node, column));
 }
 
+static void put_histogram(struct sheet *sheet, const struct node *node)
+{
+    if (sheet->is_header)
+        text_add(sheet->out, extra_columns[EXTRA_HISTOGRAM]);
+    else if (node_distribution(node))
+        distribution_spell(sheet->out, node_distribution(node));
+    text_add_char(sheet->out, ',');
+}
+
 static void put_spread(struct sheet *sheet, const struct call_tree *tree, const struct node *node)
 {
     const struct profile *profile = sheet->view->profile;
@@ -142,6 +152,8 @@ static void put_line(struct sheet *sheet, const struct call_tree *tree, const st
     put_field(sheet, COLUMN_THREADS, counts.threads);
     for (size_t i = 0; i < view->measure_count; i++)
         put_measure(sheet, node, view->measures[i]);
+    if (view->has_percentiles)
+        put_histogram(sheet, node);
     if (profile->options.by != BY_THREAD)
         put_spread(sheet, tree, node);
     put_number(sheet, extra_columns[EXTRA_RANKS], "", counts.ranks);

@@ -75,7 +75,7 @@ static void add_change(struct grid *grid, const struct measure *measure,
     }
     enum style style = verdicts[change->verdict].style;
     /* Whether more of a metric or a value is better, only its user knows. */
-    if ((measure->kind == KIND_METRIC || measure->is_value) &&
+    if (((measure->kind == KIND_METRIC && !measure->per_mille) || measure->is_value) &&
         (style == STYLE_RED || style == STYLE_GREEN))
         style = STYLE_BOLD;
     grid_add_cell(grid, style, spell_change(arena, change->percent));

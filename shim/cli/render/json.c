@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/profile/percentiles.h"
 #include "cli/render/formats.h"
 #include "cli/render/mpi_section.h"
 #include "cli/render/scaling.h"
@@ -31,6 +32,8 @@ static void add_measures(struct json *json, const struct view *view)
         json_optional(json, "reason", measure->reason);
         json_optional(json, "caveat", measure->caveat);
         json_optional(json, "formula", measure->formula_text);
+        if (measure->per_mille)
+            json_number(json, "percentile", measure->per_mille / 10.0);
         json_flag(json, "ratio", measure->is_ratio);
         json_close(json, '}');
     }
@@ -147,6 +150,18 @@ void json_describe_value(struct json *json, const struct profile *profile,
     }
 }
 
+static void add_histogram(struct json *json, const struct distribution *distribution)
+{
+    json_open(json, RESULT_HISTOGRAM, '[');
+    for (size_t i = 0; i < distribution->count; i++) {
+        json_open(json, NULL, '[');
+        json_number(json, NULL, round(distribution->bins[i].ns));
+        json_number(json, NULL, distribution->bins[i].calls);
+        json_close(json, ']');
+    }
+    json_close(json, ']');
+}
+
 void json_describe_region(struct json *json, const struct profile *profile, const struct node *node)
 {
     json_string(json, "region", node->region);
@@ -154,6 +169,8 @@ void json_describe_region(struct json *json, const struct profile *profile, cons
     json_number(json, "threads", node_counts(profile, node).threads);
     for (int column = FIRST_CALL_COLUMN; column <= LAST_CALL_COLUMN; column++)
         json_number(json, result_columns[column].name, node_call_column(profile, node, column));
+    if (node_distribution(node))
+        add_histogram(json, node_distribution(node));
     json_open(json, "notes", '[');
     for (enum note note = 0; note < NOTE_COUNT; note++) {
         if (node->notes & NOTE_BIT(note))

@@ -68,7 +68,7 @@ const breakable = (name) => name.split(/(?<=::|,)/).map((part) => [part, make("w
 const drawValues = cached((tree, region) => {
   const parts = topdownParts(tree);
   const counts = tree.measures
-    .filter((measure) => measure.kind !== "built-in")
+    .filter((measure) => measure.kind !== "built-in" && !measure.percentile)
     .filter((measure) => !parts.some((part) => part.measure === measure))
     .map((measure) => countCells(region, measure));
   const headings = [make("h3", {}, "Counts"), "total", "self"];

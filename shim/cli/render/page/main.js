@@ -1,6 +1,7 @@
 // Every part of the page is drawn from the address, and changes nothing but the address.
 import {followAddress} from "./address.js";
 import {drawDetail} from "./detail.js";
+import {drawDistribution} from "./distribution.js";
 import {drawFlame} from "./flame.js";
 import {drawHeatMap} from "./heat_map.js";
 import {drawMpi} from "./mpi.js";
@@ -18,6 +19,7 @@ const PARTS = [
   drawFlame,
   drawTable,
   drawDetail,
+  drawDistribution,
   drawHeatMap,
   drawRelatives,
 ];

@@ -18,12 +18,15 @@ function spell(number, measure = CALLS) {
   return whole ? wholeNumbers.format(number) : number.toPrecision(3);
 }
 
-// What goes before any number that comes from this value.
-const marksOf = (value) => (value.partial ? ">" : "") + (value.scaled ? "~" : "");
+// What goes before any number that comes from this value. REGION_ADD's amounts may be negative.
+function marksOf(value, measure = CALLS) {
+  const partial = /^value\./i.test(measure.name) ? "?" : ">";
+  return (value.partial ? partial : "") + (value.scaled ? "~" : "");
+}
 
 function spellValue(region, measure, part = "total") {
   const value = valueOf(region, measure);
-  return Number.isFinite(value[part]) ? marksOf(value) + spell(value[part], measure) : ABSENT;
+  return Number.isFinite(value[part]) ? marksOf(value, measure) + spell(value[part], measure) : ABSENT;
 }
 
 // For narrow places: a count from a billion up has four digits, and G, T, P or E.
@@ -31,7 +34,8 @@ function spellBriefly(region, measure, part = "total") {
   const value = valueOf(region, measure);
   const power = Math.floor(Math.log10(Math.abs(Number(value[part]?.toPrecision(4)))) / 3);
   if (measure.unit || !(power in PREFIXES)) return spellValue(region, measure, part);
-  return `${marksOf(value)}${(value[part] / 1000 ** power).toPrecision(4)} ${PREFIXES[power]}`;
+  const digits = (value[part] / 1000 ** power).toPrecision(4);
+  return `${marksOf(value, measure)}${digits} ${PREFIXES[power]}`;
 }
 
 const spellShare = (share) => (Number.isFinite(share) ? `${(100 * share).toFixed(1)}%` : ABSENT);

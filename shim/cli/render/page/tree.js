@@ -98,9 +98,10 @@ function gatherFunctions(tree) {
   const given = new Map(tree.group.functions.map((each) => [each.region, each]));
   const byName = groupBy(tree.paths, (path) => path.parent && path.region);
   return [...byName].map(([name, paths]) => {
-    const {values, notes, threads, min_ns, max_ns} =
+    const {values, notes, threads, min_ns, max_ns, histogram_ns} =
       given.get(name) ?? (paths.length === 1 ? paths[0] : sumOfPaths(tree, paths));
-    const result = {region: paths[0].region, paths, values, notes, threads, min_ns, max_ns};
+    const times = {min_ns, max_ns, histogram_ns};
+    const result = {region: paths[0].region, paths, values, notes, threads, ...times};
     for (const path of paths) path.function = result;
     return result;
   });
