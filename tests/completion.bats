@@ -66,7 +66,7 @@ offered() {
 }
 
 @test "completion: the command accepts every value that is offered" {
-    local option value values results=$ROOT/tests/fixtures/format-1
+    local option value values results=$ROOT/tests/fixtures/format-2/intervals
     for option in 'report --'{by,over,color,format,sort} 'diff --'{format,sort}; do
         read -ra values <<<"$(offered "$option")"
         assert_between "${#values[@]}" 2 9

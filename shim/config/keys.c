@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/duration.h"
 #include "config/loader.h"
 #include "events/name_list.h"
 
@@ -95,6 +96,20 @@ static void set_threads(struct loader *loader, const struct setting *setting)
     else
         loader_mistake(loader, setting->origin, "threads takes a whole number or all, not %s",
                        word_quoted(loader->arena, value));
+}
+
+static void set_interval(struct loader *loader, const struct setting *setting)
+{
+    int64_t ns = 0;
+    if (same_word(setting->value, "none") ||
+        (duration_parse(setting->value, &ns) && ns >= PLAN_SHORTEST_INTERVAL_NS &&
+         ns <= PLAN_LONGEST_INTERVAL_NS))
+        loader->plan->interval_ns = ns;
+    else
+        loader_mistake(loader, setting->origin,
+                       "interval takes a time from 10ms to 24h, such as 100ms or 5s, not %s",
+                       word_quoted(loader->arena, setting->value));
+    loader->interval_origin = setting->origin;
 }
 
 static void set_directory(struct loader *loader, const struct setting *setting)
@@ -244,6 +259,7 @@ const struct key config_keys[] = {
     {"output", "checkpoint", "CHECKPOINT", NULL, ONE_VALUE, set_checkpoint},
     {"output", "layout", "LAYOUT", "--layout", ONE_VALUE, set_layout},
     {"output", "threads", "THREADS", "--threads", ONE_VALUE, set_threads},
+    {"output", "interval", "INTERVAL", "--interval", ONE_VALUE, set_interval},
     {"output", "arguments", "ARGUMENTS", "--arguments", ONE_VALUE, set_arguments},
     {"output", "recorder", "RECORDER", NULL, ONE_VALUE, set_recorder},
     {0},

@@ -21,6 +21,7 @@ struct loader {
     size_t setting_count;
     struct setting *event_lists; /* resolved last, since they may use any definition */
     size_t event_list_count;
+    const char *interval_origin;
     const struct setting *event_table; /* or NULL */
     const struct setting *sampled_event;
     const struct setting *sampling_rate;

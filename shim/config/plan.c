@@ -74,6 +74,11 @@ const struct plan *plan_load(struct arena *arena, const struct plan_request *req
     settings_read(&loader);
     for (size_t i = 0; i < loader.setting_count; i++)
         loader.settings[i].key->apply(&loader, &loader.settings[i]);
+    if (plan->interval_ns > 0 && !plan->recorder) {
+        loader_mistake(&loader, loader.interval_origin,
+                       "intervals are kept by the recorder, which 'recorder = no' turns off");
+        plan->interval_ns = 0;
+    }
     columns_build(&loader);
     sampling_build(&loader);
     plan->definitions = loader.catalog.definitions;

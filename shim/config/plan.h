@@ -18,6 +18,9 @@ enum {
     PLAN_MAX_CONFIG_BYTES = 1 << 20
 };
 
+#define PLAN_SHORTEST_INTERVAL_NS INT64_C(10000000)
+#define PLAN_LONGEST_INTERVAL_NS INT64_C(86400000000000)
+
 struct plan_term {
     size_t raw_event; /* index into plan.raw_events */
     int32_t factor;
@@ -99,6 +102,7 @@ struct plan {
     bool arguments;
     bool host_layout;
     bool has_socket_events;
+    int64_t interval_ns;   /* 0 for no series */
     uint64_t threads_kept; /* ended threads past this many are folded */
     bool
         hybrid_cpu; /* its cores are of several kinds; known only if some event is a hardware one */
@@ -132,7 +136,8 @@ const struct plan *plan_for_events(struct arena *arena, const char *events);
 /* Whether a whole result takes the recorder to write it. */
 static inline bool plan_needs_recorder(const struct plan *plan)
 {
-    return plan->sampling.choice_count > 0 || plan->has_socket_events || plan->host_layout;
+    return plan->sampling.choice_count > 0 || plan->has_socket_events || plan->interval_ns > 0 ||
+           plan->host_layout;
 }
 
 /* Whether `programs` selects an executable. Calls neither malloc() nor anything that locks. */

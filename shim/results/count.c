@@ -15,12 +15,29 @@ struct count count_exactly(uint64_t value)
     return (struct count){.present = true, .value = (int64_t)value, .coverage = 1};
 }
 
+long double count_number(const struct count *count)
+{
+    return count->present ? (long double)count->value + count->added : NAN;
+}
+
+struct count count_of_number(long double number)
+{
+    if (isnan(number))
+        return COUNT_ABSENT;
+    struct count count = count_exactly(0);
+    count.value = number > -0x1p63L && number < 0x1p63L ? (int64_t)number : 0;
+    count.added = (double)(number - (long double)count.value);
+    return count;
+}
+
 void count_add(struct count *sum, struct count part, int32_t factor)
 {
     sum->present &= part.present;
     sum->notes |= part.notes;
     sum->value += part.value * factor;
     sum->added += part.added * factor;
+    sum->pooled += (part.span_ns > 0 ? part.pooled : part.value) * factor;
+    sum->span_ns = MAX(sum->span_ns, part.span_ns);
     sum->coverage = MIN(sum->coverage, part.coverage);
 }
 
@@ -128,6 +145,8 @@ static struct estimate estimate_of(const struct slot_layout *layout, size_t term
     if (times.is_lost)
         return (struct estimate){.count = absent_for(NOTE_LOST)};
     struct estimate estimate = scale_parts(layout, term, slots, layout->is_hybrid ? &times : NULL);
+    estimate.count.span_ns = estimate.span_ns;
+    estimate.count.pooled = estimate.count.value;
     if (estimate.count.coverage >= 1)
         estimate.count = count_exactly(sum);
     else if (amounts->estimates)

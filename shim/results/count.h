@@ -9,11 +9,17 @@ struct count {
     int64_t value;
     double added;    /* added values and scaled socket events, which need not be whole */
     double coverage; /* the least of its parts'; negative if unknown */
+    /* Of an estimate: the time that it stands for, and the value before it was made a sum. */
+    double span_ns;
+    int64_t pooled;
 };
 
 #define COUNT_ABSENT ((struct count){.coverage = -1})
 
 struct count count_exactly(uint64_t value);
+/* NaN stands for an absent count. */
+long double count_number(const struct count *count);
+struct count count_of_number(long double number);
 void count_add(struct count *sum, struct count part, int32_t factor);
 /*
  * Scaled on its own, a row's total could come out below a part of it. This makes each scaled total

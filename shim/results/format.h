@@ -17,6 +17,9 @@
 #define RESULT_ELAPSED "elapsed_ns"
 #define RESULT_SELF_SUFFIX ".self"
 #define RESULT_COVERAGE_SUFFIX ".coverage"
+/* The two columns that only a series has. */
+#define RESULT_INTERVAL_START "start_ns"
+#define RESULT_INTERVAL_END "end_ns"
 
 /* The values of `state` in the .ini. */
 #define RESULT_STATE_STARTED "started"

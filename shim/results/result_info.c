@@ -45,6 +45,9 @@ static const struct ini_key ini_keys[] = {
     {"result", "ended", OF_PROCESS(ended, TEXT)},
     {"result", "rows", OF_PROCESS(rows, NUMBER)},
     {"result", "side_files", OF_PROCESS(side_files, TEXT)},
+    {"result", "interval_ns", OF_PROCESS(interval_ns, NUMBER)},
+    {"result", "series_start", OF_PROCESS(series_start_ns, TIME)},
+    {"result", "series_rows", OF_PROCESS(series_rows, NUMBER)},
     {"result", "run", OF_RESULT(run, TEXT)},
     {"result", "parent_run", OF_RESULT(parent_run, TEXT)},
     {"result", "invocation", OF_PROCESS(invocation, TEXT)},
@@ -111,8 +114,14 @@ struct result_info result_info_empty(void)
 
 struct process_info process_info_empty(void)
 {
-    return (struct process_info){
-        .rows = -1, .pid = -1, .parent_pid = -1, .rank = -1, .run_cpus = -1, .other_cpus = -1};
+    return (struct process_info){.rows = -1,
+                                 .interval_ns = -1,
+                                 .series_rows = -1,
+                                 .pid = -1,
+                                 .parent_pid = -1,
+                                 .rank = -1,
+                                 .run_cpus = -1,
+                                 .other_cpus = -1};
 }
 
 static bool is_present(const struct ini_key *key, const void *owner)

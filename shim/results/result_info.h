@@ -13,6 +13,9 @@ struct process_info {
     const char *ended; /* NULL while the process runs */
     int64_t rows;
     const char *side_files; /* see side_list_parse() */
+    int64_t interval_ns;
+    int64_t series_start_ns; /* the time that a series counts from */
+    int64_t series_rows;
     const char *invocation;
     int64_t start_ns; /* since the epoch */
     int64_t end_ns;
@@ -96,8 +99,6 @@ struct result_info {
     size_t label_count;
     struct event_info *events;
     size_t event_count;
-    /* While finishing: the last so many, sorted by name, are values that only the program names. */
-    size_t unplanned_count;
     struct metric_info *metrics;
     size_t metric_count;
     struct omission_info *omissions;

@@ -60,7 +60,7 @@ bool value_columns_add(struct finish *finish)
     struct result_info *info = &finish->info;
     struct slot_layout *layout = &finish->header.layout;
 #define MAKE_ROOM(items, count) ((items) = with_room(arena, items, count, more, sizeof(*(items))))
-    size_t more = info->unplanned_count = names.count;
+    size_t more = names.count;
     MAKE_ROOM(info->events, info->event_count);
     MAKE_ROOM(layout->columns, layout->column_count);
     MAKE_ROOM(layout->terms, layout->term_count);

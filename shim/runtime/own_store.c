@@ -30,6 +30,7 @@ void own_store_start(const struct plan *plan)
     header->start_ns = clock_ns(CLOCK_REALTIME);
     header->start_ticks = clock_ticks();
     header->uses_cpu_ticks = clock_uses_cpu_ticks;
+    header->interval_ns = plan->interval_ns;
     header->wants_checkpoints = plan->checkpoint;
     header->wants_samples = plan->sampling.choice_count > 0;
     header->wants_host_layout = plan->host_layout;

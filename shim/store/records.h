@@ -90,6 +90,7 @@ struct store_header {
     pid_t pid;
     pid_t parent_pid;
     struct usage usage_before; /* of threads that had ended by the exec */
+    int64_t interval_ns;       /* 0 for no series */
     uint8_t uses_cpu_ticks;
     uint8_t wants_checkpoints;
     uint8_t wants_host_layout;

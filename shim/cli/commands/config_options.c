@@ -73,6 +73,8 @@ bool config_options_take(struct config_options *options, int option, char *const
         return take(options, "REGIONSTAT_LAYOUT", optarg, false);
     case OPTION_THREADS:
         return take(options, "REGIONSTAT_THREADS", optarg, false);
+    case OPTION_INTERVAL:
+        return take(options, "REGIONSTAT_INTERVAL", optarg, false);
     case OPTION_ARGUMENTS:
         return take(options, "REGIONSTAT_ARGUMENTS", "yes", false);
     case OPTION_STRICT:

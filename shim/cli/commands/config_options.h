@@ -17,6 +17,7 @@ enum {
     OPTION_RATE,
     OPTION_LAYOUT,
     OPTION_THREADS,
+    OPTION_INTERVAL,
     OPTION_ARGUMENTS,
     FIRST_OWN_OPTION
 };
@@ -38,6 +39,7 @@ enum {
     {"label", required_argument, NULL, OPTION_LABEL}, \
     {"layout", required_argument, NULL, OPTION_LAYOUT}, \
     {"threads", required_argument, NULL, OPTION_THREADS}, \
+    {"interval", required_argument, NULL, OPTION_INTERVAL}, \
     {"arguments", no_argument, NULL, OPTION_ARGUMENTS}, \
     {"strict", no_argument, NULL, OPTION_STRICT}
 /* clang-format on */
@@ -56,6 +58,7 @@ enum {
     "      --label KEY=VALUE  add a column with this value; may be repeated\n"          \
     "      --layout WHAT      one result for each process (default), or each host\n"    \
     "      --threads N|all    sum ended threads past this many (default: 10000)\n"      \
+    "      --interval TIME    also keep the values of each interval, such as 100ms\n"   \
     "      --arguments        store the command's arguments in the results\n"           \
     "      --strict           fail unless everything asked for can be counted\n"
 

@@ -8,6 +8,7 @@
 #include "cli/commands/commands.h"
 #include "cli/commands/report_request.h"
 #include "cli/profile/gate.h"
+#include "cli/profile/series_findings.h"
 #include "cli/render/diff.h"
 #include "cli/render/formats.h"
 
@@ -76,6 +77,7 @@ static struct findings findings_of_sides(struct arena *arena, struct profile *co
     for (enum side side = OLD; side < SIDES; side++) {
         findings_about_results(profiles[side], &own[side]);
         findings_about_values(profiles[side], &own[side]);
+        findings_about_window(profiles[side], &own[side]);
     }
     for (enum side side = OLD; side < SIDES; side++) {
         for (size_t i = 0; i < own[side].count; i++) {

@@ -8,8 +8,11 @@
 #include "cli/commands/commands.h"
 #include "cli/commands/report_request.h"
 #include "cli/commands/report_watch.h"
+#include "cli/profile/series_findings.h"
+#include "cli/profile/series_lines.h"
 #include "cli/render/formats.h"
 #include "cli/render/scaling.h"
+#include "cli/render/series.h"
 
 /* After a run, the program's own output should not scroll far away. */
 enum { REGIONS_AFTER_A_RUN = 100 };
@@ -17,8 +20,23 @@ enum { REGIONS_AFTER_A_RUN = 100 };
 #define SHORTEST_PERIOD 0.1
 #define LONGEST_PERIOD 86400
 
-enum { OPTION_BY = FIRST_OWN_OPTION, OPTION_VALUE, OPTION_OVER, OPTION_WATCH, OPTION_SCALING };
-enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON, FORMAT_HTML, FORMAT_FOLDED, FORMAT_PPROF };
+enum {
+    OPTION_BY = FIRST_OWN_OPTION,
+    OPTION_VALUE,
+    OPTION_OVER,
+    OPTION_WATCH,
+    OPTION_SCALING,
+    OPTION_SERIES
+};
+enum format {
+    FORMAT_TABLE,
+    FORMAT_CSV,
+    FORMAT_JSON,
+    FORMAT_HTML,
+    FORMAT_TRACE,
+    FORMAT_FOLDED,
+    FORMAT_PPROF
+};
 
 static const char help[] =
     "usage: regionstat report [OPTION...] [PATH...]\n"
@@ -31,7 +49,8 @@ static const char help[] =
     "      --scaling LABEL   an output directory's runs side by side, by a numeric label (or "
     "ranks,\n"
     "                        or threads), with each region's speed-up and efficiency\n"
-    "      --format FORMAT   table (default), csv, json, html, folded or pprof\n"
+    "      --series          each region over time, for a run with --interval\n"
+    "      --format FORMAT   table (default), csv, json, html, trace, folded or pprof\n"
     "      --value EVENT     use it instead of time for min, mean and max, and for stacks\n"
     "      --over WHAT       take those over threads or ranks (default: ranks, if any)\n"
     "      --watch[=SECONDS]\n"
@@ -46,6 +65,7 @@ static const char help[] =
     "  regionstat report --by rank --region solve     one region in each rank\n"
     "  regionstat report --by run --format csv        a sweep, with its labels\n"
     "  regionstat report --scaling threads            which region scales worst\n"
+    "  regionstat report --series                     does a step get slower?\n"
     "  regionstat report --format html > report.html  a flame graph and a heat map\n";
 
 /* Returns 0 or an errno. */
@@ -54,11 +74,13 @@ static int print_as(enum format format, const struct view *view, const struct re
 {
     static void (*const printers[])(const struct view *, struct text *) = {
         [FORMAT_CSV] = print_csv,       [FORMAT_JSON] = print_json,   [FORMAT_HTML] = print_html,
-        [FORMAT_FOLDED] = print_folded, [FORMAT_PPROF] = print_pprof,
+        [FORMAT_FOLDED] = print_folded, [FORMAT_PPROF] = print_pprof, [FORMAT_TRACE] = print_trace,
     };
     if (format == FORMAT_TABLE) {
         const struct terminal terminal = terminal_for(stream, request->width, request->colour);
-        (view->scaling ? scaling_print_table : print_table)(view, &terminal);
+        (view->scaling  ? scaling_print_table
+         : view->series ? series_print_table
+                        : print_table)(view, &terminal);
         return terminal_flush(&terminal);
     }
     char buffer[OUTPUT_BUFFER];
@@ -67,12 +89,32 @@ static int print_as(enum format format, const struct view *view, const struct re
     return text_flush(&out);
 }
 
+/* The page has the series beside the rows, which hold more. NULL if there is none. */
+static const struct view *view_over_time(struct request *request, const struct profile *whole)
+{
+    if (!series_is_in_some_result(whole))
+        return NULL;
+    struct merge_options options = whole->options;
+    options.keep_intervals = true;
+    options.keep_member_values = false;
+    struct profile *profile = profile_merge_again(whole, &options);
+    struct view *view = arena_alloc(&request->arena, sizeof(*view));
+    return profile && !view_build(view, profile, &request->view) && view->tree_count > 0 ? view
+                                                                                         : NULL;
+}
+
 static int report(struct request *request, const char *const paths[], size_t count,
                   enum format format, FILE *stream)
 {
+    bool wants_series = request->merge.keep_intervals;
+    request->merge.keep_intervals &= format != FORMAT_HTML;
     struct profile *profile = request_load(request, paths, count);
     if (!profile)
         return EXIT_FAILURE;
+    if (wants_series && !series_is_in_some_result(profile)) {
+        SAY(paths[0], ": ", request_needs_intervals(profile));
+        return EXIT_FAILURE;
+    }
     struct view view;
     int status = request_view(request, &view, profile);
     if (status != EXIT_SUCCESS)
@@ -87,14 +129,19 @@ static int report(struct request *request, const char *const paths[], size_t cou
         SAY(error);
         return EXIT_FAILURE;
     }
+    if (format == FORMAT_HTML && !request->scaling)
+        view.series = view_over_time(request, profile);
+    if (view.series)
+        findings_about_trends(view.series, &view.findings);
     findings_about_results(profile, &view.findings);
     findings_about_values(profile, &view.findings);
     findings_about_small_functions(profile, &view.findings);
+    findings_about_window(profile, &view.findings);
     bool written = request_was_written(print_as(format, &view, request, stream));
 
     /* These formats have no place for what their reader has to know. */
-    bool bare = format == FORMAT_CSV || format >= FORMAT_FOLDED;
-    if (bare && profile->remark)
+    bool bare = format == FORMAT_CSV || format >= FORMAT_TRACE;
+    if (bare && (profile->remark || profile->options.is_cut))
         SAY(view_title(profile));
     bool failed = request_say_findings(&view.findings, bare ? FINDING_WARNING : FINDING_ERROR);
     return written && !failed ? EXIT_SUCCESS : EXIT_FAILURE;
@@ -118,9 +165,11 @@ static bool take_option(struct request *request, int option, char *const argv[],
         choice = request_choose(request, "--by", optarg,
                                 STRINGS("program", "thread", "process", "rank", "host", "run"));
         request->merge.by = (enum grouping)choice;
+        request->by_is_set = true;
     } else if (option == OPTION_FORMAT) {
-        choice = request_choose(request, "--format", optarg,
-                                STRINGS("table", "csv", "json", "html", "folded", "pprof"));
+        choice =
+            request_choose(request, "--format", optarg,
+                           STRINGS("table", "csv", "json", "html", "trace", "folded", "pprof"));
         *format = (enum format)choice;
     } else if (option == OPTION_OVER) {
         choice = request_choose(request, "--over", optarg,
@@ -129,6 +178,8 @@ static bool take_option(struct request *request, int option, char *const argv[],
         request->merge.over_is_set = true;
     } else if (option == OPTION_SCALING) {
         request->scaling = optarg;
+    } else if (option == OPTION_SERIES) {
+        request->merge.keep_intervals = true;
     } else if (option == OPTION_VALUE) {
         request->view.value = optarg;
     } else {
@@ -156,7 +207,13 @@ static const char *find_conflict(const struct request *request, enum format form
         return "--watch redraws the table in a terminal, and standard output is none";
     if (request->scaling && request->merge.by != BY_PROGRAM && request->merge.by != BY_RUN)
         return "--scaling compares whole runs, and takes no --by";
-    if (request->scaling && format >= FORMAT_FOLDED)
+    if (request->merge.keep_intervals && request->scaling)
+        return "--scaling compares whole runs, and takes no --series";
+    if (request->merge.keep_intervals && format >= FORMAT_FOLDED)
+        return "--series takes the formats table, csv, json, html and trace";
+    if (request->merge.flat && format == FORMAT_TRACE)
+        return "a trace nests its regions, and takes no --flat";
+    if (request->scaling && format >= FORMAT_TRACE)
         return "--scaling takes the formats table, csv, json and html";
     if (format == FORMAT_PPROF && isatty(STDOUT_FILENO))
         return "pprof's format is binary; send it to a file, as in 'regionstat report --format "
@@ -179,6 +236,7 @@ int command_report(int argc, char *argv[])
         {"by", required_argument, NULL, OPTION_BY},
         {"value", required_argument, NULL, OPTION_VALUE},
         {"scaling", required_argument, NULL, OPTION_SCALING},
+        {"series", no_argument, NULL, OPTION_SERIES},
         {"watch", optional_argument, NULL, OPTION_WATCH},
         {"over", required_argument, NULL, OPTION_OVER},
         SHARED_OPTIONS,
@@ -201,6 +259,11 @@ int command_report(int argc, char *argv[])
     }
     if (request.scaling)
         request.merge.by = BY_RUN;
+    request.merge.keep_intervals |= format == FORMAT_TRACE;
+    if (format == FORMAT_TRACE && !request.by_is_set)
+        request.merge.by = BY_THREAD;
+    if (format == FORMAT_TRACE && !request.view.sort)
+        request.view.sort = "order";
     request.merge.keep_member_values = format == FORMAT_HTML;
     const char *output = getenv("REGIONSTAT_OUTPUT");
     const char *fallback = output && *output ? output : "regionstat.out";

@@ -4,9 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/duration.h"
 #include "base/say.h"
 #include "base/spelling.h"
 #include "cli/commands/commands.h"
+#include "cli/profile/series_lines.h"
+#include "cli/profile/spell.h"
 #include "recorder/refresh.h"
 
 enum { LARGEST_COUNT = 1000000000 };
@@ -52,6 +55,20 @@ static bool take_ranks(struct request *request)
     return false;
 }
 
+static bool take_time(struct merge_options *merge, const char *option, int64_t *ns)
+{
+    merge->is_cut = true;
+    bool is_time = duration_parse(optarg, ns);
+    if (!is_time)
+        SAY(option, " takes a time after the run's start, such as 500ms, 2s or 10min, not '",
+            optarg, "'");
+    else if (merge->to_ns <= merge->from_ns && (merge->to_ns > 0 || ns == &merge->to_ns))
+        SAY("--to must be later than ", merge->from_ns > 0 ? "--from" : "the run's start");
+    else
+        return true;
+    return false;
+}
+
 bool request_take_option(struct request *request, int option, char *const argv[])
 {
     struct view_options *view = &request->view;
@@ -71,6 +88,10 @@ bool request_take_option(struct request *request, int option, char *const argv[]
     case OPTION_HOST:
         *ARENA_PUSH(&request->arena, request->merge.hosts, request->merge.host_count) = optarg;
         return true;
+    case OPTION_FROM:
+        return take_time(&request->merge, "--from", &request->merge.from_ns);
+    case OPTION_TO:
+        return take_time(&request->merge, "--to", &request->merge.to_ns);
     case OPTION_SORT:
         view->sort = optarg;
         return true;
@@ -115,6 +136,29 @@ struct profile *request_merge(struct request *request, const char *const paths[]
     return profile_merge(&request->arena, &set, &request->merge);
 }
 
+const char *request_needs_intervals(const struct profile *profile)
+{
+    return arena_printf(profile->arena,
+                        "it has no intervals, which %s; the recorder keeps them with "
+                        "'regionstat run --interval 100ms'",
+                        profile->options.is_cut ? "--from and --to need" : "a series needs");
+}
+
+const char *request_lacks_intervals(const struct profile *profile)
+{
+    const struct merge_options *options = &profile->options;
+    if (!merge_options_read_series(options) || profile->tree_count > 0 ||
+        profile->result_count == 0)
+        return NULL;
+    if (!series_is_in_some_result(profile))
+        return request_needs_intervals(profile);
+    if (profile->recorded.end == 0 || profile->shown.end > 0)
+        return NULL;
+    return arena_printf(profile->arena,
+                        "no interval lies mostly within --from and --to; the run lasted %s",
+                        spell_time(profile->arena, profile->recorded.end));
+}
+
 struct profile *request_load(struct request *request, const char *const paths[], size_t count)
 {
     const char *error = NULL;
@@ -123,6 +167,10 @@ struct profile *request_load(struct request *request, const char *const paths[],
         SAY(error);
     if (!profile || profile->tree_count > 0)
         return profile;
+    if ((error = request_lacks_intervals(profile))) {
+        SAY(paths[0], ": ", error);
+        return NULL;
+    }
     struct findings findings = {0};
     findings_about_results(profile, &findings);
     request_say_findings(&findings, FINDING_REMARK);

@@ -17,6 +17,7 @@ struct request {
     struct merge_options merge;
     struct view_options view;
     const char *scaling; /* the label */
+    bool by_is_set;
     size_t width;
     enum colour_choice colour;
 };
@@ -27,6 +28,8 @@ enum {
     OPTION_PROGRAM,
     OPTION_RANK,
     OPTION_HOST,
+    OPTION_FROM,
+    OPTION_TO,
     OPTION_DEPTH,
     OPTION_MIN,
     OPTION_TOP,
@@ -46,6 +49,8 @@ enum {
     {"program", required_argument, NULL, OPTION_PROGRAM}, \
     {"rank", required_argument, NULL, OPTION_RANK},       \
     {"host", required_argument, NULL, OPTION_HOST},       \
+    {"from", required_argument, NULL, OPTION_FROM},       \
+    {"to", required_argument, NULL, OPTION_TO},           \
     {"depth", required_argument, NULL, OPTION_DEPTH},     \
     {"min", required_argument, NULL, OPTION_MIN},         \
     {"top", required_argument, NULL, OPTION_TOP},         \
@@ -64,6 +69,8 @@ enum {
     "      --program GLOB    only this program\n"                                           \
     "      --rank LIST       only these ranks, such as 3 or 0,8-15\n"                       \
     "      --host GLOB       only these hosts\n"                                            \
+    "      --from TIME       only from this time on, such as 2s; needs run --interval\n"    \
+    "      --to TIME         only up to this time after the run's start\n"                  \
     "      --depth N         only regions down to this depth; 0 is the whole thread\n"      \
     "      --min PERCENT     only regions with this share of the sorted column\n"           \
     "      --top N           only the N largest regions of each program\n"                  \
@@ -84,6 +91,10 @@ int request_choose(struct request *request, const char *option, const char *word
 /* Says nothing. NULL, with *error set, if a path gives no result. */
 struct profile *request_merge(struct request *request, const char *const paths[], size_t count,
                               const char **error);
+/* What to say of a profile that has none. */
+const char *request_needs_intervals(const struct profile *profile);
+/* Why a profile has no rows, if that is to do with intervals; or NULL. */
+const char *request_lacks_intervals(const struct profile *profile);
 /* NULL after a message if there is no row at all. */
 struct profile *request_load(struct request *request, const char *const paths[], size_t count);
 /* Returns an exit status, after a message unless it is 0. */

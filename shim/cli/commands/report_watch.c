@@ -7,9 +7,11 @@
 #include "base/clock.h"
 #include "base/say.h"
 #include "cli/profile/completeness.h"
+#include "cli/profile/series_findings.h"
 #include "cli/profile/spell.h"
 #include "cli/render/formats.h"
 #include "cli/render/screen.h"
+#include "cli/render/series.h"
 
 #define GAP_BETWEEN_REPEATS_NS (NS_PER_SECOND / 4)
 
@@ -34,13 +36,15 @@ static void refresh_load(struct refresh *refresh, const struct request *request,
     refresh->run_has_ended =
         profile && profile->result_count > 0 && !completeness_may_grow(profile);
     if (!profile || profile->tree_count == 0) {
-        refresh->message =
-            arena_printf(&refresh->request.arena, "Waiting for a result in %s", paths[0]);
+        const char *lack = profile ? request_lacks_intervals(profile) : NULL;
+        refresh->message = arena_printf(&refresh->request.arena, "Waiting for a result in %s%s%s",
+                                        paths[0], lack ? ": " : "", lack ? lack : "");
         return;
     }
     refresh->profile = profile;
     findings_about_results(profile, &refresh->findings);
     findings_about_values(profile, &refresh->findings);
+    findings_about_window(profile, &refresh->findings);
 }
 
 /* The table with the `top` largest regions of each tree, or NULL with the refresh's message set. */
@@ -57,6 +61,8 @@ static const char *refresh_table(struct refresh *refresh, size_t top, size_t *li
     if (refresh->message)
         return NULL;
     view.findings = refresh->findings;
+    if (view.series)
+        findings_about_trends(&view, &view.findings);
     for (size_t i = 0; i < view.tree_count; i++)
         view.trees[i].past_top = 0; /* the status line says so */
 
@@ -65,7 +71,7 @@ static const char *refresh_table(struct refresh *refresh, size_t top, size_t *li
     struct terminal terminal = terminal_for(stdout, request->width, request->colour);
     terminal.stream = open_memstream(&text, &size);
     if (terminal.stream) {
-        print_table(&view, &terminal);
+        (view.series ? series_print_table : print_table)(&view, &terminal);
         (void)fclose(terminal.stream);
     }
     const char *table = arena_strdup(&request->arena, text ? text : "");

@@ -135,6 +135,10 @@ static bool check_job(struct job *job, bool exact)
             "--sample");
         return false;
     }
+    if (exact && job->plan->interval_ns > 0) {
+        SAY("--exact joins runs that do not keep pace with each other; drop it or --interval");
+        return false;
+    }
     if (exact && schedule->multiplex_set_count > 1)
         job->passes = schedule_build(job->arena, job->plan, 1)->multiplex_set_count;
 

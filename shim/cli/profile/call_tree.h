@@ -16,6 +16,7 @@ struct call_tree {
     uint32_t last_process;
     double unmarked_threads; /* see thread_life.is_unmarked */
     double unmarked_cpu_ns;
+    const struct timeline *timeline; /* if the profile keeps intervals */
     struct node *root;
     struct node *
         *slots; /* by the hash of the path; a chained table would take 40 bytes a node more */

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "cli/profile/definitions.h"
+#include "cli/profile/merge_series.h"
 #include "cli/profile/mpi_times.h"
 #include "cli/profile/percentiles.h"
 #include "cli/profile/row_owner.h"
@@ -169,7 +170,7 @@ static void keep_root_row(struct merge *merge, struct node *node, const struct r
         definitions_learn(profile, &merge->scratch, row->extras[EXTRA_DEFINITIONS]->text);
 }
 
-static void add_to_node(struct merge *merge, struct node *node, const struct record *row)
+void merge_add_to_node(struct merge *merge, struct node *node, const struct record *row)
 {
     struct profile *profile = merge->profile;
     const struct row_layout *layout = &merge->layout;
@@ -198,11 +199,13 @@ static void add_to_node(struct merge *merge, struct node *node, const struct rec
     }
 }
 
-static const char *add_row(void *context, const struct record *row)
+const char *merge_find_node(struct merge *merge, const struct record *row, struct node **node)
 {
-    struct merge *merge = context;
     struct profile *profile = merge->profile;
+    *node = NULL;
     if (row->number == 0) {
+        if (row->extras[EXTRA_END_NS]->name && !merge->result->has_ini)
+            return "it is a series; name the run, and choose a part of it with --from and --to";
         merge->layout.is_report = !merge->result->has_ini && row->fields[COLUMN_THREADS]->name &&
                                   !row->fields[COLUMN_PROCESS_INDEX]->name;
         merge->result->is_report = merge->layout.is_report && !merge->result->files.named;
@@ -219,18 +222,29 @@ static const char *add_row(void *context, const struct record *row)
     }
     row_find_thread(merge, row, is_new_process);
     merge->rows_added++;
-    if (merge->has_mpi)
-        mpi_times_add_row(profile, merge->thread, row);
-
     const struct csv_column *path = row->fields[COLUMN_PATH];
     size_t start = profile->options.flat ? path_last_slash(path->text, path->length) : 0;
-    struct node *node =
-        call_tree_node(profile->arena, merge->tree, path->text + start, path->length - start);
-    if (!node)
-        return "it has a path of over 10,000 names";
-    add_to_node(merge, node, row);
-    return row->extras[EXTRA_HISTOGRAM]->name ? percentiles_add_row(profile->arena, node, row)
-                                              : NULL;
+    *node = call_tree_node(profile->arena, merge->tree, path->text + start, path->length - start);
+    return *node ? NULL : "it has a path of over 10,000 names";
+}
+
+void merge_add_row(struct merge *merge, struct node *node, const struct record *row)
+{
+    if (merge->has_mpi)
+        mpi_times_add_row(merge->profile, merge->thread, row);
+    merge_add_to_node(merge, node, row);
+}
+
+static const char *add_row(void *context, const struct record *row)
+{
+    struct merge *merge = context;
+    struct node *node;
+    const char *error = merge_find_node(merge, row, &node);
+    if (node)
+        merge_add_row(merge, node, row);
+    if (node && row->extras[EXTRA_HISTOGRAM]->name)
+        return percentiles_add_row(merge->profile->arena, node, row);
+    return error;
 }
 
 bool merge_result(struct merge *merge, struct result *result)
@@ -239,7 +253,10 @@ bool merge_result(struct merge *merge, struct result *result)
     merge->rows_added = result->unlisted_count = 0;
     const struct rows_promise promise = {result->rows, result->is_of_host,
                                          result->has_scattered_ranks};
-    const char *error = rows_read(&merge->scratch, result->files.csv, promise, add_row, merge);
+    const char *error =
+        merge_options_read_series(&merge->profile->options)
+            ? merge_series(merge)
+            : rows_read(&merge->scratch, result->files.csv, promise, add_row, merge);
     end_process(merge);
     result->merged = !error;
     for (size_t i = 0; i < result->process_count; i++)

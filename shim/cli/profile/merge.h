@@ -33,4 +33,11 @@ struct merge {
 void merge_start_over(struct merge *merge);
 /* A faulty file gets its refusal. False if the merge has to start over. */
 bool merge_result(struct merge *merge, struct result *result);
+
+/* The steps of that for one row. The node is NULL if the options leave the row out. */
+const char *merge_find_node(struct merge *merge, const struct record *row, struct node **node);
+void merge_add_row(struct merge *merge, struct node *node, const struct record *row);
+/* The part of the last that an interval's node takes too. */
+void merge_add_to_node(struct merge *merge, struct node *node, const struct record *row);
+
 void merge_release(struct merge *merge);

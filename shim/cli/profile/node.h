@@ -39,6 +39,7 @@ struct node_extra {
     double idle_ns;
     struct spread *spreads[LEVEL_COUNT]; /* NULL where a level does not apply */
     struct elapsed elapsed;
+    struct interval_node *intervals; /* in order, if the profile keeps them */
 };
 
 /* The fixed columns that describe a path's calls, and are no measures. */
@@ -62,6 +63,21 @@ struct node {
     struct sum *sums;
     struct node_extra *extra;
 };
+
+/* A node's sums in one interval. Its `parent` is that node. */
+struct interval_node {
+    struct node node;
+    size_t place; /* in its tree's timeline */
+    struct interval_node *next;
+};
+
+static inline struct interval_node *node_intervals(const struct node *node)
+{
+    return node->extra ? node->extra->intervals : NULL;
+}
+
+#define EACH_INTERVAL_OF(node, part) \
+    for (const struct interval_node *(part) = node_intervals(node); (part); (part) = (part)->next)
 
 /* The next node of a walk in which parents come first, or NULL. */
 static inline struct node *node_next(const struct node *node)

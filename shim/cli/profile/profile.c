@@ -4,10 +4,12 @@
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 #include "cli/profile/launches.h"
 #include "cli/profile/merge.h"
 #include "cli/profile/progress_bar.h"
+#include "cli/profile/timeline.h"
 
 /* A heat map has time_ns, and as many events as fit into this number of values. */
 enum { MEMBER_VALUE_BUDGET = 3000000 };
@@ -143,14 +145,21 @@ static void add_results(struct profile *profile, const struct file_set *set,
     results_sort(profile);
 }
 
-struct profile *profile_merge(struct arena *arena, const struct file_set *set,
-                              const struct merge_options *options)
+/* `earlier` is NULL, or a profile of these results and others that it left out. */
+static struct profile *merge_set(struct arena *arena, const struct file_set *set,
+                                 const struct merge_options *options, const struct profile *earlier)
 {
     struct profile *profile = arena_alloc(arena, sizeof(*profile));
     *profile = (struct profile){.arena = arena, .options = *options, .remark = set->remark};
+    if (earlier) {
+        profile->trial_starts = earlier->trial_starts;
+        profile->trial_start_count = earlier->trial_start_count;
+    }
     struct progress_bar progress = progress_bar_start(options->show_progress);
     measures_add_built_in(profile);
     add_results(profile, set, &progress);
+    if (options->keep_intervals)
+        timelines_make(profile);
     struct merge merge = {.profile = profile};
     if (options->keep_member_values)
         plan_member_values(profile, &merge.members);
@@ -164,11 +173,39 @@ struct profile *profile_merge(struct arena *arena, const struct file_set *set,
     if (!options->keep_member_values)
         choose_level(&profile->options, has_several_ranks(profile));
     for (size_t i = 0; i < profile->tree_count; i++) {
-        for (struct node *node = profile->trees[i]->root; node; node = node_next(node))
+        for (struct node *node = profile->trees[i]->root; node; node = node_next(node)) {
             finish_node(&merge, node);
+            for (struct interval_node *part = node_intervals(node); part; part = part->next)
+                finish_node(&merge, &part->node);
+        }
     }
     merge_release(&merge);
     launches_trace(profile);
     measures_parse_formulas(profile);
     return profile;
+}
+
+struct profile *profile_merge(struct arena *arena, const struct file_set *set,
+                              const struct merge_options *options)
+{
+    return merge_set(arena, set, options, NULL);
+}
+
+static bool can_be_read_again(const char *path)
+{
+    struct stat status;
+    return !path || (stat(path, &status) == 0 && S_ISREG(status.st_mode));
+}
+
+struct profile *profile_merge_again(const struct profile *profile,
+                                    const struct merge_options *options)
+{
+    struct file_set set = {0};
+    for (size_t i = 0; i < profile->result_count; i++) {
+        const struct result_files *files = &profile->results[i].files;
+        if (!can_be_read_again(files->csv) || !can_be_read_again(files->ini))
+            return NULL;
+        *ARENA_PUSH(profile->arena, set.files, set.count) = *files;
+    }
+    return merge_set(profile->arena, &set, options, profile);
 }

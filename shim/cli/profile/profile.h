@@ -27,6 +27,12 @@ struct merge_options {
     const char **hosts;
     size_t host_count;
     const char *invocation; /* only the results of this `regionstat run`, unless NULL */
+    /* Only what happened between these times after each trial's start. A `to_ns` of 0 is its end.
+     */
+    bool is_cut;
+    int64_t from_ns;
+    int64_t to_ns;
+    bool keep_intervals; /* each node's sums in each interval */
 };
 
 struct profile {
@@ -48,6 +54,12 @@ struct profile {
     size_t tree_count;
     double unseen_cpu_ns; /* of threads that have no rows */
     size_t repeats;       /* values are means over this many runs of `run --repeat`; otherwise 1 */
+    /* Where series are read in place of the rows: */
+    struct trial_start *trial_starts;
+    size_t trial_start_count;
+    struct hash_table timelines;
+    struct interval recorded; /* the time that they cover, after their trials' starts */
+    struct interval shown;    /* the part of that in the sums */
 };
 
 /* Whether a tree may hold more than one rank. */
@@ -56,9 +68,17 @@ static inline bool grouping_joins_ranks(enum grouping by)
     return by == BY_PROGRAM || by >= BY_HOST;
 }
 
+static inline bool merge_options_read_series(const struct merge_options *options)
+{
+    return options->is_cut || options->keep_intervals;
+}
+
 /* Whether --rank and --host let a process in. */
 bool merge_options_select(const struct merge_options *options, long rank, const char *host);
 
 /* Never fails: a file that cannot be read whole is left out, and its result says why. */
 struct profile *profile_merge(struct arena *arena, const struct file_set *set,
                               const struct merge_options *options);
+/* The same results, with other options. NULL if one of them came through a pipe. */
+struct profile *profile_merge_again(const struct profile *profile,
+                                    const struct merge_options *options);

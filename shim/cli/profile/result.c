@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "cli/profile/profile.h"
+#include "cli/profile/series_lines.h"
 #include "cli/read/stand_in.h"
 #include "results/format.h"
 #include "results/side_file.h"
@@ -54,6 +55,9 @@ static struct process_status status_of(struct arena *arena, const struct process
         .end_ns = info->end_ns,
         .run_cpus = info->run_cpus,
         .other_cpus = info->other_cpus,
+        .interval_ns = info->interval_ns,
+        .series_start_ns = info->series_start_ns,
+        .series_rows = info->series_rows,
         .sides = side_list_parse(info->side_files),
         .state = text_equal(info->state, RESULT_STATE_FINAL)        ? STATE_FINAL
                  : text_equal(info->state, RESULT_STATE_CHECKPOINT) ? STATE_CHECKPOINT
@@ -74,6 +78,8 @@ static size_t learn_processes(const struct profile *profile, struct result *resu
     for (size_t i = 0; i < info->process_count; i++) {
         struct process_status *process = &result->processes[i];
         *process = status_of(profile->arena, &info->processes[i]);
+        if (profile->options.is_cut)
+            process->sides &= 1U << SIDE_SERIES; /* the others are of the whole run */
         process->is_absent =
             (result->is_of_host && !process->program) ||
             (invocation && !text_equal(invocation, process->invocation)) ||
@@ -136,6 +142,7 @@ void results_add(struct profile *profile, struct arena *scratch, const struct re
         .did_not_fit = did_not_fit,
     };
     result.trial = files->first_run ? files->first_run : result.run;
+    series_note_start(profile, result.trial, &info);
     size_t wanted = learn_processes(profile, &result, &info);
     /* An empty .ini cannot say whose it is, and a loss must not go unmentioned. */
     if (did_not_fit)

@@ -24,6 +24,9 @@ struct process_status {
     int64_t end_ns;
     double run_cpus; /* as in process_info */
     double other_cpus;
+    int64_t interval_ns;
+    int64_t series_start_ns;
+    long series_rows;
     enum process_state state;
     unsigned sides;                   /* a bit for each enum side_kind that it has */
     const struct process_status *top; /* its furthest ancestor that has a result, or itself */

@@ -75,12 +75,21 @@ static void guess_starts(const struct thread_life lives[], size_t count, int64_t
     place_in_waves(lives, count, origin, process_ns, fewest);
 }
 
+/* Well after the process's own, if --from has cut that off. NaN if none is known. */
+static double earliest_start(const struct thread_life lives[], size_t count)
+{
+    double start = NAN;
+    for (const struct thread_life *life = lives; life < lives + count; life++)
+        start = fmin(start, life->start_ns);
+    return start;
+}
+
 /* They are taken to follow the other short threads, as few at a time as the process's life allows.
  */
 static void place_folded(const struct thread_life lives[], size_t count, int64_t origin,
                          double process_ns)
 {
-    double start = 0;
+    double start = fmax(earliest_start(lives, count), 0);
     double folded_ns = 0;
     for (const struct thread_life *life = lives; life < lives + count; life++) {
         if (life->size > 1)

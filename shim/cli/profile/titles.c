@@ -84,5 +84,9 @@ const char *view_title(const struct profile *profile)
     if (profile->options.rank_count > 0 || profile->options.host_count > 0)
         runs = arena_printf(profile->arena, "%s, only the chosen %s", runs,
                             profile->options.rank_count > 0 ? "ranks" : "hosts");
+    if (profile->options.is_cut)
+        runs = arena_printf(profile->arena, "%s, from %s to %s", runs,
+                            spell_time(profile->arena, profile->shown.start),
+                            spell_time(profile->arena, profile->shown.end));
     return profile->remark ? arena_printf(profile->arena, "%s (%s)", runs, profile->remark) : runs;
 }

@@ -125,8 +125,10 @@ struct value node_working_value(const struct profile *profile, const struct node
 {
     struct value value = node_value(profile, node, column);
     const struct node_counts counts = node_counts(profile, node);
+    /* In a part of a run, an idle thread may have begun earlier, and so be no call. */
     if (profile->options.by != BY_THREAD &&
-        (column.measure == MEASURE_TIME || column.measure == MEASURE_CALLS))
+        (column.measure == MEASURE_TIME ||
+         (column.measure == MEASURE_CALLS && !profile->options.is_cut)))
         value.number -= column.measure == MEASURE_TIME ? counts.idle_ns : counts.idle_threads;
     return value;
 }

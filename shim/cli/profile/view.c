@@ -280,6 +280,7 @@ const char *view_build(struct view *view, struct profile *profile,
                        const struct view_options *options)
 {
     *view = (struct view){.profile = profile, .options = options};
+    view->series = profile->options.keep_intervals ? view : NULL;
 
     struct order order;
     const char *error = choose_measures(view);

@@ -41,6 +41,7 @@ struct view {
     bool has_percentiles; /* among those */
     size_t value_measure;
     const struct scaling *scaling; /* NULL without --scaling */
+    const struct view *series;     /* whose profile keeps intervals: this, another or NULL */
     struct findings findings;      /* for the caller to add */
 };
 

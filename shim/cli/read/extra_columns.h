@@ -2,11 +2,14 @@
 #pragma once
 
 #include "config/percentiles.h"
+#include "results/format.h"
 
 enum extra_column {
     EXTRA_RANKS,
     EXTRA_IDLE_THREADS,
     EXTRA_IDLE_NS,
+    EXTRA_START_NS,
+    EXTRA_END_NS,
     EXTRA_REPEAT_OF,
     EXTRA_DEFINITIONS,
     EXTRA_HISTOGRAM,
@@ -15,4 +18,5 @@ enum extra_column {
 };
 
 static const char *const extra_columns[EXTRA_COLUMN_COUNT] = {
-    "ranks", "threads.idle", "time_ns.idle", "repeat_of", "definitions", RESULT_HISTOGRAM};
+    "ranks",     "threads.idle", "time_ns.idle",  RESULT_INTERVAL_START, RESULT_INTERVAL_END,
+    "repeat_of", "definitions",  RESULT_HISTOGRAM};

@@ -4,6 +4,7 @@
 
 #include "cli/profile/completeness.h"
 #include "cli/profile/definitions.h"
+#include "cli/profile/interval_walk.h"
 #include "cli/profile/launches.h"
 #include "cli/profile/percentiles.h"
 #include "cli/render/formats.h"
@@ -19,6 +20,7 @@ struct sheet {
     const char **labels;
     size_t label_count;
     const char *definitions;
+    struct interval time; /* of the line, in a series */
     struct arena scratch; /* for the texts of a line */
 };
 
@@ -97,8 +99,8 @@ static void put_measure(struct sheet *sheet, const struct node *node, size_t ind
     if (measure->hardware)
         put_number(sheet, measure->name, RESULT_COVERAGE_SUFFIX,
                    node_coverage(profile, node, index));
-    for (int column = FIRST_CALL_COLUMN; index == MEASURE_TIME && column <= LAST_CALL_COLUMN;
-         column++)
+    for (int column = sheet->view->series ? COLUMN_OVERHEAD_NS : FIRST_CALL_COLUMN;
+         index == MEASURE_TIME && column <= LAST_CALL_COLUMN; column++)
         put_field(sheet, column, node_call_column(profile, node, column));
 }
 
@@ -142,6 +144,10 @@ static void put_line(struct sheet *sheet, const struct call_tree *tree, const st
 {
     const struct view *view = sheet->view;
     const struct profile *profile = view->profile;
+    if (view->series) {
+        put_number(sheet, extra_columns[EXTRA_START_NS], "", sheet->time.start);
+        put_number(sheet, extra_columns[EXTRA_END_NS], "", sheet->time.end);
+    }
     put_owner(sheet, tree);
     put_text(sheet, result_columns[COLUMN_REGION].name, node->region);
     if (!profile->options.flat) {
@@ -157,9 +163,11 @@ static void put_line(struct sheet *sheet, const struct call_tree *tree, const st
     if (profile->options.by != BY_THREAD)
         put_spread(sheet, tree, node);
     put_number(sheet, extra_columns[EXTRA_RANKS], "", counts.ranks);
-    put_number(sheet, extra_columns[EXTRA_IDLE_THREADS], "", counts.idle_threads);
-    put_number(sheet, extra_columns[EXTRA_IDLE_NS], "", counts.idle_ns);
-    put_text(sheet, extra_columns[EXTRA_DEFINITIONS], node->parent ? "" : sheet->definitions);
+    if (!view->series) {
+        put_number(sheet, extra_columns[EXTRA_IDLE_THREADS], "", counts.idle_threads);
+        put_number(sheet, extra_columns[EXTRA_IDLE_NS], "", counts.idle_ns);
+        put_text(sheet, extra_columns[EXTRA_DEFINITIONS], node->parent ? "" : sheet->definitions);
+    }
     cell_add_text(sheet->out, sheet->is_header ? result_columns[COLUMN_NOTES].name
                                                : notes_of(sheet, node, more));
     text_add_char(sheet->out, '\n');
@@ -211,6 +219,16 @@ static void update_gaps(struct gaps *gaps, const struct view *view,
         gaps->on_root |= NOTE_BIT(NOTE_FAILED);
 }
 
+static void put_intervals(struct sheet *sheet, const struct view_tree *shown, note_set more)
+{
+    for (struct interval_walk walk = interval_walk_begin(sheet->arena, shown);
+         interval_walk_next(&walk);) {
+        sheet->time = walk.time;
+        for (size_t i = 0; i < walk.count; i++)
+            put_line(sheet, shown->tree, walk.parts[i], more);
+    }
+}
+
 void print_csv(const struct view *view, struct text *out)
 {
     struct sheet sheet = {view, view->profile->arena, out, .is_header = true};
@@ -223,7 +241,9 @@ void print_csv(const struct view *view, struct text *out)
     for (const struct view_tree *shown = view->trees; shown < view->trees + view->tree_count;
          shown++) {
         update_gaps(&gaps, view, &shown->tree->process);
-        for (size_t i = 0; i < shown->count; i++) {
+        if (view->series)
+            put_intervals(&sheet, shown, gaps.on_every_row);
+        for (size_t i = 0; i < shown->count && !view->series; i++) {
             const struct node *node = shown->nodes[i];
             if (node->rows > 0 || node->notes)
                 put_line(&sheet, shown->tree, node,

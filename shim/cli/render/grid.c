@@ -87,7 +87,8 @@ void grid_add_row(struct grid *grid, size_t depth, const char *name, const char 
 void grid_add_cell(struct grid *grid, enum style style, const char *text)
 {
     struct grid_column *column = &grid->columns[grid->pending_count / 2];
-    text = text_shortened(&grid->scratch, spell_printable(&grid->scratch, text), WIDEST_CELL);
+    text = text_shortened(&grid->scratch, spell_printable(&grid->scratch, text),
+                          MAX(column->width, WIDEST_CELL));
     grid->pending[grid->pending_count++] = marks[style];
     grid->pending[grid->pending_count++] = text;
     column->width = MAX(column->width, text_width(text));

@@ -7,7 +7,8 @@
 /* Each comes after those that it imports. */
 #define MODULES                                                                           \
     "dom, report, spell, names, tree, search, address, view, colours, topdown, notices, " \
-    "line_chart, scaling, mpi, flame, columns, rows, table_bar, table_cells, table, "     \
+    "line_chart, scaling, mpi, curves, over_time, "                                       \
+    "flame, columns, rows, table_bar, table_cells, table, "                               \
     "detail, distribution, heat_cells, heat_map, relatives, provenance, main"
 
 /* page_modules holds the name and the text of each module, and then an empty name. */

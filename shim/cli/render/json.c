@@ -8,6 +8,7 @@
 #include "cli/render/formats.h"
 #include "cli/render/mpi_section.h"
 #include "cli/render/scaling.h"
+#include "cli/render/series.h"
 #include "results/format.h"
 
 enum { JSON_FORMAT_VERSION = 1 };
@@ -179,8 +180,8 @@ void json_describe_region(struct json *json, const struct profile *profile, cons
     json_close(json, ']');
 }
 
-static void add_region(struct json *json, const struct view *view, const struct call_tree *tree,
-                       const struct node *node)
+static void add_region(struct json *json, const struct view *view, const struct series_json *series,
+                       const struct call_tree *tree, const struct node *node)
 {
     const struct profile *profile = view->profile;
     json_open(json, NULL, '{');
@@ -193,6 +194,7 @@ static void add_region(struct json *json, const struct view *view, const struct 
         json_close(json, '}');
     }
     json_close(json, '}');
+    series_json_add(series, json, tree, node);
     json_close(json, '}');
 }
 
@@ -223,13 +225,14 @@ void json_describe_tree(struct json *json, const struct view *view, const struct
     json_number(json, "idle_ns", counts.idle_ns);
 }
 
-static void add_tree(struct json *json, const struct view *view, const struct view_tree *shown)
+static void add_tree(struct json *json, const struct view *view, const struct series_json *series,
+                     const struct view_tree *shown)
 {
     json_open(json, NULL, '{');
     json_describe_tree(json, view, shown->tree);
     json_open(json, "regions", '[');
     for (size_t i = 0; i < shown->count; i++)
-        add_region(json, view, shown->tree, shown->nodes[i]);
+        add_region(json, view, series, shown->tree, shown->nodes[i]);
     json_close(json, ']');
     json_close(json, '}');
 }
@@ -243,6 +246,10 @@ void json_describe_report(struct json *json, const struct view *view)
     json_number(json, "repeats", profile->repeats);
     json_string(json, "over", level_names[profile->options.over]);
     json_flag(json, "flat", profile->options.flat);
+    if (profile->options.is_cut) {
+        json_number(json, "from_ns", profile->shown.start);
+        json_number(json, "to_ns", profile->shown.end);
+    }
     add_provenance(json, profile);
     add_measures(json, view);
     mpi_section_add_json(json, view);
@@ -254,11 +261,12 @@ void json_describe_report(struct json *json, const struct view *view)
 void print_json(const struct view *view, struct text *out)
 {
     struct json json = {.out = out};
+    const struct series_json series = series_json_begin(view, SIZE_MAX);
     json_open(&json, NULL, '{');
     json_describe_report(&json, view);
     json_open(&json, "groups", '[');
     for (size_t i = 0; i < view->tree_count; i++)
-        add_tree(&json, view, &view->trees[i]);
+        add_tree(&json, view, &series, &view->trees[i]);
     json_close(&json, ']');
     json_close(&json, '}');
     text_add_char(out, '\n');

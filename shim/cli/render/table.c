@@ -309,6 +309,8 @@ static void print_notes(const struct table *table, const struct terminal *termin
         if (!(table->on_some_rows & NOTE_BIT(note)))
             continue;
         bool everywhere = table->on_every_row & NOTE_BIT(note);
+        if (!everywhere && table->view->series)
+            continue;
         terminal_paragraph(terminal, STYLE_PLAIN,
                            everywhere ? "- "
                                       : arena_printf(arena, "[%d] ", footnote_number(table, note)),
@@ -323,6 +325,13 @@ static void print_notes(const struct table *table, const struct terminal *termin
                          "Not shown: %s; 'regionstat report' without --top "
                          "has them all.",
                          spell_plural(arena, past_top, "smaller region", "smaller regions")));
+}
+
+void print_table_notes(const struct view *view, const struct terminal *terminal)
+{
+    struct table table = {.view = view, .profile = view->profile, .arena = view->profile->arena};
+    survey_rows(&table);
+    print_notes(&table, terminal);
 }
 
 void print_table(const struct view *view, const struct terminal *terminal)

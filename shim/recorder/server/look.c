@@ -1,12 +1,13 @@
 #include "recorder/server/look.h"
 
+#include <math.h>
 #include <search.h>
 #include <stdlib.h>
 
 #include "results/format.h"
 
-/* A damaged store could show new paths at every look. */
-enum { MOST_ROWS = 1 << 22 };
+/* A damaged store could show new paths and columns at every look. */
+enum { MOST_ROWS = 1 << 22, MOST_EVENTS = 4096 };
 
 static int compare_threads(const void *left_item, const void *right_item)
 {
@@ -64,46 +65,90 @@ static bool turn_to_thread(struct look *look, const struct result_row *cells)
     return true;
 }
 
+static int compare_paths(const void *left, const void *right)
+{
+    return strcmp(((const struct look_row *)left)->path, ((const struct look_row *)right)->path);
+}
+
+static struct look_row *row_at_path(const struct look_thread *thread, const char *path)
+{
+    struct look_row **found =
+        tfind(&(struct look_row){.path = path}, &thread->by_path, compare_paths);
+    return found ? *found : NULL;
+}
+
+static void free_row(struct look_row *row)
+{
+    if (row)
+        free(row->now);
+    free(row);
+}
+
+/* It is in no list yet. */
 static struct look_row *add_row(struct look *look, const struct result_row *cells)
 {
     const char *path = cells->cells[COLUMN_PATH].text;
-    size_t own_words = (look->own_size + sizeof(int64_t) - 1) / sizeof(int64_t);
-    size_t words = 2 * look->value_count + own_words;
-    struct look_row *row =
-        look->row_count < MOST_ROWS
-            ? calloc(1, sizeof(*row) + words * sizeof(int64_t) + strlen(path) + 1)
-            : NULL;
+    const char *region = cells->cells[COLUMN_REGION].text;
+    size_t size = sizeof(struct look_row) + look->own_size + strlen(path) + strlen(region) + 2;
+    struct look_row *row = look->row_count < MOST_ROWS ? calloc(1, size) : NULL;
     if (!row)
         return NULL;
-    row->now = (int64_t *)(row + 1);
-    row->before = row->now + look->value_count;
-    row->own = row->before + look->value_count;
-    row->path = memcpy(row->now + words, path, strlen(path) + 1);
+    row->own = row + 1;
+    char *texts = (char *)row->own + look->own_size;
+    row->path = memcpy(texts, path, strlen(path) + 1);
+    row->region = memcpy(texts + strlen(path) + 1, region, strlen(region) + 1);
     row->depth = (uint32_t)cells->cells[COLUMN_DEPTH].number;
-    row->parent = look->last;
-    while (row->parent && row->parent->depth >= row->depth)
-        row->parent = row->parent->parent;
-    row->next = *look->place;
-    *look->place = row;
+    row->now = calloc(look->value_count, sizeof(*row->now));
+    if (!row->now || !tsearch(row, &look->thread->by_path, compare_paths)) {
+        free_row(row);
+        return NULL;
+    }
     look->row_count++;
     return row;
 }
 
-/* A thread's rows keep their order, so one that is not the next in the list is new. */
+static void unlink_row(struct look_row *row)
+{
+    *row->link = row->next;
+    if (row->next)
+        row->next->link = row->link;
+}
+
+static void link_row(struct look_row *row, struct look_row **link)
+{
+    row->link = link;
+    row->next = *link;
+    if (row->next)
+        row->next->link = &row->next;
+    *link = row;
+}
+
+/* Most rows come in the order of the last look. */
 static struct look_row *find_row(struct look *look, const struct result_row *cells)
 {
+    const char *path = cells->cells[COLUMN_PATH].text;
     struct look_row *row = *look->place;
-    if (!row || strcmp(row->path, cells->cells[COLUMN_PATH].text) != 0)
-        row = add_row(look, cells);
-    if (row)
-        look->place = &row->next;
+    if (!row || strcmp(row->path, path) != 0) {
+        row = row_at_path(look->thread, path);
+        if (row && row->seen_in == look->number)
+            return NULL;
+        if (row)
+            unlink_row(row);
+        else if (!(row = add_row(look, cells)))
+            return NULL;
+        link_row(row, look->place);
+    }
+    row->seen_in = look->number;
+    row->parent = look->last;
+    while (row->parent && row->parent->depth >= row->depth)
+        row->parent = row->parent->parent;
+    look->place = &row->next;
     return look->last = row;
 }
 
-static int64_t value_of(struct count count)
+static long double value_of(int64_t number)
 {
-    int64_t added = whole_number_near(count.added) - whole_number_near(-count.added);
-    return count.present ? count.value + added : NO_NUMBER;
+    return number == NO_NUMBER ? NAN : (long double)number;
 }
 
 static void take(struct row_tap *tap, struct result_row *cells)
@@ -117,53 +162,106 @@ static void take(struct row_tap *tap, struct result_row *cells)
     if (look->amend)
         look->amend(look, row, cells);
     row->notes = cells->notes;
-    row->now[LOOK_CALLS] = cells->cells[COLUMN_CALLS].number;
-    row->now[LOOK_TIME_NS] = cells->cells[COLUMN_TIME_NS].number;
-    row->now[LOOK_SELF_NS] = cells->cells[COLUMN_SELF_NS].number;
-    row->now[LOOK_OVERHEAD_NS] = cells->cells[COLUMN_OVERHEAD_NS].number;
-    row->now[LOOK_SELF_CPU_NS] = cells->self_cpu_ns;
-    for (size_t i = 0; LOOK_TOTAL(i) < look->value_count; i++) {
-        row->now[LOOK_TOTAL(i)] = value_of(cells->totals[i]);
-        row->now[LOOK_SELF(i)] = value_of(cells->selfs[i]);
+    row->now[LOOK_THREADS] = value_of(cells->cells[COLUMN_THREADS].number);
+    row->now[LOOK_CALLS] = value_of(cells->cells[COLUMN_CALLS].number);
+    row->now[LOOK_TIME_NS] = value_of(cells->cells[COLUMN_TIME_NS].number);
+    row->now[LOOK_SELF_NS] = value_of(cells->cells[COLUMN_SELF_NS].number);
+    row->now[LOOK_OVERHEAD_NS] = value_of(cells->cells[COLUMN_OVERHEAD_NS].number);
+    row->now[LOOK_SELF_CPU_NS] = (long double)cells->self_cpu_ns;
+    for (size_t i = 0; i < look->column_count; i++) {
+        row->now[LOOK_TOTAL(look->event_of_column[i])] = count_number(&cells->totals[i]);
+        row->now[LOOK_SELF(look->event_of_column[i])] = count_number(&cells->selfs[i]);
     }
+}
+
+static size_t event_count(const struct look *look)
+{
+    return (look->value_count - LOOK_FIRST_EVENT) / 2;
+}
+
+static bool add_event(struct look *look, const struct event_info *info, const char *name)
+{
+    size_t count = event_count(look);
+    struct look_event *events =
+        count < MOST_EVENTS ? reallocarray(look->events, count + 1, sizeof(*events)) : NULL;
+    if (!events)
+        return false;
+    look->events = events;
+    for (const struct look_thread *thread = look->threads; thread; thread = thread->next) {
+        for (struct look_row *row = thread->rows; row; row = row->next) {
+            long double *now = reallocarray(row->now, LOOK_TOTAL(count + 1), sizeof(*now));
+            if (!now)
+                return false;
+            row->now = now;
+            now[LOOK_TOTAL(count)] = now[LOOK_SELF(count)] = 0;
+        }
+    }
+    const char *encoding = info->encoding ? info->encoding : "";
+    events[count] = (struct look_event){
+        strdup(name), *encoding == '-' || strstr(encoding, " - ") ||
+                          (info->source && strcmp(info->source, RESULT_SOURCE_ADDED) == 0)};
+    look->value_count += events[count].name ? 2 : 0;
+    return events[count].name != NULL;
+}
+
+static bool find_events(struct look *look, const struct result_info *info)
+{
+    size_t *places = reallocarray(look->event_of_column, info->event_count + 1, sizeof(*places));
+    if (!places)
+        return false;
+    look->event_of_column = places;
+    look->column_count = info->event_count;
+    for (size_t i = 0; i < info->event_count; i++) {
+        const char *name = info->events[i].name ? info->events[i].name : "";
+        size_t place = i < event_count(look) && strcmp(look->events[i].name, name) == 0 ? i : 0;
+        while (place < event_count(look) && strcmp(look->events[place].name, name) != 0)
+            place++;
+        if (place == event_count(look) && !add_event(look, &info->events[i], name))
+            return false;
+        places[i] = place;
+    }
+    return true;
 }
 
 static void begin(struct row_tap *tap, const struct result_info *info)
 {
     struct look *look = CONTAINER_OF(tap, struct look, tap);
-    size_t value_count = LOOK_TOTAL(info->event_count - info->unplanned_count);
-    look->has_failed |= look->number > 0 && look->value_count != value_count;
-    if (look->number++ == 0)
-        look->value_count = value_count;
+    look->has_failed = look->has_failed || !find_events(look, info);
+    look->number++;
+    look->is_whole = false;
     look->thread = NULL;
     if (look->begun && !look->has_failed)
         look->begun(look, info);
 }
 
-/* Threads that do the same work have their rows in the same order, so it starts at `from`. */
-static struct look_row *row_at_path(const struct look_thread *thread, struct look_row *from,
-                                    const char *path)
+static void remove_row(struct look *look, struct look_thread *thread, struct look_row *row,
+                       struct look_row *heir)
 {
-    for (struct look_row *row = from; row; row = row->next) {
-        if (strcmp(row->path, path) == 0)
-            return row;
+    if (look->retire)
+        look->retire(look, row, heir);
+    unlink_row(row);
+    tdelete(row, &thread->by_path, compare_paths);
+    free_row(row);
+    look->row_count--;
+}
+
+/* A region that outlives an OpenMP construct moves out of it. */
+static void retire_moved_rows(struct look *look, struct look_thread *thread)
+{
+    for (struct look_row *row = thread->rows, *next; row; row = next) {
+        next = row->next;
+        if (row->seen_in != thread->seen_in)
+            remove_row(look, thread, row, NULL);
     }
-    return from == thread->rows ? NULL : row_at_path(thread, thread->rows, path);
 }
 
 static void remove_thread(struct look *look, struct look_thread **link,
                           const struct look_thread *heirs)
 {
     struct look_thread *thread = *link;
-    struct look_row *heir = NULL;
-    for (struct look_row *row; (row = thread->rows); look->row_count--) {
-        thread->rows = row->next;
-        heir = heirs ? row_at_path(heirs, heir ? heir : heirs->rows, row->path) : NULL;
-        for (size_t i = 0; heir && i < look->value_count; i++)
-            heir->before[i] += row->before[i];
-        if (look->retire)
-            look->retire(look, row, heir);
-        free(row);
+    for (struct look_row *row = thread->rows, *next; row; row = next) {
+        next = row->next;
+        remove_row(look, thread, row, heirs ? row_at_path(heirs, row->path) : NULL);
     }
     *link = thread->next;
     if (look->end == &thread->next)
@@ -200,25 +298,27 @@ static void end(struct row_tap *tap)
     struct look *look = CONTAINER_OF(tap, struct look, tap);
     if (look->has_failed)
         return;
+    for (struct look_thread *thread = look->threads; thread; thread = thread->next)
+        retire_moved_rows(look, thread);
     retire_gone_threads(look);
     if (look->ended)
         look->ended(look);
-    for (struct look_thread *thread = look->threads; thread; thread = thread->next) {
-        for (struct look_row *row = thread->rows; row; row = row->next) {
-            for (size_t i = 0; i < look->value_count; i++)
-                row->before[i] += look_change(row, i);
-        }
-    }
+    look->is_whole = !look->has_failed;
 }
 
 void look_init(struct look *look)
 {
     look->tap = (struct row_tap){.begin = begin, .take = take, .end = end};
     look->end = &look->threads;
+    look->value_count = LOOK_FIRST_EVENT;
 }
 
 void look_release(struct look *look)
 {
     while (look->threads)
         remove_thread(look, &look->threads, NULL);
+    for (size_t i = 0; i < event_count(look); i++)
+        free(look->events[i].name);
+    free(look->events);
+    free(look->event_of_column);
 }

@@ -1,13 +1,15 @@
 /*
- * One process's rows as they stood at the last two looks, open regions included. The values are
- * those that a result written at that moment would hold, so the changes add up to the final result.
+ * One process's rows as they stood at the last look, open regions included. The values are those
+ * that a result written at that moment would hold. A thread is read while it runs, so a value can
+ * be a little below that of the look before.
  */
 #pragma once
 
 #include "results/csv_writer.h"
 
-/* A row's values. Each event's total and self follow. An absent one is NO_NUMBER. */
+/* A row's values. Each event's total and self follow. An absent one is NaN. */
 enum {
+    LOOK_THREADS,
     LOOK_CALLS,
     LOOK_TIME_NS,
     LOOK_SELF_NS,
@@ -19,14 +21,16 @@ enum {
 #define LOOK_SELF(event) (LOOK_TOTAL(event) + 1)
 
 struct look_row {
-    struct look_row *next; /* of its thread, parents first */
+    struct look_row *next;  /* of its thread, parents first */
+    struct look_row **link; /* that leads to it */
     struct look_row *parent;
+    uint64_t seen_in;
     const char *path;
+    const char *region;
     uint32_t depth;
     note_set notes;
-    int64_t *now;
-    int64_t *before;
-    void *own; /* `own_size` bytes for the look's owner, zeroed at first */
+    long double *now; /* which holds any count exactly */
+    void *own;        /* `own_size` bytes for the look's owner, zeroed at first */
 };
 
 /* A thread, the folded threads of one name, or the unseen ones. */
@@ -41,6 +45,12 @@ struct look_thread {
     uint64_t seen_in; /* the number of the last look that found it */
     struct look_thread *next;
     struct look_row *rows;
+    void *by_path;
+};
+
+struct look_event {
+    char *name;
+    bool may_fall; /* it is a difference of events, or a value that the program adds */
 };
 
 struct look {
@@ -51,15 +61,21 @@ struct look {
     void (*begun)(struct look *look, const struct result_info *info);
     /* Sees each row as it is taken, before `now` is set, and may change what is written. */
     void (*amend)(struct look *look, struct look_row *row, struct result_row *cells);
-    /* A row goes, as its thread was folded. `heir` is the row that now includes it, or NULL. */
+    /* A row goes, as it has moved or its thread was folded. `heir` is the row that now includes it,
+     * or NULL. */
     void (*retire)(struct look *look, struct look_row *row, struct look_row *heir);
     /* All rows have been taken. */
     void (*ended)(struct look *look);
 
     struct look_thread *threads; /* in order of appearance */
+    /* Events keep their places here, while the columns of a program's own values come and move. */
+    struct look_event *events;
+    size_t *event_of_column;
+    size_t column_count;
     size_t value_count;
     size_t row_count;
     uint64_t number; /* of the present look, from 1 */
+    bool is_whole;   /* it has taken all rows */
     bool has_failed; /* memory ran out, and it looks no more */
 
     void *by_identity;
@@ -73,11 +89,7 @@ struct look {
 void look_init(struct look *look);
 void look_release(struct look *look);
 
-/*
- * Since the look before; 0 if the value is absent. It can be a little below 0, as a thread is read
- * while it runs.
- */
-static inline int64_t look_change(const struct look_row *row, size_t value)
+static inline bool look_may_fall(const struct look *look, size_t value)
 {
-    return row->now[value] == NO_NUMBER ? 0 : row->now[value] - row->before[value];
+    return value >= LOOK_FIRST_EVENT && look->events[(value - LOOK_FIRST_EVENT) / 2].may_fall;
 }

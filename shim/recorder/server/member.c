@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/system_call.h"
+#include "recorder/server/intervals.h"
 #include "recorder/server/sockets/sharing.h"
 #include "results/format.h"
 
@@ -103,6 +104,7 @@ static struct result_source *pick_up(struct member *member)
     present.member = member;
     if (!describe(member))
         return NULL;
+    intervals_describe(member, &present.finish.process);
     for (enum side_kind kind = 0; kind < SIDE_KINDS && !present.finish.damage; kind++) {
         if (member->sides[kind])
             present.finish.source.sides[kind] = member->sides[kind];

@@ -18,6 +18,7 @@ struct member {
     /* What features add to each result that is written. The last tap to be added comes first. */
     struct row_tap *taps;
     struct side_source *sides[SIDE_KINDS];
+    struct series *series; /* or NULL */
 
     struct ending ending; /* for its result; ENDING_NONE makes that a checkpoint */
     int64_t died_at;      /* in its own ticks; 0 while it lives */

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "recorder/server/intervals.h"
 #include "recorder/server/sockets/sharing.h"
 
 /*
@@ -122,6 +123,7 @@ void members_add(pid_t pid, uint64_t store_id, int store_fd, int pidfd)
     held_threads_init(&member->threads, &member->store, &member->ids);
     member->samples = sampled_process_create(&member->store, &member->ids);
     member->sides[SIDE_SAMPLES] = sampled_process_side(member->samples);
+    intervals_add(member); /* first, so that it sees the rows with their shares */
     sharing_add(member);
     members = member;
     member_count++;
@@ -179,6 +181,7 @@ static void remove_member(struct member **link)
     host_file_forget(&member->entry);
     sampled_process_destroy(member->samples);
     sharing_remove(member);
+    intervals_remove(member);
     held_threads_release(&member->threads);
     store_view_close(&member->store);
     free(member);
@@ -277,6 +280,8 @@ int64_t members_tend(void)
         int64_t threads_due_ns = goes_on ? held_threads_tend(&member->threads) : INT64_MAX;
         due_ns = MIN(due_ns, threads_due_ns);
     }
+    int64_t intervals_due_ns = intervals_tend(members);
+    due_ns = MIN(due_ns, intervals_due_ns);
     if (!has_work && recorder.now_ns < rewrite_due_ns)
         return MIN(due_ns, rewrite_due_ns);
     has_work = write_some();

@@ -3,11 +3,15 @@
 #include "cli/render/json.h"
 #include "cli/render/page/functions.h"
 #include "cli/render/page/member_values.h"
+#include "cli/render/series.h"
+
+enum { MOST_SERIES_NUMBERS = 1000000 };
 
 struct page {
     struct json json;
     const struct view *view;
     struct function_sums functions;
+    struct series_json series;
     struct roster roster; /* of the tree being written */
 };
 
@@ -67,6 +71,8 @@ static void add_regions(struct page *page, const char *key, const struct profile
             json_close(json, '}');
         }
         json_close(json, '}');
+        if (profile == page->view->profile)
+            series_json_add(&page->series, json, tree, nodes[i]);
         json_close(json, '}');
     }
     json_close(json, ']');
@@ -94,6 +100,7 @@ static void add_tree(struct page *page, const struct view_tree *shown)
 void print_page_data(const struct view *view, struct text *out)
 {
     struct page page = {.json.out = out, .view = view, .functions.paths = view->profile};
+    page.series = series_json_begin(view, MOST_SERIES_NUMBERS);
     json_open(&page.json, NULL, '{');
     json_describe_report(&page.json, view);
     add_filters(&page);

@@ -1,30 +1,16 @@
 #include "cli/render/page/functions.h"
 
 #include <math.h>
-#include <sys/stat.h>
 
 #include "cli/read/path.h"
 
-static bool can_be_read_again(const char *path)
-{
-    struct stat status;
-    return !path || (stat(path, &status) == 0 && S_ISREG(status.st_mode));
-}
-
 static struct profile *merge_flat(const struct profile *paths)
 {
-    struct file_set set = {0};
-    for (size_t i = 0; i < paths->result_count; i++) {
-        const struct result_files *files = &paths->results[i].files;
-        if (!can_be_read_again(files->csv) || !can_be_read_again(files->ini))
-            return NULL;
-        *ARENA_PUSH(paths->arena, set.files, set.count) = *files;
-    }
     struct merge_options options = paths->options;
     options.flat = options.over_is_set = true;
-    struct profile *flat = profile_merge(paths->arena, &set, &options);
+    struct profile *flat = profile_merge_again(paths, &options);
     /* Measures and processes are known by their places. */
-    return flat->measure_count == paths->measure_count &&
+    return flat && flat->measure_count == paths->measure_count &&
                    flat->process_count == paths->process_count
                ? flat
                : NULL;

@@ -1,4 +1,4 @@
-// A chart of lines over the same few x values, as SVG.
+// Charts as SVG: lines over the same few x values, and one value in steps over time.
 import {extentOf} from "./colours.js";
 import {makeSvg} from "./dom.js";
 
@@ -34,6 +34,15 @@ function axis(ticks, isLog, from, to) {
 
 const label = (x, y, anchor, text) => makeSvg("text", {x, y, "text-anchor": anchor}, text);
 
+const rules = (ticks, yOf, spell, left, right) =>
+  ticks.map((tick) => [
+    makeSvg("line", {x1: left, x2: right, y1: yOf(tick), y2: yOf(tick)}),
+    label(left - LABEL_GAP_PX, yOf(tick) + 4, "end", spell(tick)),
+  ]);
+
+const frame = (width, parts) =>
+  makeSvg("svg", {width, height: HEIGHT_PX, role: "img", "aria-label": "Chart"}, parts);
+
 // From the right, leaving out those that would touch.
 function xLabels(xs, xOf, y) {
   let free = Infinity;
@@ -66,17 +75,47 @@ function lineChart(width, x, y, lines) {
   const ticks = y.logBase ? logTicks(extent, y.logBase) : linearTicks(extent[1]);
   const xOf = axis(x.values, x.isLog, left, right);
   const yOf = axis(ticks, y.logBase, bottom, MARGIN_PX.top);
-  const rule = (tick) => [
-    makeSvg("line", {x1: left, x2: right, y1: yOf(tick), y2: yOf(tick)}),
-    label(left - LABEL_GAP_PX, yOf(tick) + 4, "end", y.spell(tick)),
-  ];
   const parts = [
-    ticks.map(rule),
+    rules(ticks, yOf, y.spell, left, right),
     xLabels(x.values, xOf, bottom + 17),
     label((left + right) / 2, HEIGHT_PX - 4, "middle", x.title),
     lines.map((line) => drawLine(line, x.values, xOf, yOf)),
   ];
-  return makeSvg("svg", {width, height: HEIGHT_PX, role: "img", "aria-label": "Chart"}, parts);
+  return frame(width, parts);
 }
 
-export {lineChart};
+// `x` is {range, spell}, `y` is {spell}, and each point is {start, end, value}.
+function stepChart(width, x, y, points, describe) {
+  const [low, high] = extentOf([0, ...points.map((point) => point.value)]);
+  if (low === high) return null;
+  const step = linearTicks(high - low)[1];
+  const below = Math.ceil(-low / step);
+  const count = below + Math.ceil(high / step) + 1;
+  const ticks = Array.from({length: count}, (_, i) => (i - below) * step);
+  const longest = Math.max(...ticks.map((tick) => y.spell(tick).length));
+  const left = Math.max(MARGIN_PX.left, DIGIT_PX * longest + LABEL_GAP_PX);
+  const [right, bottom] = [width - MARGIN_PX.right, HEIGHT_PX - MARGIN_PX.bottom];
+  const xOf = axis(x.range, false, left, right);
+  const yOf = axis(ticks, false, bottom, MARGIN_PX.top);
+  const bar = (point) => {
+    const [from, to] = [xOf(point.start), xOf(point.end)];
+    return `M${from},${yOf(0)}V${yOf(point.value)}H${to}V${yOf(0)}z`;
+  };
+  const target = (point) => {
+    const [from, to] = [xOf(point.start), xOf(point.end)];
+    const place = {x: from, width: to - from, y: MARGIN_PX.top, height: bottom - MARGIN_PX.top};
+    return makeSvg("rect", {...place, "data-tip": describe(point)});
+  };
+  const gap = linearTicks(x.range[1] - x.range[0])[1];
+  const times = [];
+  for (let at = gap * Math.ceil(x.range[0] / gap); at <= x.range[1]; at += gap) times.push(at);
+  return frame(width, [
+    rules(ticks, yOf, y.spell, left, right),
+    times.map((at) => label(xOf(at), bottom + 17, "middle", x.spell(at))),
+    label((left + right) / 2, HEIGHT_PX - 4, "middle", "time after the run's start"),
+    makeSvg("path", {d: points.map(bar).join("")}),
+    points.map(target),
+  ]);
+}
+
+export {lineChart, stepChart};

@@ -6,6 +6,7 @@ import {drawFlame} from "./flame.js";
 import {drawHeatMap} from "./heat_map.js";
 import {drawMpi} from "./mpi.js";
 import {drawNotices} from "./notices.js";
+import {drawOverTime} from "./over_time.js";
 import {drawProvenance} from "./provenance.js";
 import {drawRelatives} from "./relatives.js";
 import {drawScaling} from "./scaling.js";
@@ -16,6 +17,7 @@ const PARTS = [
   drawNotices,
   drawScaling,
   drawMpi,
+  drawOverTime,
   drawFlame,
   drawTable,
   drawDetail,

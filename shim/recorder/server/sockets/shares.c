@@ -185,9 +185,9 @@ void shares_release(struct shares *shares)
 
 /* A running thread's times can seem to step back, which is then no loss but a later, smaller gain.
  */
-static int64_t advance(int64_t *weighed, int64_t now)
+static int64_t advance(int64_t *weighed, long double now)
 {
-    int64_t gain = now > *weighed ? now - *weighed : 0;
+    int64_t gain = now > *weighed ? (int64_t)now - *weighed : 0;
     *weighed += gain;
     return gain;
 }
