@@ -195,9 +195,11 @@ static int team_size(const struct team *team)
 }
 
 /* The team cannot end while this thread is here, so the others' rows stay where they are. */
-static void become_idle(struct team *team)
+static void become_idle(const struct member *idle)
 {
-    if (__atomic_add_fetch(&team->idle_count, 1, __ATOMIC_ACQ_REL) != LOAD(team->size))
+    struct team *team = idle->team;
+    if (!idle->sleepers ||
+        __atomic_add_fetch(&team->idle_count, 1, __ATOMIC_ACQ_REL) != idle->sleepers)
         return;
     int64_t now = clock_ticks();
     for (struct member *member = LOAD_ACQUIRE(team->waiting); member; member = member->next) {
@@ -260,8 +262,7 @@ void team_finish(struct member *member, const int32_t *kmp_thread)
     bool sleeps = size > team->largest_spinning;
     bool has_barrier = !sleeps && size > 1 && !team->can_cancel &&
                        (kmp_thread ? runtime->kmp_barrier != NULL : runtime->gomp_barrier != NULL);
-    if (sleeps)
-        STORE(team->size, size);
+    member->sleepers = sleeps ? size : 0;
     if (is_starter || has_barrier) {
         member->wait_row = begin_row(team->construct->wait_name);
         member->state = MEMBER_WAITS_IN_ROW;
@@ -279,8 +280,7 @@ void team_finish(struct member *member, const int32_t *kmp_thread)
     }
     if (!is_starter)
         leave(member);
-    if (sleeps)
-        become_idle(team);
+    become_idle(member);
 }
 
 /*
@@ -300,7 +300,7 @@ static bool interrupt_wait(struct member *member)
             add_wait(member, MAX(clock_ticks() - since, 0));
         borrow_path(team);
     }
-    if (LOAD(team->size))
+    if (member->sleepers)
         __atomic_sub_fetch(&team->idle_count, 1, __ATOMIC_RELAXED);
     resume_row(team->construct->name);
     return true;
@@ -333,8 +333,7 @@ void team_end_task(struct member *interrupted)
         give_back_path();
         STORE_RELEASE(interrupted->waiting_since, clock_ticks());
     }
-    if (LOAD(team->size))
-        become_idle(team);
+    become_idle(interrupted);
 }
 
 void team_begin_alone(const struct construct *construct)

@@ -16,6 +16,7 @@ struct member {
         MEMBER_WAITS_OUTSIDE, /* a worker that has left its rows, and may not come back */
     } state;
     struct region *wait_row; /* or NULL */
+    int sleepers;            /* the size of a team whose members sleep when they wait, or 0 */
     bool is_in_runtime_row;  /* one of the runtime's own functions is a region, and ends before */
 
     /* For a worker that waits outside. Whoever is the last to arrive adds the time to its rows. */
@@ -40,10 +41,11 @@ struct team {
     int largest_spinning;
     bool can_cancel;
     struct member *outer; /* what the starter was a member of */
-    struct member first;
-    struct member *waiting;
+
+    /* These are written while the others read the rest. */
+    _Alignas(CACHE_LINE) struct member first;
+    _Alignas(CACHE_LINE) struct member *waiting;
     int idle_count;
-    int size; /* 0 unless its members sleep when they wait */
 };
 
 /* Some teams will start unseen, so a worker cannot know whose task it runs once it has left. */
