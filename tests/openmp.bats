@@ -254,6 +254,29 @@ in_library() {
     done
 }
 
+@test "without -g, a function that is also inlined keeps its constructs, and its caller's numbers" {
+    cat >inlined.c <<'C'
+#include <unistd.h>
+void inner(void)
+{
+#pragma omp parallel num_threads(2)
+    usleep(1);
+}
+int main(void)
+{
+    inner();
+#pragma omp parallel num_threads(3)
+    usleep(2);
+}
+C
+    local cc
+    for cc in $(compilers); do
+        $cc -O2 -fopenmp -o inlined inlined.c
+        measure ./inlined
+        assert_equal "$(paths)" '/inner.omp0=2 /main.omp0=3'
+    done
+}
+
 @test "gfortran's constructs go by their lines, also from a debug file" {
     need_libdw
     need_command gfortran

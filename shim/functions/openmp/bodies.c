@@ -152,7 +152,10 @@ static bool is_plain_function(const struct bodies *bodies, const Elf64_Sym *symb
     return symbol_is_function(symbol) && *name != '.' && !is_outlined(name);
 }
 
-/* Clang's bodies stand in the order of the source, which is how GCC numbers its own. */
+/*
+ * Clang's bodies follow their function in the order of the source, which is how GCC numbers its
+ * own. Any that stand before it came with an inlined function, and are numbered last.
+ */
 static struct body_owner try_owner(const struct bodies *bodies, uint64_t body,
                                    const Elf64_Sym *function)
 {
@@ -162,7 +165,8 @@ static struct body_owner try_owner(const struct bodies *bodies, uint64_t body,
     struct body_uses uses = bodies_used_by(bodies, function);
     for (size_t i = 0; i < uses.count; i++) {
         owner.function = uses.items[i].body == body ? function : owner.function;
-        owner.place += bodies->count > 0 ? uses.items[i].body < body : !owner.function;
+        bool is_earlier = uses.items[i].body - function->st_value < body - function->st_value;
+        owner.place += bodies->count > 0 ? is_earlier : !owner.function;
     }
     return owner;
 }
