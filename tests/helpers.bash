@@ -75,7 +75,7 @@ import_results() {
             tables[$header]=part${#tables[@]}
             echo ".import --csv $file ${tables[$header]}"
         fi
-    done < <(find "$1" -name '*.csv' ! -name '.*' -print0)
+    done < <(find "$1" -name '*.csv' ! -name '.*' ! -path '*/samples/*' -print0)
 }
 
 perf_is_refused() {

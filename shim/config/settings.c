@@ -73,7 +73,7 @@ static const struct key *find_key(struct loader *loader, const char *origin,
         }
     }
     const char *typed = word_quoted(arena, line->key);
-    if (home)
+    if (home && !spelling.nearest)
         loader_mistake(loader, origin, "%s belongs under [%s]", typed, home);
     else if (!*line->section)
         loader_mistake(loader, origin, "%s stands before any [section]", typed);

@@ -12,8 +12,10 @@
 enum { SMALLEST_SAMPLE = 32, LARGEST_SAMPLE_RING = 512 << 10 };
 
 struct sample_note {
-    uint64_t head;       /* it is for the records before this place, back to the last note */
-    const uint64_t *row; /* the region's slots; NULL for the shim's own work */
+    /* It is for the records before this place, back to the last note. */
+    uint64_t head : 63;
+    uint64_t is_own_work : 1; /* the shim's, whatever code that ran */
+    const uint64_t *row;      /* the region's slots, or NULL */
 };
 
 struct ring_settings {

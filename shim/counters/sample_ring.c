@@ -105,7 +105,7 @@ void sample_ring_touch_log(const struct sample_ring *ring)
     enum { IN_A_PAGE = 4096 / sizeof(struct sample_note) };
     for (size_t i = 0; ring->page && i < ring->log_capacity + IN_A_PAGE; i += IN_A_PAGE) {
         struct sample_note *note = &ring->log->notes[MIN(i, ring->log_capacity - 1)];
-        __sync_val_compare_and_swap(&note->head, 0, 0);
+        (void)__sync_bool_compare_and_swap(&note->row, NULL, NULL);
     }
 }
 
@@ -115,14 +115,13 @@ void sample_ring_close(struct sample_ring *ring)
     unmap_ring(ring);
 }
 
-void sample_ring_note(struct sample_ring *ring, const uint64_t row[])
+void sample_ring_note(struct sample_ring *ring, const uint64_t row[], bool is_own_work)
 {
     uint64_t head = LOAD(ring->page->data_head);
     if (head - ring->noted_head >= SMALLEST_SAMPLE) {
         struct sample_log *log = ring->log;
-        struct sample_note *note = &log->notes[log->note_count % ring->log_capacity];
-        STORE(note->head, head);
-        STORE(note->row, row);
+        log->notes[log->note_count % ring->log_capacity] =
+            (struct sample_note){head, is_own_work, row};
         STORE_RELEASE(log->note_count, log->note_count + 1);
     }
     ring->noted_head = head;

@@ -39,8 +39,8 @@ void sample_ring_touch_log(const struct sample_ring *ring);
 /* In any thread. */
 void sample_ring_close(struct sample_ring *ring);
 
-/* Gives the samples since the last call to a region's slots, or with NULL to the shim. */
-void sample_ring_note(struct sample_ring *ring, const uint64_t row[]);
+/* Gives the samples since the last call to a region's slots, or with NULL to the thread's own. */
+void sample_ring_note(struct sample_ring *ring, const uint64_t row[], bool is_own_work);
 
 bool sample_ring_arm(struct sample_ring *ring, struct tripwire *wire);
 /* Takes the faults since the last call. Returns whether the next one would still move the head. */

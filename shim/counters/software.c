@@ -115,19 +115,19 @@ static int64_t read_everything(struct software *software, struct tally tally)
     return now;
 }
 
-static void charge_samples(const struct software *software, struct tally tally)
+static void charge_samples(const struct software *software, struct tally tally, bool is_own_work)
 {
     const uint64_t *discarded =
         counter_state_arrays(software->state, &software->schedule->layout).discarded;
-    sample_ring_note(software->samples, tally.row == discarded ? NULL : tally.row);
+    bool is_discarded = tally.row == discarded;
+    sample_ring_note(software->samples, is_discarded ? NULL : tally.row,
+                     is_own_work || is_discarded);
 }
 
-/* Takes what the reading has just found. */
 static bool is_wire_spent(const struct software *software, uint64_t faults)
 {
     if (!software->samples)
         return tripwire_is_spent(&software->wire);
-    sample_ring_note(software->samples, NULL);
     return !sample_ring_goes_on_watching(software->samples, faults);
 }
 
@@ -145,7 +145,7 @@ struct software_span software_charge(struct software *software, struct tally tal
             tripwire_take_switch(wire);
             tripwire_take_faults(wire);
         }
-        charge_samples(software, tally);
+        charge_samples(software, tally, false);
         if (!software->schedule->counts_software)
             return (struct software_span){first, first};
     } else if (wire->armed && !tripwire_take_switch(wire) && software->groups[0].spec->size == 1) {
@@ -160,6 +160,8 @@ struct software_span software_charge(struct software *software, struct tally tal
     int64_t after_switch = read_everything(software, tally);
     uint64_t faults = tally.counted[SLOT_FAULTS] - faults_before;
     tripwire_take_faults(wire);
+    if (unlikely(software->samples))
+        charge_samples(software, tally, true);
     if (is_wire_spent(software, faults))
         tripwire_disarm(wire);
     if (software->credit >= 0 && software->schedule->counts_faults)

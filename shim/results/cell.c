@@ -2,10 +2,17 @@
 
 #include <string.h>
 
+#define FORMULA_STARTS "=+-@\t\r"
+
 bool cell_needs_quotes(const char *string)
 {
     /* Some readers trim spaces, or take a semicolon or a tab for the separator. */
     return strpbrk(string, ",\"\r\n\t; ") != NULL;
+}
+
+bool cell_is_guarded(const char *cell)
+{
+    return cell[0] == '\'' && cell[1] && strchr(FORMULA_STARTS, cell[1]);
 }
 
 static void add_escaped(struct text *text, const char *string)
@@ -33,7 +40,7 @@ void cell_add_text(struct text *text, const char *string)
     bool quoted = cell_needs_quotes(string);
     if (quoted)
         text_add_char(text, '"');
-    if (*string && strchr("=+-@\t\r", *string))
+    if (*string && strchr(FORMULA_STARTS, *string))
         text_add_char(text, '\'');
     add_escaped(text, string);
     if (quoted)

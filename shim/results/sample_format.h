@@ -8,6 +8,7 @@ enum sample_column {
     SAMPLE_PATH,
     SAMPLE_KIND,
     SAMPLE_FUNCTION,
+    SAMPLE_SYMBOL,
     SAMPLE_OBJECT,
     SAMPLE_ADDRESS,
     SAMPLE_FILE,
@@ -21,9 +22,9 @@ enum sample_column {
 };
 
 static const char sample_columns[SAMPLE_COLUMNS][sizeof("process_index")] = {
-    "process_index", "thread_index", "thread",    "path",    "kind",
-    "function",      "object",       "address",   "file",    "line",
-    "inlined",       "call_file",    "call_line", "samples", "period"};
+    "process_index", "thread_index", "thread",  "path",  "kind", "function",
+    "symbol",        "object",       "address", "file",  "line", "inlined",
+    "call_file",     "call_line",    "samples", "period"};
 
 /* What is known of the code that a sample fell in. */
 enum code_kind {

@@ -8,6 +8,7 @@
 #include "cli/commands/commands.h"
 #include "cli/commands/report_request.h"
 #include "cli/commands/report_watch.h"
+#include "cli/profile/hot.h"
 #include "cli/profile/series_findings.h"
 #include "cli/profile/series_lines.h"
 #include "cli/render/formats.h"
@@ -26,6 +27,8 @@ enum {
     OPTION_OVER,
     OPTION_WATCH,
     OPTION_SCALING,
+    OPTION_HOT,
+    OPTION_LINES,
     OPTION_SERIES
 };
 enum format {
@@ -49,6 +52,9 @@ static const char help[] =
     "      --scaling LABEL   an output directory's runs side by side, by a numeric label (or "
     "ranks,\n"
     "                        or threads), with each region's speed-up and efficiency\n"
+    "      --hot             the functions that 'run --sample' found in each region; --top and\n"
+    "                        --min then choose functions\n"
+    "      --lines           the same by source line, with inlined functions\n"
     "      --series          each region over time, for a run with --interval\n"
     "      --format FORMAT   table (default), csv, json, html, trace, folded or pprof\n"
     "      --value EVENT     use it instead of time for min, mean and max, and for stacks\n"
@@ -62,6 +68,7 @@ static const char help[] =
     "Examples:\n"
     "  regionstat report                              the newest run, as a tree\n"
     "  regionstat report --flat --top 10              where the time went\n"
+    "  regionstat report --hot --depth 0              the hottest functions, in any region\n"
     "  regionstat report --by rank --region solve     one region in each rank\n"
     "  regionstat report --by run --format csv        a sweep, with its labels\n"
     "  regionstat report --scaling threads            which region scales worst\n"
@@ -103,6 +110,23 @@ static const struct view *view_over_time(struct request *request, const struct p
                                                                                          : NULL;
 }
 
+/* Returns false, after a message, if --hot has nothing to show. */
+static bool add_samples(struct view *view, enum format format)
+{
+    const struct hot_options *options = &view->options->hot;
+    const char *absence = hot_absence(view->profile);
+    if (absence && options->is_alone) {
+        SAY("--hot: ", absence);
+        return false;
+    }
+    if (!absence && options->is_wanted)
+        view->hot = hot_build(view);
+    else if (!absence && format == FORMAT_TABLE)
+        findings_add(view->profile->arena, &view->findings, FINDING_REMARK,
+                     "This run has samples; --hot lists the functions that they fell in.");
+    return true;
+}
+
 static int report(struct request *request, const char *const paths[], size_t count,
                   enum format format, FILE *stream)
 {
@@ -137,6 +161,8 @@ static int report(struct request *request, const char *const paths[], size_t cou
     findings_about_values(profile, &view.findings);
     findings_about_small_functions(profile, &view.findings);
     findings_about_window(profile, &view.findings);
+    if (!add_samples(&view, format))
+        return EXIT_FAILURE;
     bool written = request_was_written(print_as(format, &view, request, stream));
 
     /* These formats have no place for what their reader has to know. */
@@ -150,7 +176,7 @@ static int report(struct request *request, const char *const paths[], size_t cou
 int report_print_run(const char *run_directory, const char *invocation, time_t since, FILE *stream)
 {
     struct request request = {.merge = {.invocation = invocation, .show_progress = true},
-                              .view.top = REGIONS_AFTER_A_RUN,
+                              .view = {.top = REGIONS_AFTER_A_RUN, .hot.is_wanted = true},
                               .since = since};
     int status = report(&request, &run_directory, 1, FORMAT_TABLE, stream);
     arena_release(&request.arena);
@@ -180,6 +206,9 @@ static bool take_option(struct request *request, int option, char *const argv[],
         request->scaling = optarg;
     } else if (option == OPTION_SERIES) {
         request->merge.keep_intervals = true;
+    } else if (option == OPTION_HOT || option == OPTION_LINES) {
+        request->view.hot.is_alone = true;
+        request->view.hot.shows_lines |= option == OPTION_LINES;
     } else if (option == OPTION_VALUE) {
         request->view.value = optarg;
     } else {
@@ -215,10 +244,34 @@ static const char *find_conflict(const struct request *request, enum format form
         return "a trace nests its regions, and takes no --flat";
     if (request->scaling && format >= FORMAT_TRACE)
         return "--scaling takes the formats table, csv, json and html";
+    if (request->view.hot.is_alone && (watches || request->scaling))
+        return "--hot takes neither --watch nor --scaling";
+    if (request->view.hot.is_alone &&
+        (request->merge.keep_intervals || request->merge.is_cut || format == FORMAT_TRACE))
+        return "samples are summed over the whole run, so --hot takes no --series, --from, --to or "
+               "trace";
+    if (request->view.hot.is_alone && format >= FORMAT_FOLDED && request->view.value)
+        return "stacks hold either samples or a --value, so drop one of --hot and --value";
     if (format == FORMAT_PPROF && isatty(STDOUT_FILENO))
         return "pprof's format is binary; send it to a file, as in 'regionstat report --format "
                "pprof > app.pb'";
     return NULL;
+}
+
+/* The page and stacks have samples unasked, and their filters stay those of regions. */
+static void settle_hot_options(struct view_options *view, enum format format)
+{
+    struct hot_options *hot = &view->hot;
+    bool is_of_whole = format == FORMAT_HTML || format >= FORMAT_FOLDED;
+    hot->is_wanted = hot->is_alone || is_of_whole;
+    hot->reads_lines = hot->shows_lines || format == FORMAT_HTML || format == FORMAT_PPROF;
+    if (!hot->is_alone || is_of_whole)
+        return;
+    hot->leaves_out_others = true;
+    hot->top = view->top;
+    hot->min_percent = view->min_percent;
+    view->top = 0;
+    view->min_percent = 0;
 }
 
 static int watch(struct request *request, const char *const paths[], size_t count, double seconds)
@@ -238,6 +291,8 @@ int command_report(int argc, char *argv[])
         {"scaling", required_argument, NULL, OPTION_SCALING},
         {"series", no_argument, NULL, OPTION_SERIES},
         {"watch", optional_argument, NULL, OPTION_WATCH},
+        {"hot", no_argument, NULL, OPTION_HOT},
+        {"lines", no_argument, NULL, OPTION_LINES},
         {"over", required_argument, NULL, OPTION_OVER},
         SHARED_OPTIONS,
         {0},
@@ -264,6 +319,7 @@ int command_report(int argc, char *argv[])
         request.merge.by = BY_THREAD;
     if (format == FORMAT_TRACE && !request.view.sort)
         request.view.sort = "order";
+    settle_hot_options(&request.view, format);
     request.merge.keep_member_values = format == FORMAT_HTML;
     const char *output = getenv("REGIONSTAT_OUTPUT");
     const char *fallback = output && *output ? output : "regionstat.out";

@@ -18,6 +18,7 @@ struct label {
 struct merged_process {
     const struct result *result;
     struct process_status *status; /* NULL if the .ini has no section for it */
+    const struct call_tree *tree;  /* that has its rows; under --by thread, its last thread's */
     const char *run;
     const char *host;
     const char *program;

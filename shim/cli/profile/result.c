@@ -42,6 +42,17 @@ static const struct exact_info *copy_exact(struct arena *arena, const struct exa
     return kept;
 }
 
+static const struct sampling_info *copy_sampling(struct arena *arena,
+                                                 const struct sampling_info *sampling)
+{
+    if (!sampling->event)
+        return NULL;
+    struct sampling_info *kept = arena_alloc(arena, sizeof(*kept));
+    *kept = (struct sampling_info){copy(arena, sampling->event), sampling->rate,
+                                   copy(arena, sampling->modes), copy(arena, sampling->reason)};
+    return kept;
+}
+
 static struct process_status status_of(struct arena *arena, const struct process_info *info)
 {
     return (struct process_status){
@@ -153,6 +164,7 @@ void results_add(struct profile *profile, struct arena *scratch, const struct re
     if (!result.refusal) {
         measures_learn(profile, &info);
         result.omitted = describe_omissions(arena, &info);
+        result.sampling = copy_sampling(arena, &info.sampling);
         result.exact = copy_exact(arena, &info.exact);
     }
     *ARENA_PUSH(arena, profile->results, profile->result_count) = result;

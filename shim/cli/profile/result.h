@@ -53,6 +53,7 @@ struct result {
     const char *refusal;   /* why its CSV was left out */
     const char *omitted;   /* the functions that were asked for and not measured, and why */
     const struct exact_info *exact;
+    const struct sampling_info *sampling; /* NULL unless samples were asked for */
     bool has_ini;
     bool says_its_launches;   /* by its .ini, or as a report that notes what it mixes */
     bool is_of_host;          /* layout = host */

@@ -184,7 +184,7 @@ void row_find_thread(struct merge *merge, const struct record *row, bool is_new_
     if (!is_new_process && merge->profile->options.by != BY_THREAD)
         return;
     uint32_t process = (uint32_t)merge->profile->process_count - 1;
-    merge->tree = find_tree(merge, row);
+    last_process(merge->profile)->tree = merge->tree = find_tree(merge, row);
     merge->tree->process_count += merge->tree->last_process != process;
     merge->tree->last_process = process;
 }

@@ -71,6 +71,21 @@ static bool selects_region(const struct view_options *options, const struct node
     return options->region_count == 0;
 }
 
+bool view_selects_inside(const struct view_options *options, const struct node *node)
+{
+    while (node && !selects_region(options, node))
+        node = node->parent;
+    return node || options->region_count == 0;
+}
+
+const bool *view_tree_shown(struct arena *arena, const struct view_tree *tree)
+{
+    bool *shown = arena_alloc(arena, tree->tree->node_count * sizeof(*shown));
+    for (size_t i = 0; i < tree->count; i++)
+        shown[tree->nodes[i]->order] = true;
+    return shown;
+}
+
 /* Relinks each node's children. */
 static void sort_tree(const struct call_tree *tree, struct node_ranking *ranking)
 {

@@ -5,6 +5,16 @@
 #include "cli/profile/titles.h"
 #include "cli/profile/value.h"
 
+struct hot_options {
+    bool is_wanted;         /* if the results have samples */
+    bool is_alone;          /* --hot: they must have, and a table shows nothing else */
+    bool leaves_out_others; /* than the chosen regions; otherwise their parents take them in */
+    bool reads_lines;
+    bool shows_lines;
+    size_t top; /* these two of functions or lines */
+    double min_percent;
+};
+
 /* A zeroed struct shows everything, longest elapsed time first. */
 struct view_options {
     const char *sort;     /* a column, "name" or "order" */
@@ -18,6 +28,7 @@ struct view_options {
     size_t top;         /* regions in each tree */
     double min_percent; /* of the tree's total, in the column that is sorted by */
     bool self;
+    struct hot_options hot;
     /* If set, it gives what nodes are sorted and filtered by, in place of their own values. */
     amount (*weigh)(const void *context, const struct call_tree *tree, const struct node *node,
                     struct column_ref column);
@@ -42,6 +53,7 @@ struct view {
     size_t value_measure;
     const struct scaling *scaling; /* NULL without --scaling */
     const struct view *series;     /* whose profile keeps intervals: this, another or NULL */
+    const struct hot *hot;         /* NULL unless samples were read */
     struct findings findings;      /* for the caller to add */
 };
 
@@ -49,6 +61,10 @@ struct view {
 const char *view_build(struct view *view, struct profile *profile,
                        const struct view_options *options);
 
+/* Which of the tree's nodes, by their order, the view shows. */
+const bool *view_tree_shown(struct arena *arena, const struct view_tree *tree);
+/* Whether --region chooses the node or one around it. NULL stands for an unknown region. */
+bool view_selects_inside(const struct view_options *options, const struct node *node);
 bool view_selects_program(const struct view_options *options, const char *program);
 /* Why some selected process has no rows, or NULL: the whole is then more than the roots' sum. */
 const char *view_lost_program(const struct profile *profile, const struct view_options *options);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/spelling.h"
+#include "results/cell.h"
 
 enum { MAX_COLUMNS = 4096, EXACT_DIGITS = 15 };
 
@@ -14,11 +15,6 @@ void cells_refuse_row(struct reader *reader, const char *cause)
 {
     if (!reader->error)
         reader->error = arena_printf(reader->arena, "row %zu %s", reader->row.number + 1, cause);
-}
-
-static bool is_guarded(const char *text)
-{
-    return text[0] == '\'' && text[1] && strchr("=+-@\t\r", text[1]);
 }
 
 /* What a spreadsheet, pandas or R may have made of a number, or of an empty cell. */
@@ -54,7 +50,7 @@ static bool parse_number(const char *text, size_t length, struct csv_column *col
 static void keep_text(struct reader *reader, struct csv_column *column, const char *text,
                       size_t length)
 {
-    if (is_guarded(text)) {
+    if (cell_is_guarded(text)) {
         text++;
         length--;
     }
@@ -80,7 +76,7 @@ static void take_title(struct reader *reader, const char *text, size_t length)
     struct csv_column *column = ARENA_PUSH(reader->arena, reader->columns, reader->column_count);
     const char *name = word_trimmed(reader->arena, text, length);
     *column = absent_column;
-    column->name = name + is_guarded(name);
+    column->name = name + cell_is_guarded(name);
 }
 
 void cells_take(void *cell, size_t length, void *context)

@@ -100,6 +100,9 @@ const char *header_take(struct reader *reader)
                             "it is not a regionstat result: its first line names no '%s' column",
                             result_columns[needed[i]].name);
     }
+    if (find_column(reader, "function") && find_column(reader, "object") &&
+        find_column(reader, "samples"))
+        return "it has a line for each function, as it was written with --hot";
     if (twice)
         return arena_printf(reader->arena, "it has two columns named '%.80s'", twice);
     for (size_t i = 0; i < reader->column_count; i++) {

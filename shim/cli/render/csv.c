@@ -4,6 +4,7 @@
 
 #include "cli/profile/completeness.h"
 #include "cli/profile/definitions.h"
+#include "cli/profile/hot.h"
 #include "cli/profile/interval_walk.h"
 #include "cli/profile/launches.h"
 #include "cli/profile/percentiles.h"
@@ -21,6 +22,10 @@ struct sheet {
     size_t label_count;
     const char *definitions;
     struct interval time; /* of the line, in a series */
+    /* With --hot, a line is one function's, or one source line's. */
+    const struct hot_tree *hot_tree;
+    const struct hot_function *function;
+    const struct hot_line *line;
     struct arena scratch; /* for the texts of a line */
 };
 
@@ -139,6 +144,28 @@ static const char *notes_of(struct sheet *sheet, const struct node *node, note_s
     return notes;
 }
 
+static void put_samples(struct sheet *sheet)
+{
+    const struct hot_function *function = sheet->function;
+    const struct hot_line *line = sheet->line;
+    const struct hot_sum sum = line ? line->sum : function->sum;
+    put_text(sheet, sample_columns[SAMPLE_FUNCTION], function->name);
+    put_text(sheet, sample_columns[SAMPLE_OBJECT], function->object);
+    put_text(sheet, sample_columns[SAMPLE_KIND], code_kinds[function->kind]);
+    if (line) {
+        put_text(sheet, sample_columns[SAMPLE_FILE], line->file);
+        put_number(sheet, sample_columns[SAMPLE_LINE], "", line->line ? (amount)line->line : NAN);
+        put_text(sheet, sample_columns[SAMPLE_INLINED], line->inlined);
+        put_text(sheet, sample_columns[SAMPLE_CALL_FILE], line->call_file);
+        put_number(sheet, sample_columns[SAMPLE_CALL_LINE], "",
+                   line->call_line ? (amount)line->call_line : NAN);
+    }
+    put_number(sheet, sample_columns[SAMPLE_SAMPLES], "", sum.samples);
+    put_number(sheet, sample_columns[SAMPLE_PERIOD], "", sum.period);
+    put_number(sheet, "share", "", hot_share(sum, function->region->sum));
+    put_number(sheet, "share_of_all", "", hot_share(sum, sheet->hot_tree->sum));
+}
+
 static void put_line(struct sheet *sheet, const struct call_tree *tree, const struct node *node,
                      note_set more)
 {
@@ -154,6 +181,8 @@ static void put_line(struct sheet *sheet, const struct call_tree *tree, const st
         put_text(sheet, result_columns[COLUMN_PATH].name, node->path);
         put_field(sheet, COLUMN_DEPTH, node->depth);
     }
+    if (sheet->function)
+        put_samples(sheet);
     const struct node_counts counts = node_counts(profile, node);
     put_field(sheet, COLUMN_THREADS, counts.threads);
     for (size_t i = 0; i < view->measure_count; i++)
@@ -229,21 +258,66 @@ static void put_intervals(struct sheet *sheet, const struct view_tree *shown, no
     }
 }
 
+/* Samples whose region is not known have no counts beside them. */
+static const struct node *blank_node(const struct profile *profile, const struct call_tree *tree)
+{
+    struct node *node = arena_alloc(profile->arena, sizeof(*node));
+    *node = (struct node){.path = "", .region = HOT_NO_REGION, .parent = tree->root};
+    for (size_t i = 0; i < COUNT_OF(node->call_columns); i++)
+        node->call_columns[i] = NAN;
+    node_widen(profile->arena, node, profile->measure_count);
+    return node;
+}
+
+static void put_hot_lines(struct sheet *sheet, const struct view_tree *shown, note_set more)
+{
+    const struct view *view = sheet->view;
+    const struct hot_tree *tree = sheet->hot_tree = &view->hot->trees[shown - view->trees];
+    bool shows_lines = view->options->hot.shows_lines;
+    for (size_t i = 0; i < tree->region_count; i++) {
+        const struct hot_region *region = tree->regions[i];
+        const struct node *node =
+            region->node ? region->node : blank_node(view->profile, shown->tree);
+        for (size_t j = 0; j < (shows_lines ? region->line_count : region->function_count); j++) {
+            sheet->line = shows_lines ? region->lines[j] : NULL;
+            sheet->function = shows_lines ? sheet->line->function : region->functions[j];
+            if (hot_selects(view, tree, shows_lines ? sheet->line->sum : sheet->function->sum, j))
+                put_line(sheet, shown->tree, node, more);
+        }
+    }
+}
+
+/* Stand-ins, from which the header learns its columns. */
+static void expect_hot_lines(struct sheet *sheet)
+{
+    static const struct hot_tree tree;
+    static const struct hot_region region;
+    static const struct hot_function function = {.region = &region};
+    static const struct hot_line line;
+    sheet->hot_tree = &tree;
+    sheet->function = &function;
+    sheet->line = sheet->view->options->hot.shows_lines ? &line : NULL;
+}
+
 void print_csv(const struct view *view, struct text *out)
 {
     struct sheet sheet = {view, view->profile->arena, out, .is_header = true};
     for (size_t i = 0; i < view->tree_count; i++)
         collect_labels(&sheet, &view->trees[i].tree->process);
     sheet.definitions = definitions_spell(view->profile, view->measures, view->measure_count);
+    if (view->hot)
+        expect_hot_lines(&sheet);
     put_line(&sheet, view->trees[0].tree, view->trees[0].nodes[0], 0);
     sheet.is_header = false;
     struct gaps gaps = {0};
     for (const struct view_tree *shown = view->trees; shown < view->trees + view->tree_count;
          shown++) {
         update_gaps(&gaps, view, &shown->tree->process);
+        if (view->hot)
+            put_hot_lines(&sheet, shown, gaps.on_every_row);
         if (view->series)
             put_intervals(&sheet, shown, gaps.on_every_row);
-        for (size_t i = 0; i < shown->count && !view->series; i++) {
+        for (size_t i = 0; i < shown->count && !view->series && !view->hot; i++) {
             const struct node *node = shown->nodes[i];
             if (node->rows > 0 || node->notes)
                 put_line(&sheet, shown->tree, node,

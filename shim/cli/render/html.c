@@ -9,7 +9,7 @@
     "dom, report, spell, names, tree, search, address, view, colours, topdown, notices, " \
     "line_chart, scaling, mpi, curves, over_time, "                                       \
     "flame, columns, rows, table_bar, table_cells, table, "                               \
-    "detail, distribution, heat_cells, heat_map, relatives, provenance, main"
+    "detail, distribution, heat_cells, heat_map, relatives, hot, provenance, main"
 
 /* page_modules holds the name and the text of each module, and then an empty name. */
 __attribute__((visibility("hidden"))) extern const char page_html[], page_style[], page_modules[];

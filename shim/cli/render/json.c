@@ -6,6 +6,7 @@
 
 #include "cli/profile/percentiles.h"
 #include "cli/render/formats.h"
+#include "cli/render/hot_section.h"
 #include "cli/render/mpi_section.h"
 #include "cli/render/scaling.h"
 #include "cli/render/series.h"
@@ -234,6 +235,7 @@ static void add_tree(struct json *json, const struct view *view, const struct se
     for (size_t i = 0; i < shown->count; i++)
         add_region(json, view, series, shown->tree, shown->nodes[i]);
     json_close(json, ']');
+    hot_section_add_tree_json(json, view, shown, SIZE_MAX);
     json_close(json, '}');
 }
 
@@ -253,6 +255,7 @@ void json_describe_report(struct json *json, const struct view *view)
     add_provenance(json, profile);
     add_measures(json, view);
     mpi_section_add_json(json, view);
+    hot_section_add_json(json, view);
     add_findings(json, view);
     if (view->scaling)
         scaling_add_json(json, view->scaling);

@@ -1,13 +1,5 @@
 #include "cli/render/stacks.h"
 
-const bool *stacks_shown(struct arena *arena, const struct view_tree *tree)
-{
-    bool *shown = arena_alloc(arena, tree->tree->node_count * sizeof(*shown));
-    for (size_t i = 0; i < tree->count; i++)
-        shown[tree->nodes[i]->order] = true;
-    return shown;
-}
-
 amount stacks_own_value(const struct profile *profile, const struct node *node, size_t measure,
                         const bool shown[])
 {

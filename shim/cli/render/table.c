@@ -3,6 +3,7 @@
 
 #include "cli/profile/spell.h"
 #include "cli/render/formats.h"
+#include "cli/render/hot_section.h"
 #include "cli/render/mpi_section.h"
 #include "results/format.h"
 
@@ -338,15 +339,18 @@ void print_table(const struct view *view, const struct terminal *terminal)
 {
     const struct profile *profile = view->profile;
     struct table table = {.view = view, .profile = profile, .arena = profile->arena};
-    survey_rows(&table);
+    if (!view->options->hot.is_alone)
+        survey_rows(&table);
     terminal_paragraph(terminal, STYLE_BOLD, "",
                        arena_printf(table.arena, "regionstat: %s", view_title(profile)));
-    if (view->tree_count > 0) {
+    if (view->tree_count > 0 && !view->options->hot.is_alone) {
         print_totals(&table, terminal);
         print_spread(&table, terminal, profile->options.over);
         if (profile->options.over != OVER_REPEATS)
             print_spread(&table, terminal, OVER_REPEATS);
         mpi_section_print(view, terminal);
     }
+    hot_section_print(view, terminal);
     print_notes(&table, terminal);
+    hot_section_print_advice(view, terminal);
 }

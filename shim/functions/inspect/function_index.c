@@ -70,8 +70,11 @@ bool function_index_find(const struct function_index *index, uint64_t address,
         return true;
     }
     /* In a stripped file the name before is another function's. Assembly may give no size. */
-    if (!frames_find_start(index->binary, address, &found->start))
-        return false;
+    if (!frames_find_start(index->binary, address, &found->start)) {
+        if (!function || function->size > 0 || index->binary->full.count == 0)
+            return false;
+        found->start = function->start;
+    }
     function = last_up_to(index, found->start);
     found->symbol = function && function->start == found->start ? function->symbol : NULL;
     return true;

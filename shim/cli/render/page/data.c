@@ -1,11 +1,14 @@
 #include "cli/render/page/data.h"
 
+#include "cli/render/hot_section.h"
 #include "cli/render/json.h"
 #include "cli/render/page/functions.h"
 #include "cli/render/page/member_values.h"
 #include "cli/render/series.h"
 
 enum { MOST_SERIES_NUMBERS = 1000000 };
+
+enum { LINES_OF_A_FUNCTION = 30 };
 
 struct page {
     struct json json;
@@ -93,6 +96,7 @@ static void add_tree(struct page *page, const struct view_tree *shown)
     const struct function_list functions = function_sums_list(&page->functions, shown);
     add_regions(page, "functions", page->functions.flat, functions.tree, functions.nodes,
                 functions.count);
+    hot_section_add_tree_json(json, page->view, shown, LINES_OF_A_FUNCTION);
     json_flag(json, "lacks_functions", functions.is_missing);
     json_close(json, '}');
 }

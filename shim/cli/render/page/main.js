@@ -4,6 +4,7 @@ import {drawDetail} from "./detail.js";
 import {drawDistribution} from "./distribution.js";
 import {drawFlame} from "./flame.js";
 import {drawHeatMap} from "./heat_map.js";
+import {drawHot} from "./hot.js";
 import {drawMpi} from "./mpi.js";
 import {drawNotices} from "./notices.js";
 import {drawOverTime} from "./over_time.js";
@@ -17,6 +18,7 @@ const PARTS = [
   drawNotices,
   drawScaling,
   drawMpi,
+  drawHot,
   drawOverTime,
   drawFlame,
   drawTable,

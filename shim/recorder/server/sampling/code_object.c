@@ -182,6 +182,8 @@ static void name_place(struct code_object *object, struct code_place *place)
         bool has_entry = names->role == ROLE_ENTRY || names->role == ROLE_PART;
         place->kind = has_entry && !binary->refusal ? CODE_FUNCTION : CODE_FRAGMENT;
         place->function = arena_strdup(&object->arena, names->name);
+        if (strcmp(names->symbol, names->name) != 0)
+            place->symbol = arena_strdup(&object->arena, names->symbol);
     } else {
         place->kind = CODE_UNNAMED;
         place->function =

@@ -12,6 +12,7 @@ struct code_place {
     struct hash_link link;
     enum code_kind kind;
     const char *function;
+    const char *symbol;         /* if that differs */
     struct code_object *object; /* NULL for code that is in no file */
     const char *object_name;
     uint64_t offset;  /* in the file */

@@ -144,7 +144,7 @@ static void add_as_noted(const struct ring_reader *reader, const struct sample_n
     count.path =
         note->row ? region_paths_find(reader->paths, CONTAINER_OF(note->row, struct region, slots))
                   : &reader->paths->root;
-    if (!note->row)
+    if (note->is_own_work)
         count.place = &in_regionstat;
     sample_counts_add(counts, count);
 }

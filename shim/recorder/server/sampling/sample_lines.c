@@ -85,6 +85,7 @@ static void write_line(size_t process_index, const struct sample_line *line, str
     add_text(out, line->count.path ? region_path_spell(scratch, line->count.path) : NULL);
     add_text(out, code_kinds[place->kind]);
     add_text(out, place->function);
+    add_text(out, place->symbol);
     add_text(out, place->object_name);
     add_text(out, place->address ? arena_printf(scratch, "0x%" PRIx64, place->address) : NULL);
     add_text(out, place->file);
