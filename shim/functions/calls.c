@@ -290,14 +290,14 @@ static NOINLINE bool enter_with_service(const struct site *site, struct saved_re
     return serve_last(site, saved) || wraps;
 }
 
-bool call_enter(struct saved_registers *saved)
+static NOINLINE bool enter_anyhow(struct saved_registers *saved)
 {
     const struct site *site = saved->site;
     saved->destination = site->original;
     return unlikely(site->service) ? enter_with_service(site, saved) : enter(site, saved, false);
 }
 
-void call_leave(uintptr_t stack)
+static NOINLINE void leave_anyhow(uintptr_t stack)
 {
     struct thread *thread = thread_self;
     if (unlikely(!is_attending(thread)) &&
@@ -318,4 +318,64 @@ void call_leave(uintptr_t stack)
         end_call(thread, stack);
     }
     thread_leave_marker(thread, thread->ready_state);
+}
+
+/*
+ * The last two try the usual case first: software events, a call from a known place, and the region
+ * that came next last time. That calls nothing, and so has few registers to save.
+ */
+ALWAYS_INLINE bool is_usual(const struct thread *thread)
+{
+    return likely(thread->marker_state == MARKER_FAST && calls.attention == ATTENDING);
+}
+
+ALWAYS_INLINE bool try_enter(struct thread *thread, const struct site *site, uintptr_t stack)
+{
+    struct region *region = *thread->tree.guess;
+    if (unlikely(calls.top->stack <= stack || calls.top == calls.last || !region ||
+                 region->name->link.hash != site->hash))
+        return false;
+    push_frame(stack, site)->has_row = true;
+    SIGNAL_FENCE();
+    if (likely(transition_try_enter(thread, MARKER_FAST, region)))
+        return true;
+    calls.top--;
+    return false;
+}
+
+bool call_enter(struct saved_registers *saved)
+{
+    struct thread *thread = thread_self;
+    const struct site *site = saved->site;
+    if (unlikely(!is_usual(thread) || site->service))
+        return enter_anyhow(saved);
+    /* The shim's own calls of libc have never been given a stub. */
+    uintptr_t stub = return_stub_if_known(saved->return_address);
+    if (unlikely(!stub))
+        return enter_anyhow(saved);
+    thread_enter_marker(thread);
+    bool has_entered = try_enter(thread, site, (uintptr_t)(saved + 1));
+    thread_leave_marker(thread, MARKER_FAST);
+    if (unlikely(!has_entered))
+        return enter_anyhow(saved);
+    saved->destination = site->original;
+    saved->return_address = stub;
+    return true;
+}
+
+void call_leave(uintptr_t stack)
+{
+    struct thread *thread = thread_self;
+    bool has_left = false;
+    if (is_usual(thread)) {
+        thread_enter_marker(thread);
+        struct frame *frame = calls.top;
+        has_left = frame->stack == stack && frame[-1].stack != stack && frame->has_row &&
+                   transition_try_leave(thread, MARKER_FAST, is_innermost, frame->site);
+        SIGNAL_FENCE();
+        calls.top = frame - has_left;
+        thread_leave_marker(thread, MARKER_FAST);
+    }
+    if (unlikely(!has_left))
+        leave_anyhow(stack);
 }

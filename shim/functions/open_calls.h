@@ -1,7 +1,7 @@
 /*
  * One thread's open calls and their rows, for calls.c and coroutines.c. Those are built to use
- * general registers only, as the trampolines save no others: anything outside them is reached
- * through KEEPING_VECTORS(). Throughout, the thread is in a marker.
+ * general registers only, as the trampolines save no others and align no stack: anything outside
+ * them is reached through KEEPING_VECTORS(). Throughout, the thread is in a marker.
  */
 #pragma once
 

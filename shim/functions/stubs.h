@@ -51,6 +51,15 @@ ALWAYS_INLINE void return_stubs_set_skew(bool skewed)
         STORE(return_stub_skew, skew);
 }
 
+/* 0 unless the address has the first stub that it would try. */
+ALWAYS_INLINE uintptr_t return_stub_if_known(uintptr_t address)
+{
+    size_t index = address / 8 & LOAD(return_stub_mask);
+    return LOAD(return_stub_targets[index]) == address
+               ? (uintptr_t)return_stub_space + index * RETURN_STUB_SIZE
+               : 0;
+}
+
 /* The targets are their own hash table, which keeps neighbours together. 0 if it has no room. */
 ALWAYS_INLINE uintptr_t return_stub_among(size_t mask, uintptr_t address)
 {

@@ -24,7 +24,7 @@
 struct saved_registers {
 #if defined(__x86_64__)
     uintptr_t arguments[6];
-    uintptr_t others[4];
+    uintptr_t others[3];
 #else
     uintptr_t arguments[8];
     uintptr_t others[10];

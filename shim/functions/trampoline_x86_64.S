@@ -1,6 +1,7 @@
 /*
  * With -fipa-ra a caller keeps values in any register that the callee is known to leave alone, and
- * does not align the stack. So every register survives these, and they align for themselves.
+ * does not align the stack. So every register survives these. Code that uses general registers
+ * only needs no alignment, and call_keeping_vectors aligns for the rest.
  */
 #include "functions/trampoline.h"
 
@@ -39,19 +40,11 @@
 
 /* Calls `name` with the address `offset` bytes above the saved registers' start. */
 .macro call_with_saved name, offset
-    save rbx
-    .cfi_rel_offset %rbx, 0
     save r11, r10, rax, r9, r8, rcx, rdx, rsi, rdi
-    mov %rsp, %rbx
-    .cfi_def_cfa_register %rbx
     lea \offset(%rsp), %rdi
-    and $-16, %rsp
     call \name
-    mov %rbx, %rsp
-    .cfi_def_cfa_register %rsp
     test %al, %al
-    restore rdi, rsi, rdx, rcx, r8, r9, rax, r10, r11, rbx
-    .cfi_restore %rbx
+    restore rdi, rsi, rdx, rcx, r8, r9, rax, r10, r11
 .endm
 
 /* Signals leave the 128 bytes under the stack pointer alone. */
@@ -76,7 +69,7 @@ end trampoline_enter
 
 /* The return stub has pushed the real return address. */
 function trampoline_leave
-    call_with_saved call_leave, 88
+    call_with_saved call_leave, 80
     ret
 end trampoline_leave
 
