@@ -43,6 +43,9 @@ C
         assert_equal "$(total inner calls) $(total outer calls)" '13 1'
         assert_equal "$(query "SELECT region FROM rows WHERE region GLOB '*er.*'")" ''
     done
+    gcc -O1 -fno-inline -s -rdynamic -o stripped clones.c
+    measure inner ./stripped
+    assert_equal "$(total inner calls)" 13
 }
 
 @test "a part that calls itself, its head inlined, is called each time" {

@@ -63,16 +63,30 @@ static const uint8_t *description_up_to(const struct binary *binary, uint64_t ad
     return NULL;
 }
 
-bool frames_find_start(const struct binary *binary, uint64_t address, uint64_t *start)
+/* Of the last function that starts at `address` or before; or 0. */
+static uint32_t code_size_up_to(const struct binary *binary, uint64_t address, uint64_t *start)
 {
     enum { CODE_SIZE_AT = 12 };
     uint32_t code_size;
     size_t size;
     const uint8_t *description = description_up_to(binary, address, start, &size);
     if (!description || size < CODE_SIZE_AT + sizeof(code_size))
-        return false;
+        return 0;
     memcpy(&code_size, description + CODE_SIZE_AT, sizeof(code_size));
-    return address - *start < code_size;
+    return code_size;
+}
+
+bool frames_find_start(const struct binary *binary, uint64_t address, uint64_t *start)
+{
+    uint32_t code_size = code_size_up_to(binary, address, start);
+    return code_size > 0 && address - *start < code_size;
+}
+
+uint32_t frames_function_size(const struct binary *binary, uint64_t address)
+{
+    uint64_t start = 0;
+    uint32_t code_size = code_size_up_to(binary, address, &start);
+    return start == address ? code_size : 0;
 }
 
 /* A fragment's first rule moves the CFA, before any instruction has run. */

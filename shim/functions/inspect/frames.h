@@ -5,6 +5,8 @@
 
 /* Where the function that holds `address` starts. */
 bool frames_find_start(const struct binary *binary, uint64_t address, uint64_t *start);
+/* Of the function that starts at `address`; 0 if there is none. */
+uint32_t frames_function_size(const struct binary *binary, uint64_t address);
 
 /*
  * Whether code that starts at `address` already has a frame on the stack. Then it is a piece of a

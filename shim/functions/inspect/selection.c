@@ -3,8 +3,12 @@
 #include <fnmatch.h>
 #include <locale.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/hash_table.h"
+#include "base/spelling.h"
+#include "functions/inspect/frames.h"
+#include "functions/inspect/machine.h"
 #include "functions/inspect/mpi_names.h"
 #include "functions/inspect/name_search.h"
 
@@ -82,16 +86,15 @@ static struct function *find_function(const struct selector *selector, uint64_t 
     return NULL;
 }
 
-static struct function *function_of(struct selector *selector, const Elf64_Sym *symbol)
+static struct function *function_at(struct selector *selector, uint64_t address)
 {
-    struct function *function = find_function(selector, symbol->st_value);
+    struct function *function = find_function(selector, address);
     if (function)
         return function;
     struct candidate *candidate = arena_alloc(selector->arena, sizeof(*candidate));
-    candidate->function.address = symbol->st_value;
-    hash_table_add(&selector->by_address, selector->arena, &candidate->link,
-                   hash_mix(0, symbol->st_value));
-    sieve_add(&selector->addresses, symbol->st_value);
+    candidate->function.address = address;
+    hash_table_add(&selector->by_address, selector->arena, &candidate->link, hash_mix(0, address));
+    sieve_add(&selector->addresses, address);
     *ARENA_PUSH(selector->arena, selector->found, selector->count) = &candidate->function;
     return &candidate->function;
 }
@@ -148,7 +151,7 @@ static void select_by_patterns(struct selector *selector, const Elf64_Sym *symbo
     const char *name =
         is_eligible ? match_patterns(selector, selector->patterns, selector->pattern_count, text)
                     : NULL;
-    struct function *function = name ? function_of(selector, symbol) : NULL;
+    struct function *function = name ? function_at(selector, symbol->st_value) : NULL;
     uint8_t binding = ELF64_ST_BIND(symbol->st_info);
     if (name && is_better_name(function, name, binding)) {
         function->name = arena_strdup(selector->arena, name);
@@ -162,7 +165,7 @@ static void select_as_hook(struct selector *selector, const Elf64_Sym *symbol, c
 {
     const void *hook = selector->request->find_hook(selector->binary, text);
     if (hook)
-        function_of(selector, symbol)->hook = hook;
+        function_at(selector, symbol->st_value)->hook = hook;
 }
 
 static uint32_t start_of(const char *symbol)
@@ -245,6 +248,7 @@ static void learn_from_aliases(struct selector *selector, const struct symbol_ta
             function->traits |= TRAIT_INDIRECT;
         if (table == &selector->binary->dynamic)
             note_export(selector->binary, function, symbol);
+        function->is_cloned |= word_ends_with(symbol_name(table, symbol), ".resolver");
         name_if_mpi(selector, function, symbol_name(table, symbol));
         if (function->name && match_patterns(selector, selector->exclusions,
                                              selector->exclusion_count, symbol_name(table, symbol)))
@@ -268,6 +272,32 @@ static void drop_excluded(struct selector *selector)
             selector->found[kept++] = function;
     }
     selector->count = kept;
+}
+
+/*
+ * Target clones call one another straight, and in a stripped file they have no names. They are the
+ * functions whose addresses the resolver takes.
+ */
+static void add_nameless_clones(struct selector *selector, const struct function *resolver)
+{
+    size_t size;
+    const uint8_t *code = binary_bytes(selector->binary, resolver->address, PF_X, &size);
+    size = MIN(size, resolver->size);
+    struct instruction instruction;
+    for (size_t at = 0;
+         at < size && machine_decode(code + at, size - at, resolver->address + at, &instruction);
+         at += instruction.length) {
+        if (!instruction.displacement_at)
+            continue;
+        uint64_t address = resolver->address + at + instruction.length +
+                           (uint64_t)machine_int32_at(code + at + instruction.displacement_at);
+        uint32_t clone_size = frames_function_size(selector->binary, address);
+        if (clone_size > 0 && !find_function(selector, address)) {
+            struct function *clone = function_at(selector, address);
+            clone->name = resolver->name;
+            clone->size = clone_size;
+        }
+    }
 }
 
 /* qsort() would call the program's malloc(). */
@@ -314,6 +344,10 @@ struct function_list selection_make(struct arena *arena, const struct binary *bi
         learn_from_aliases(&selector, tables[i]);
     uselocale(locale);
     drop_excluded(&selector);
+    for (size_t i = 0; i < selector.count && binary->full.count == 0; i++) {
+        if (selector.found[i]->is_cloned && selector.found[i]->name)
+            add_nameless_clones(&selector, selector.found[i]);
+    }
 
     struct function_list selection = {arena_alloc(arena, selector.count * sizeof(struct function)),
                                       selector.count};

@@ -22,6 +22,7 @@ struct function {
     uint8_t binding; /* of the symbol that gave the name */
     bool is_exported;
     bool is_excluded;
+    bool is_cloned;     /* it is the resolver that a compiler wrote for target clones */
     bool is_mpi_region; /* by --mpi, which needs every call */
 };
 
