@@ -16,6 +16,7 @@ build() {
     $cc "${flags[@]}" -fno-builtin -o control "$SOURCES/control.c"
     $cc "${flags[@]}" -U_FORTIFY_SOURCE -o coroutines "$SOURCES/coroutines.c"
     $cc "${flags[@]}" -o callers "$SOURCES/callers.c"
+    $cc "${flags[@]}" -o taken_over "$SOURCES/taken_over.c"
     $cxx "${flags[@]}" -o objects "$SOURCES/objects.cc"
     $cc "${flags[@]}" -o entries "$SOURCES"/entries{.c,_"$($cc -dumpmachine | cut -d- -f1)".S}
     $cc "${flags[@]}" -fopenmp -o teams "$SOURCES/teams.c"
@@ -284,6 +285,11 @@ is_clean() {
 
 @test "OpenMP's entries are patched, and its teams compute what they did" {
     in_each_build teams calls forms.omp0 12 forms.omp1 12 forms.omp2 12 forms.omp3 12 '(task)' 12
+}
+
+@test "another tool's entries lead straight to the markers" {
+    in_each_build taken_over calls step 3
+    in_each_build taken_over faults /step 300
 }
 
 @test "emulated PMU: a function's instructions are its own, within 20 a call" {

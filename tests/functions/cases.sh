@@ -32,6 +32,7 @@ done
 both all_libraries '*@*' ../objects
 for program in ../user-*; do both "${program#../}" 'library_*' "$program"; done
 
+(export REGIONSTAT_MARKERS=papi && both taken_over '' ../taken_over)
 REGIONSTAT_OPENMP=yes OMP_WAIT_POLICY=passive both teams '' ../teams forms
 
 if [ -e ../counted ]; then
