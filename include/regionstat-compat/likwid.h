@@ -9,21 +9,24 @@
 
 #include "../regionstat.h"
 
-static inline int likwid_markerStartRegion(const char *name)
+/* A function of such a name in the program would be taken for the tool's own. */
+#define REGIONSTAT_LIKWID_ static __inline__ __attribute__((__always_inline__))
+
+REGIONSTAT_LIKWID_ int likwid_markerStartRegion(const char *name)
 {
     REGION_BEGIN(name);
     return 0;
 }
 
-static inline int likwid_markerStopRegion(const char *name)
+REGIONSTAT_LIKWID_ int likwid_markerStopRegion(const char *name)
 {
     REGION_END(name);
     return 0;
 }
 
 /* As from LIKWID without its launcher: no events, no time and no calls. */
-static inline void likwid_markerGetRegion(const char *name, int *event_count, double *events,
-                                          double *seconds, int *calls)
+REGIONSTAT_LIKWID_ void likwid_markerGetRegion(const char *name, int *event_count, double *events,
+                                               double *seconds, int *calls)
 {
     (void)name;
     (void)events;
@@ -35,15 +38,15 @@ static inline void likwid_markerGetRegion(const char *name, int *event_count, do
         *calls = 0;
 }
 
-#define REGIONSTAT_IGNORE_(function)  \
-    static inline void function(void) \
-    {                                 \
+#define REGIONSTAT_IGNORE_(function)       \
+    REGIONSTAT_LIKWID_ void function(void) \
+    {                                      \
     }
-#define REGIONSTAT_IGNORE_NAME_(function)        \
-    static inline int function(const char *name) \
-    {                                            \
-        (void)name;                              \
-        return 0;                                \
+#define REGIONSTAT_IGNORE_NAME_(function)             \
+    REGIONSTAT_LIKWID_ int function(const char *name) \
+    {                                                 \
+        (void)name;                                   \
+        return 0;                                     \
     }
 
 REGIONSTAT_IGNORE_(likwid_markerInit)

@@ -10,51 +10,54 @@
 
 #include "../regionstat.h"
 
+/* A function of such a name in the program would be taken for the tool's own. */
+#define REGIONSTAT_PAPI_ static __inline__ __attribute__((__always_inline__))
+
 #define PAPI_OK 0
 #define PAPI_MAX_STR_LEN 128
 #define PAPI_VER_CURRENT 0x07000000
 
-static inline int PAPI_hl_region_begin(const char *name)
+REGIONSTAT_PAPI_ int PAPI_hl_region_begin(const char *name)
 {
     REGION_BEGIN(name);
     return PAPI_OK;
 }
 
-static inline int PAPI_hl_region_end(const char *name)
+REGIONSTAT_PAPI_ int PAPI_hl_region_end(const char *name)
 {
     REGION_END(name);
     return PAPI_OK;
 }
 
-static inline int PAPI_hl_read(const char *name)
+REGIONSTAT_PAPI_ int PAPI_hl_read(const char *name)
 {
     (void)name;
     return PAPI_OK;
 }
 
-static inline int PAPI_hl_stop(void)
+REGIONSTAT_PAPI_ int PAPI_hl_stop(void)
 {
     return PAPI_OK;
 }
 
 /* What programs call around those. */
 
-static inline int PAPI_library_init(int version)
+REGIONSTAT_PAPI_ int PAPI_library_init(int version)
 {
     return version;
 }
 
-static inline int PAPI_thread_init(unsigned long (*thread_id)(void))
+REGIONSTAT_PAPI_ int PAPI_thread_init(unsigned long (*thread_id)(void))
 {
     (void)thread_id;
     return PAPI_OK;
 }
 
-static inline void PAPI_shutdown(void)
+REGIONSTAT_PAPI_ void PAPI_shutdown(void)
 {
 }
 
-static inline char *PAPI_strerror(int status)
+REGIONSTAT_PAPI_ char *PAPI_strerror(int status)
 {
     static char texts[][16] = {"no error", "unknown error"};
     return texts[status != PAPI_OK];

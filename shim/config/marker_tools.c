@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/environment.h"
 #include "base/text.h"
@@ -31,8 +32,7 @@ const char *marker_tools_find_connector(struct arena *arena, const char *shim)
     if (!realpath(shim, path))
         return NULL;
     stpcpy(basename(path), CONNECTOR_NAME);
-    char *found = arena_alloc(arena, PATH_MAX);
-    return realpath(path, found);
+    return access(path, R_OK) == 0 ? path : NULL;
 }
 
 static char **with(struct arena *arena, char **environment, const char *name, const char *value)

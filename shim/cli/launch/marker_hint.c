@@ -44,9 +44,7 @@ static tool_set tools_in(const struct symbol_table *table, bool is_program)
     for (const Elf64_Sym *symbol = table->symbols; symbol < table->symbols + table->count;
          symbol++) {
         const char *name = symbol_name(table, symbol);
-        /* A local one is from the compatibility headers. */
-        bool is_used = symbol->st_shndx == SHN_UNDEF ||
-                       (is_program && ELF64_ST_BIND(symbol->st_info) != STB_LOCAL);
+        bool is_used = is_program || symbol->st_shndx == SHN_UNDEF;
         for (size_t i = 0; i < COUNT_OF(signs); i++) {
             const char *prefix = signs[i].prefix;
             if ((is_used || signs[i].is_linked_in) && name[0] == prefix[0] &&

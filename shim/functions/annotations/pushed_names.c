@@ -1,6 +1,5 @@
 #include "functions/annotations/pushed_names.h"
 
-#include <endian.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/param.h>
@@ -92,21 +91,6 @@ static NOINLINE bool make_room(size_t size)
     return block;
 }
 
-/* The marker reads whole words next, and would wait for stores of any other shape. */
-ALWAYS_INLINE void copy_by_words(uint64_t words[], const char *text, size_t length)
-{
-    uint64_t word;
-    size_t whole = length / sizeof(word);
-    for (size_t i = 0; i < whole; i++) {
-        memcpy(&word, text + i * sizeof(word), sizeof(word));
-        STORE(words[i], word);
-    }
-    word = 0;
-    for (size_t at = length; at > whole * sizeof(word); at--)
-        word = word << 8 | (uint8_t)text[at - 1];
-    words[whole] = htole64(word);
-}
-
 void regionstat_push(uintptr_t owner, const char *name, size_t length)
 {
     length = MIN(length, MAX_REGION_NAME + 1); /* one that is too long stays so */
@@ -123,7 +107,9 @@ void regionstat_push(uintptr_t owner, const char *name, size_t length)
     SIGNAL_FENCE();
     struct entry *entry = (struct entry *)(copy + padded(length));
     *entry = (struct entry){owner, length};
-    copy_by_words((uint64_t *)copy, name, length);
+    ((uint64_t *)entry)[-1] = 0;
+    if (likely(length > 0))
+        memcpy(copy, name, length);
     marker_begin(copy);
 }
 
