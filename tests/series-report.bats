@@ -8,17 +8,21 @@ load series
 
 @test "series: the table draws each region, and names the one that gets slower and where" {
     slowing_run
-    LC_ALL=C.UTF-8 regionstat report --series --width 88 out
+    LC_ALL=C.UTF-8 regionstat report --series --width 90 out
     assert_contains "$text" 'step ▃▃▃▃▃▃▃▃▅▅▅▅▅▅▅▅████████ 6.00 ms 2.00 ms 6.00 ms +200%'
-    assert_contains "$text" 'output ████████████████████████ 500 us 500 us 500 us +0%'
+    assert_contains "$text" 'output ████████████████████████ 500 us 500 us 500 us (+0%)'
     assert_contains "$text" 'init █ 300 ms'
     assert_contains "$text" '- /step gets slower: 2.00 ms a call in the first third, and 6.00 ms in the last (+200%). Most of that is in /step/solve.'
     refute_contains "$text" 'off the CPU'
-    LC_ALL=C regionstat report --series --width 88 out
+    LC_ALL=C regionstat report --series --width 90 out
     assert_contains "$text" 'step 333333335555555588888888 6.00 ms'
     regionstat report --series --value bytes --region step out
-    assert_contains "$text" '10.0 M 10.0 M 10.0 M +0%'
+    assert_contains "$text" '10.0 M 10.0 M 10.0 M (+0%)'
     refute_contains "$text" 'time per'
+    series_result a/2 <<<'0 / 0 100 1 100 100 0'
+    sed -i 's/\bapp\b/sh/' out/a/2.* out/a/series/2.csv
+    regionstat report --series out
+    assert_contains "$text" 'Not drawn: 1 program with no regions'
 }
 
 @test "series: a slow start, a stall, noise and calls longer than an interval are no trend" {
@@ -31,7 +35,7 @@ load series
     )
     regionstat report --series out
     assert_contains "$text" 'No region gets steadily slower or faster'
-    assert_contains "$text" '300 ms 300 ms 300 ms +0%'
+    assert_contains "$text" '300 ms 300 ms 300 ms (+0%)'
     regionstat report --series --to 500ms out
     assert_contains "$text" 'No region is entered in enough intervals'
 }

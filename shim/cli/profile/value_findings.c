@@ -259,7 +259,8 @@ void findings_about_values(const struct profile *profile, struct findings *findi
     double lowest_coverage = 1;
     for (size_t i = 0; i < profile->measure_count; i++) {
         const struct measure *measure = &profile->measures[i];
-        if (!measure_is_known(measure) || i == MEASURE_ELAPSED)
+        if (!measure_is_known(measure) || i == MEASURE_ELAPSED ||
+            (measure->per_mille && merge_options_read_series(&profile->options)))
             continue;
         struct survey survey = survey_measure(profile, i);
         if (measure->kind == KIND_METRIC)

@@ -8,7 +8,7 @@
 #include "cli/render/series.h"
 #include "results/format.h"
 
-enum { FEWEST_BARS = 18, MOST_BARS = 120, WIDEST_NAMES = 32, NUMBERS_WIDTH = 43, LEVELS = 9 };
+enum { FEWEST_BARS = 18, MOST_BARS = 120, WIDEST_NAMES = 32, NUMBERS_WIDTH = 45, LEVELS = 9 };
 #define PREFIXES "kMGTPE"
 
 struct figure {
@@ -17,6 +17,7 @@ struct figure {
     enum curve_kind kind;
     size_t name_width; /* the same in all tables, so that their bars line up */
     size_t bar_count;
+    bool has_brief_trees;      /* as there are no others */
     const char *const *levels; /* from 0 to the highest */
 };
 
@@ -78,9 +79,10 @@ static void add_curve(struct grid *grid, const struct figure *figure, const stru
     add_number(grid, figure, &curve, trend.first);
     add_number(grid, figure, &curve, trend.last);
     double percent = 100 * (trend.last - trend.first) / fabs(trend.first);
+    const char *change = arena_printf(&grid->scratch, trend.is_steady ? "%+.0f%%" : "(%+.0f%%)",
+                                      round(percent) + 0.0);
     grid_add_cell(grid, trend.is_steady ? STYLE_YELLOW : STYLE_DIM,
-                  isfinite(percent) ? arena_printf(&grid->scratch, "%+.0f%%", round(percent) + 0.0)
-                                    : "-");
+                  isfinite(percent) ? change : "-");
 }
 
 static bool has_curve(const struct figure *figure, const struct node *node)
@@ -113,11 +115,20 @@ static void add_tree(struct grid *grid, const struct figure *figure, const struc
     }
 }
 
+/* A script's many short commands would bury the program that it runs. */
+static bool is_brief(const struct view_tree *shown)
+{
+    const struct interval_node *first = node_intervals(shown->tree->root);
+    return shown->tree->node_count == 1 && (!first || !first->next || !first->next->next);
+}
+
 static void add_rows(struct grid *grid, void *context)
 {
     const struct figure *figure = context;
-    for (size_t i = 0; i < figure->view->tree_count; i++)
-        add_tree(grid, figure, &figure->view->trees[i]);
+    for (size_t i = 0; i < figure->view->tree_count; i++) {
+        if (figure->has_brief_trees || !is_brief(&figure->view->trees[i]))
+            add_tree(grid, figure, &figure->view->trees[i]);
+    }
 }
 
 static const char *title_of(const struct figure *figure)
@@ -201,11 +212,22 @@ void series_print_table(const struct view *view, const struct terminal *terminal
     size_t count = list_figures(view, figures);
     size_t name_width = widest_name(view, figures, count);
     size_t room = terminal->width - MIN(terminal->width, name_width + NUMBERS_WIDTH);
+    size_t brief_count = 0;
+    for (size_t i = 0; i < view->tree_count; i++)
+        brief_count += is_brief(&view->trees[i]);
     for (size_t i = 0; i < count; i++) {
+        figures[i].has_brief_trees = brief_count == view->tree_count;
         figures[i].name_width = name_width;
         figures[i].bar_count = MIN(MAX(room, FEWEST_BARS), MOST_BARS);
         figures[i].levels = locale_is_utf8() ? blocks : digits;
         print_figure(figures[i], terminal);
     }
     print_table_notes(view, terminal);
+    if (brief_count > 0 && brief_count < view->tree_count)
+        terminal_paragraph(
+            terminal, STYLE_PLAIN, "- ",
+            arena_printf(arena, "Not drawn: %s with no regions and under three intervals.",
+                         view->profile->options.by == BY_THREAD
+                             ? spell_plural(arena, brief_count, "thread", "threads")
+                             : spell_plural(arena, brief_count, "program", "programs")));
 }

@@ -127,7 +127,7 @@ static void find_sums(const struct writing *writing, long double *all_sums, size
                                            : writing->row->now[value];
             for (size_t gap = known + 1; isnan(sums[line]) && gap < line; gap++)
                 sums[gap] = NAN;
-            if (!isnan(sums[line]))
+            if (known + 1 < line && !isnan(sums[line]))
                 fill_gap(sums, all_sums + LOOK_TIME_NS * (line_count + 1), known, line);
             known = line;
         }
