@@ -112,7 +112,7 @@ load series
     assert_equal "$(jq -c '[.traceEvents[] | select(.ph == "X" and .ts >= 1e5 and .ts < 2e5) | [.name, .ts, .dur]]' trace.json)" \
         '[["(thread)",100000,100000],["step",100000,20000],["solve",100000,10000],["output",110000,5000]]'
     assert_equal "$(jq '[.traceEvents[] | select(.args.path == "/step").args.calls] | add' trace.json)" 240
-    assert_equal "$(jq -c '[.traceEvents[] | select(.name == "thread 0 (worker): /step time_ns per call").args.value] |
+    assert_equal "$(jq -c '[.traceEvents[] | select(.name == "thread 0 (worker): /step time_ns").args["per call"]] |
         [.[0], .[23], .[24]]' trace.json)" '[2000000,6000000,0]'
     assert_equal "$(jq -c '[.traceEvents[] | select(.ph == "M").args.name]' trace.json)" \
         '["app, pid 1 on elsewhere","thread 0 (worker)"]'

@@ -20,12 +20,11 @@ struct trace {
     size_t thread;
 };
 
-static void add_time(struct json *json, const char *key, int64_t ns)
+/* Whole ones, as Perfetto cuts a fraction off, and a slice that then juts out of its parent is
+ * lost. */
+static struct interval in_microseconds(struct interval time)
 {
-    json_key(json, key);
-    text_add_unsigned(json->out, (uint64_t)ns / NS_PER_US);
-    text_add_char(json->out, '.');
-    text_add_padded(json->out, (uint64_t)ns % NS_PER_US, 3);
+    return (struct interval){time.start / NS_PER_US, time.end / NS_PER_US};
 }
 
 /* Leaves the event and its arguments open. */
@@ -38,9 +37,9 @@ static void begin_event(struct trace *trace, const char *phase, const char *name
     json_string(json, "name", name);
     json_number(json, "pid", trace->process);
     json_number(json, "tid", trace->thread);
-    add_time(json, "ts", time.start);
+    json_number(json, "ts", time.start);
     if (time.end > time.start)
-        add_time(json, "dur", time.end - time.start);
+        json_number(json, "dur", time.end - time.start);
     json_open(json, "args", '{');
 }
 
@@ -75,16 +74,17 @@ static void add_slices(struct trace *trace, const struct interval_walk *walk,
                        struct interval rooms[])
 {
     const struct profile *profile = trace->view->profile;
-    double length = (double)(walk->time.end - walk->time.start);
+    struct interval whole = in_microseconds(walk->time);
     /* The time of several threads is shrunk to fit. */
-    double scale = fmin(length / (double)node_total(profile, walk->parts[0], MEASURE_TIME), 1);
-    struct interval whole = walk->time;
+    double us_per_ns = fmin((double)(whole.end - whole.start) /
+                                (double)node_total(profile, walk->parts[0], MEASURE_TIME),
+                            1.0 / NS_PER_US);
     for (size_t i = 0; i < walk->count; i++) {
         const struct node *node = walk->parts[i]->parent;
         struct interval *room = node->parent ? &rooms[node->parent->order] : &whole;
-        int64_t ns =
-            whole_number_near(scale * (double)node_total(profile, walk->parts[i], MEASURE_TIME));
-        struct interval time = {room->start, room->start + MIN(ns, room->end - room->start)};
+        int64_t us = whole_number_near(us_per_ns *
+                                       (double)node_total(profile, walk->parts[i], MEASURE_TIME));
+        struct interval time = {room->start, MIN(room->start + MAX(us, 1), room->end)};
         room->start = time.end;
         rooms[node->order] = time;
         if (time.end > time.start)
@@ -94,42 +94,40 @@ static void add_slices(struct trace *trace, const struct interval_walk *walk,
         rooms[walk->parts[i]->parent->order] = (struct interval){0, 0};
 }
 
-static void add_counter(struct trace *trace, const char *name, const struct curve *curve)
+/* A viewer names the track by both. */
+static void add_point(struct trace *trace, const char *name, const char *unit, int64_t us,
+                      double value)
 {
-    const struct timeline *timeline = curve->timeline;
-    for (size_t i = 0; i < timeline->count; i++) {
-        if (!(curve->weights[i] > 0))
-            continue;
-        struct interval time = timeline->intervals[i];
-        begin_event(trace, "C", name, (struct interval){time.start, 0});
-        json_number(&trace->json, "value", curve->amounts[i] / curve->weights[i]);
-        end_event(trace);
-        /* A counter's value holds until the next. */
-        if (i + 1 == timeline->count || !(curve->weights[i + 1] > 0) ||
-            timeline->intervals[i + 1].start > time.end) {
-            begin_event(trace, "C", name, (struct interval){time.end, 0});
-            json_number(&trace->json, "value", 0);
-            end_event(trace);
-        }
-    }
+    begin_event(trace, "C", name, (struct interval){us, 0});
+    json_number(&trace->json, unit, value);
+    end_event(trace);
 }
 
 static void add_track(struct trace *trace, const struct call_tree *tree, const struct node *node,
                       size_t measure, enum curve_kind kind)
 {
+    static const char *const units[] = {
+        [PER_CALL] = "per call", [PER_SECOND] = "per second", [AS_IT_IS] = "value"};
     const struct profile *profile = trace->view->profile;
     struct arena *arena = &trace->scratch;
-    const char *name =
-        arena_printf(arena, "%s%s%s%s%s%s",
-                     profile->options.by == BY_THREAD ? view_thread_title(profile, tree) : "",
-                     profile->options.by == BY_THREAD ? ": " : "", node->parent ? node->path : "",
-                     node->parent ? " " : "", profile->measures[measure].name,
-                     kind == PER_CALL     ? " per call"
-                     : kind == PER_SECOND ? " per second"
-                                          : "");
+    const char *name = profile->measures[measure].name;
+    if (node->parent)
+        name = arena_printf(arena, "%s %s", node->path, name);
+    if (profile->options.by == BY_THREAD)
+        name = arena_printf(arena, "%s: %s", view_thread_title(profile, tree), name);
     const struct curve curve =
         curve_make(arena, profile, tree, node, (struct column_ref){.measure = measure}, kind, node);
-    add_counter(trace, name, &curve);
+    const struct timeline *timeline = curve.timeline;
+    for (size_t i = 0; i < timeline->count; i++) {
+        if (!(curve.weights[i] > 0))
+            continue;
+        struct interval time = in_microseconds(timeline->intervals[i]);
+        add_point(trace, name, units[kind], time.start, curve.amounts[i] / curve.weights[i]);
+        /* A counter's value holds until the next. */
+        if (i + 1 == timeline->count || !(curve.weights[i + 1] > 0) ||
+            timeline->intervals[i + 1].start > timeline->intervals[i].end)
+            add_point(trace, name, units[kind], time.end, 0);
+    }
 }
 
 /* A thread that lived in one interval has no course to show. */
@@ -184,7 +182,6 @@ void print_trace(const struct view *view, struct text *out)
                  shown == view->trees || view->profile->options.by != BY_THREAD ||
                      !are_of_one_process(shown[-1].tree, shown->tree));
     json_close(&trace.json, ']');
-    json_string(&trace.json, "displayTimeUnit", "ns");
     json_close(&trace.json, '}');
     text_add_char(out, '\n');
     arena_release(&trace.scratch);
