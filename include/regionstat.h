@@ -110,7 +110,7 @@ REGIONSTAT_UNCHECKED_ void regionstat_call_adder_(regionstat_adder_ adder, const
         REGIONSTAT_LOAD_(regionstat_found_, region_add);                                  \
         __builtin_expect(!!regionstat_found_, 0)                                          \
             ? regionstat_call_adder_(regionstat_found_, name, regionstat_double_(amount)) \
-            : ((void)(name), (void)(amount));                                             \
+            : ((void)(name), (void)regionstat_double_(amount));                           \
     })
 
 #define REGIONSTAT_INLINE_ static __inline__ __attribute__((__no_instrument_function__))
