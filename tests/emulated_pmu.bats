@@ -25,6 +25,7 @@ for access in 0 1; do
     echo \$access >/proc/sys/kernel/perf_user_access
     for case in once nested threads closes killed execs; do measure \$case ./instructions \$case; done
     REGIONSTAT_COMPENSATE=no measure raw ./instructions once
+    measure percentiles --percentiles ./instructions nested
     measure twelve -e $TWELVE ./instructions large
     measure exact --exact -e $TWELVE ./instructions large
     measure many -e $(printf 'r%x0008,' {1..63})cycles ./instructions large
@@ -94,6 +95,12 @@ logged() {
     both_ways nested near /outer instructions 10000000 200000
     both_ways nested near '/long names' instructions 10000000 200000
     both_ways nested near /shuffled instructions 10000000 300000 # the choosing is in it too
+}
+
+@test "with --percentiles, the histogram's instructions are subtracted too" {
+    both_ways percentiles near /outer instructions 10000000 200000
+    both_ways percentiles near /outer/inner instructions 10000000 200000
+    assert_between "$(RESULTS=1/percentiles cell /outer/inner p50_ns)" 1950 3000
 }
 
 @test "each thread counts its own instructions" {

@@ -72,7 +72,7 @@ assert_handler_ran() {
     # Without a recorder, it sees the writer too.
     setarch -R true || skip "address randomisation cannot be turned off here"
     TSAN_OPTIONS=use_sigaltstack=0 REGIONSTAT_RECORDER=no run timeout -s KILL 300 setarch -R \
-        env LD_PRELOAD="$tsan/libregionstat.so" "$tsan/tests/programs/race_writer" $rounds
+        env REGIONSTAT_PERCENTILES=yes LD_PRELOAD="$tsan/libregionstat.so" "$tsan/tests/programs/race_writer" $rounds
     refute_contains "$output" ThreadSanitizer
     assert_equal "$status" 0
     assert_between "$(query "SELECT count(DISTINCT thread_index) FROM rows WHERE path = '/left open'")" \

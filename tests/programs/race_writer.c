@@ -29,6 +29,7 @@ static void mark_in_every_way(long step)
     REGION_END("outer");
     REGION_BEGIN("crossed");
     REGION_END(name);
+    REGION_ADD(name, 0.5);
     REGION_END("crossed");
 }
 
