@@ -172,7 +172,7 @@ static void explain_event(struct remarks *remarks, const struct measure *event,
 }
 
 static void explain_value(struct remarks *remarks, const struct measure *value,
-                          const struct survey *survey)
+                          const struct survey *survey, bool is_whole_run)
 {
     if (same_word(value->name, VALUE_OTHERS))
         remark(remarks, FINDING_WARNING, value,
@@ -184,7 +184,7 @@ static void explain_value(struct remarks *remarks, const struct measure *value,
         remark(remarks, FINDING_WARNING, value,
                "empty (-) where an amount is not known, as when it was NaN or infinite; partial "
                "(?) where the sum is of the other threads or processes");
-    else if (survey->nonzero == 0)
+    else if (survey->nonzero == 0 && is_whole_run)
         remark(remarks, FINDING_REMARK, value,
                "0 in every region. If REGION_ADD was to add to it, check the name");
     if (value->conflicting)
@@ -249,6 +249,14 @@ static void find_unmarked_work(const struct profile *profile, struct findings *f
                      spell_time(arena, cpu_ns / (double)profile->repeats), 100 * share);
 }
 
+/* Elapsed time has notes of its own, and a series says once what it lacks. */
+static bool needs_explaining(const struct profile *profile, size_t index)
+{
+    const struct measure *measure = &profile->measures[index];
+    return measure_is_known(measure) && index != MEASURE_ELAPSED &&
+           !(measure->per_mille && merge_options_read_series(&profile->options));
+}
+
 void findings_about_values(const struct profile *profile, struct findings *findings)
 {
     if (profile->tree_count == 0)
@@ -259,14 +267,13 @@ void findings_about_values(const struct profile *profile, struct findings *findi
     double lowest_coverage = 1;
     for (size_t i = 0; i < profile->measure_count; i++) {
         const struct measure *measure = &profile->measures[i];
-        if (!measure_is_known(measure) || i == MEASURE_ELAPSED ||
-            (measure->per_mille && merge_options_read_series(&profile->options)))
+        if (!needs_explaining(profile, i))
             continue;
         struct survey survey = survey_measure(profile, i);
         if (measure->kind == KIND_METRIC)
             explain_metric(&remarks, measure, &survey);
         else if (measure->is_value)
-            explain_value(&remarks, measure, &survey);
+            explain_value(&remarks, measure, &survey, !profile->options.is_cut);
         else
             explain_event(&remarks, measure, &survey,
                           survey.nonzero == 0 && findings_reads_zero(profile, i));
