@@ -150,6 +150,12 @@ set_aside() {
         --value page-faults out)" '2|301|4020'
 }
 
+@test "the samples in the fixtures open whole" {
+    regionstat report --lines "$ROOT/tests/fixtures/format-2/sampled"
+    assert_contains "$text" '>> innermost'
+    assert_contains "$text" 'samples of cpu-clock at 5,000 Hz.'
+}
+
 @test "the results of format 2 in the fixtures open whole, in both layouts" {
     local fixtures=$ROOT/tests/fixtures/format-2
     mkdir merged

@@ -149,6 +149,7 @@ has_samples_of() {
     wait_for all_have_started
     touch go
     wait $!
+    settle
     assert_equal "$(query "SELECT count(*) FROM rows WHERE path = '/a'")" $threads
     assert_contains "$("$REGIONSTAT" report --hot | tr -s ' \n' ' ')" \
         'Not measured: the samples of some threads (there was no locked memory'
@@ -171,6 +172,13 @@ has_samples_of() {
         assert_equal "$(hot "SELECT count(DISTINCT pid) FROM hot WHERE function = 'in_second'" \
             --by process)" 2
     done
+}
+
+@test "sampling: a worker that has become another user is sampled all the same" {
+    need_root
+    (($(</proc/sys/kernel/perf_event_paranoid) <= 2)) || skip 'only root may use perf here'
+    sample "$PROGRAMS/steps" user=65534 fork [ +a cpu_ms=100 -a ]
+    assert_contains "$(hot "SELECT object FROM hot WHERE path = '/a'")" '[vdso]'
 }
 
 @test "sampling: ranks and repeats are summed, and kept apart on request" {

@@ -4,6 +4,7 @@
 
 load helpers
 load pmu_x86
+load sampling
 
 CPUS=(nhm wsm snb ivb hsw skx icx spr emr gnr srf adl zen2 zen3 zen4 zen5)
 # Those that run every case, and of them the hybrid ones. `old` is Linux 6.1.
@@ -17,6 +18,10 @@ count_in_guest() {
     measure brief "$work" brief
     if [[ $1 == top-down ]]; then
         measure metrics -e slots,topdown-retiring,r1e0,r2e0 "$work" brief
+    fi
+    if [[ $1 == sampling ]]; then
+        measure sampled --sample "$work" brief
+        measure beside-samples --sample=r1e0 --rate 4000 -e "${nine#*,}" "$work" family
     fi
     [[ $1 == thorough || $1 == hybrid ]] || return
 
@@ -64,6 +69,7 @@ setup_file() {
     boot skx skx count_in_guest thorough 5
     PMU_X86_KERNEL=6.1 boot zen4-old zen4 count_in_guest thorough 7
     boot spr spr count_in_guest top-down
+    PMU_X86_INTERRUPTS=1 boot icx icx count_in_guest sampling
     for cpu in "${CPUS[@]}"; do
         [[ -d $BATS_FILE_TMPDIR/$cpu ]] || boot "$cpu" "$cpu" count_in_guest briefly
     done
@@ -178,6 +184,18 @@ on_hybrids() {
             assert_between "$(RESULTS=$machine/$case cell /parent r1e0.coverage)" 0.2 0.7
         done
     done
+}
+
+@test "a hardware event is sampled beside the counters, and leaves their counts as they were" {
+    assert_equal "$(RESULTS=icx/sampled ini event)" cycles
+    counted icx/sampled /brief instructions 204000 5000
+    # Eight events would fill the counters, but for the one that is sampled.
+    local event
+    for event in 2 9; do
+        counted icx/beside-samples /parent/child r${event}e0 $((40000000 * (event + 1))) $((1200000 * (event + 1)))
+    done
+    assert_between "$(hot "SELECT sum(period) FROM hot WHERE path = '/parent/child' AND kind != 'regionstat'" \
+        icx/beside-samples)" 76000000 84000000
 }
 
 @test "--exact scales nothing, with function regions, forks and one file for the host" {

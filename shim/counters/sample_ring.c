@@ -58,11 +58,14 @@ static int share_ring(struct sample_ring *ring, const int fds[], size_t count, s
 int sample_ring_open(struct sample_ring *ring, const struct schedule *schedule, size_t size,
                      int fds[SAMPLE_RING_MOST_FDS])
 {
-    const struct sampler *sampler = &schedule->sampler;
+    struct sampler own = schedule->sampler;
+    const struct sampler *sampler = &own;
     struct sample_log *log = ring->log;
     *ring = (struct sample_ring){.log = log, .watches_faults = schedule->counts_faults};
     int wire = schedule->counts_software ? tripwire_open(ring->watches_faults) : -1;
     int error = sampler_open(sampler, fds + 1);
+    if (sampler_give_up_kernel(&own, -error)) /* the process has given up its privileges */
+        error = sampler_open(sampler, fds + 1);
     if (error) {
         if (wire >= 0)
             file_close(wire);

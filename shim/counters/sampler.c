@@ -75,6 +75,15 @@ static void set_kernel_mode(struct sampler *sampler, bool is_sampled)
     }
 }
 
+bool sampler_give_up_kernel(struct sampler *sampler, int error)
+{
+    if (!sampler->is_kernel_optional || (error != EACCES && error != EPERM))
+        return false;
+    sampler->is_kernel_optional = false;
+    set_kernel_mode(sampler, false);
+    return true;
+}
+
 static const char *explain(struct arena *arena, const struct sampler *sampler,
                            const struct raw_event *event, int error)
 {
@@ -100,6 +109,7 @@ static struct sampler try_choice(const struct sampled_event *choice, uint32_t ra
     const struct raw_event *event = &choice->raw_event;
     struct sampler sampler = {.name = event->name,
                               .rate = rate,
+                              .is_kernel_optional = choice->may_add_kernel,
                               .is_hardware = event->source == SOURCE_HARDWARE,
                               .is_clock = event->source == SOURCE_TASK_CLOCK};
     unsigned lacking = probe_lacking_core_types(event);
@@ -113,10 +123,8 @@ static struct sampler try_choice(const struct sampled_event *choice, uint32_t ra
     if (choice->may_add_kernel || sampler.is_clock)
         set_kernel_mode(&sampler, choice->may_add_kernel);
     *error = sampler.encoding_count ? try_sampler(&sampler) : ENOENT;
-    if (choice->may_add_kernel && (*error == EACCES || *error == EPERM)) {
-        set_kernel_mode(&sampler, false);
+    if (sampler_give_up_kernel(&sampler, *error))
         *error = try_sampler(&sampler);
-    }
     return sampler;
 }
 

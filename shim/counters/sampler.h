@@ -13,7 +13,8 @@ struct sampler {
     bool is_hardware;
     bool is_clock;
     bool happens_in_kernel; /* so the address of interest is the one that the thread returns to */
-    bool counts_lost;       /* from Linux 6.0 */
+    bool is_kernel_optional;
+    bool counts_lost; /* from Linux 6.0 */
 };
 
 struct sampler sampler_choose(struct arena *arena, const struct plan_sampling *sampling,
@@ -21,6 +22,8 @@ struct sampler sampler_choose(struct arena *arena, const struct plan_sampling *s
 
 /* On the calling thread, one for each encoding. Returns 0, or a negative errno with none open. */
 int sampler_open(const struct sampler *sampler, int fds[MAX_CORE_TYPES]);
+/* After that has failed: whether to try again, now that it leaves out a mode that is forbidden. */
+bool sampler_give_up_kernel(struct sampler *sampler, int error);
 void sampler_close(const struct sampler *sampler, const int fds[MAX_CORE_TYPES]);
 
 /* "user", "kernel" or "user kernel". */

@@ -178,6 +178,8 @@ struct software_span software_charge(struct software *software, struct tally tal
 
 int64_t software_discard(struct software *software, struct tally tally)
 {
+    if (unlikely(software->samples))
+        charge_samples(software, tally, true);
     /* The shim's own faults all succeed, so getrusage() sees them: one call instead of three. */
     const struct schedule *schedule = software->schedule;
     if (!software->wire.armed && schedule->counts_software && !schedule->polled) {

@@ -1,5 +1,6 @@
 #include "cli/profile/hot_findings.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,7 +8,7 @@
 #include "cli/profile/spell.h"
 #include "results/side_file.h"
 
-enum { FUNCTIONS_SUGGESTED = 5, FEW_SAMPLES = 100 };
+enum { FUNCTIONS_SUGGESTED = 5, LEAST_SAMPLES_SUGGESTED = 5, FEW_SAMPLES = 100 };
 #define NOTABLE_SHARE 0.02
 #define MUCH_UNNAMED 0.1
 
@@ -145,10 +146,11 @@ const char *hot_function_option(const struct view *view)
             add_under(arena, &patterns, pattern, *function);
     }
     sort_named_sums(&patterns);
+    const struct hot_sum all = view->hot->sum;
+    double least = all.period * fmax(NOTABLE_SHARE, LEAST_SAMPLES_SUGGESTED / all.samples);
     const char *list = NULL;
-    for (size_t i = 0; i < patterns.count && i < FUNCTIONS_SUGGESTED &&
-                       patterns.items[i].period >= NOTABLE_SHARE * view->hot->sum.period;
-         i++)
+    for (size_t i = 0;
+         i < patterns.count && i < FUNCTIONS_SUGGESTED && patterns.items[i].period >= least; i++)
         list = list ? arena_join(arena, STRINGS(list, ",", patterns.items[i].name))
                     : patterns.items[i].name;
     return list ? arena_join(arena, STRINGS("-f ", list)) : NULL;

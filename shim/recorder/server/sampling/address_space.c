@@ -33,8 +33,9 @@ struct known_mapping {
 /* The kernel calls plain memory //anon, and a JIT may put its code in a memfd. */
 static bool is_anonymous(const char *path)
 {
-    return strcmp(path, VDSO) != 0 && (*path != '/' || word_after(path, "//") ||
-                                       word_after(path, "/memfd:") || word_after(path, "/dev/"));
+    return strcmp(path, VDSO) != 0 &&
+           (*path != '/' || word_after(path, "//") || word_after(path, "/memfd:") ||
+            word_after(path, "/dev/zero"));
 }
 
 static struct mapped_file *find_file(struct address_space *space, const struct mapping *mapping)
