@@ -274,7 +274,7 @@ is_clean() {
     local link
     for link in -Wl,-z,lazy -Wl,-z,now -fno-plt; do
         in_each_build "user$link" calls library_plain 10 library_indirect 10 library_versioned 10 \
-            library_local 10
+            library_local 11 library_start 1
     done
 }
 

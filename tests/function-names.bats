@@ -84,7 +84,7 @@ C
 
 @test "!pattern excludes, wherever it stands and under any of a function's names" {
     assert_equal "$(regions '!jump*r,*,!main,!touch' control jumps | grep -o 'jump[a-z_]*=[0-9]*' | xargs)" jumps=1
-    assert_equal "$(regions 'library_*,!*_[ilv]*@library' linked)" library_plain=10
+    assert_equal "$(regions 'library_*,!*_[ilsv]*@library' linked)" library_plain=10
     assert_equal "$(regions 'descend,*read@libc,! read' control libc_calls)" ''
     assert_equal "$(regions 'Solver::step,!Solver::step(int)' objects)" numeric::Solver::step=1
     # The shim still needs longjmp.
@@ -282,7 +282,7 @@ C
     local name
     assert_equal "$(regions prctl confined unreadable)" prctl=2
     for name in $(nm -D --defined-only --format=just-symbols "$SHIM"); do
-        [[ $name =~ ^(region.*|pthread_create|thrd_create|prctl)$ ]] ||
+        [[ $name =~ ^(region.*|__gmon_start__|pthread_create|thrd_create|prctl)$ ]] ||
             assert_contains "$("$REGIONSTAT" list --functions linked "$name@libc")" 'stands in front'
     done
 }

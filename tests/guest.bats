@@ -9,10 +9,10 @@ counted() {
     assert_between "$(cell "$1" page-faults)" 100 110
 }
 
-@test "the shim exports only the markers and names of libc's, and needs only libc" {
+@test "the shim exports only the markers, gprof's hook and names of libc's, and needs only libc" {
     names() { nm -D --defined-only "$1" | awk '{ sub(/@.*/, "", $3); print $3 }' | sort -u; }
     run -0 comm -23 <(names "$SHIM") <(names "$(cc -print-file-name=libc.so.6)")
-    assert_equal "$(grep -v -E '^(GOMP|__kmpc|ompt)_' <<<"$output" | paste -sd' ')" "region_add region_begin region_end regionstat_pop regionstat_push"
+    assert_equal "$(grep -v -E '^(GOMP|__kmpc|ompt)_' <<<"$output" | paste -sd' ')" "__gmon_start__ region_add region_begin region_end regionstat_pop regionstat_push"
     LD_DEBUG=files run -0 shimmed "$PROGRAMS/steps"
     assert_equal "$(sed -n 's/.*file=\([^ ]*\) .*generating link map/\1/p' <<<"$output" |
         sed 's|.*/||' | grep -vE '^lib(dl|pthread)\.so' | sort | xargs)" "libc.so.6 libregionstat.so"

@@ -142,3 +142,8 @@ static inline bool plan_needs_recorder(const struct plan *plan)
 
 /* Whether `programs` selects an executable. Calls neither malloc() nor anything that locks. */
 bool plan_selects_program(const struct plan *plan, const char *path);
+
+static inline bool plan_patches_code(const struct plan *plan)
+{
+    return plan->function_count > 0 || plan->openmp || plan->mpi || plan->markers;
+}

@@ -366,7 +366,7 @@ static void start(struct arena *scratch)
 bool functions_start(void)
 {
     const struct plan *plan = process.schedule->plan;
-    if (plan->function_count == 0 && !plan->openmp && !plan->mpi && !plan->markers)
+    if (!plan_patches_code(plan))
         return false;
     state.plan = plan;
     run_unmeasured(start);

@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <link.h>
 
 #include "functions/functions.h"
 #include "preload/hooks.h"
@@ -20,10 +21,18 @@ static void restart_with_all_events(struct thread *thread)
     thread_start(index, true);
 }
 
+/* The dynamic linker's: where the kernel put argc, which argv follows. */
+extern char **initial_stack __asm__("__libc_stack_end") __attribute__((visibility("default")));
+
+static bool has_started;
+
 /* glibc passes a constructor the same arguments as main(). */
 __attribute__((constructor)) static void start(int argc, char *argv[])
 {
     (void)argc;
+    if (has_started)
+        return;
+    has_started = true;
     int saved_errno = errno;
     struct thread *marked_early = pause_self();
     next_find_all();
@@ -42,5 +51,23 @@ __attribute__((constructor)) static void start(int argc, char *argv[])
         restart_with_all_events(marked_early);
     /* Last, so that none of the above is counted. */
     thread_start(NEXT_INDEX, true);
+    errno = saved_errno;
+}
+
+/*
+ * Other libraries' constructors run before ours, and may call what is to be patched. But each
+ * library first calls this hook of gprof's, where something defines it.
+ */
+EXPORT void before_constructors(void) __asm__("__gmon_start__");
+
+void before_constructors(void)
+{
+    bool is_recorder = _r_debug.r_map->l_ld == _DYNAMIC;
+    if (has_started || is_recorder)
+        return;
+    int saved_errno = errno;
+    const struct plan *plan = process_read_plan();
+    if (plan && plan_patches_code(plan))
+        start(0, initial_stack + 1);
     errno = saved_errno;
 }

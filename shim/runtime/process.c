@@ -23,7 +23,7 @@ extern const char regionstat_command __attribute__((weak, visibility("default"))
 
 struct process process;
 
-static enum { UNPREPARED, PREPARING, AWAITING_LIBRARIES, PREPARED } stage;
+static enum stage { UNPREPARED, PREPARING, AWAITING_LIBRARIES, PREPARED } stage;
 static const struct plan *plan;
 static struct plan_request request;
 static struct ticket ticket;
@@ -87,15 +87,23 @@ static void start_measuring(void)
     own_store_start(plan);
 }
 
+static void read_plan(const void *unused)
+{
+    (void)unused;
+    if (plan)
+        return;
+    sandbox_learn_inherited();
+    say_remember_stderr();
+    environ = run_anchor_paths(&process.lasting, environ);
+    request.environment = settings_from(environ);
+    plan = plan_load(&process.lasting, &request);
+}
+
 static void prepare(bool may_load_libraries)
 {
     struct arena *lasting = &process.lasting;
-    if (!plan) {
-        sandbox_learn_inherited();
-        say_remember_stderr();
-        environ = run_anchor_paths(lasting, environ);
-        request.environment = settings_from(environ);
-        plan = plan_load(lasting, &request);
+    read_plan(NULL);
+    if (!process.run.name) {
         process.run = run_find(lasting, plan, environ, basename(description_program_path()));
         if (plan_selects_program(plan, description_program_path()))
             start_measuring();
@@ -136,14 +144,34 @@ static void prepare_step(const void *may_load_libraries)
     prepare(*(const bool *)may_load_libraries);
 }
 
+/* A set-user-id program's environment must choose no file to read or write. */
+static bool may_measure(void)
+{
+    return !has_failed && !&regionstat_command && !getauxval(AT_SECURE);
+}
+
+/* Before libc's own constructor there is no environment yet. */
+static bool begin_preparing(enum stage seen)
+{
+    return environ && __sync_bool_compare_and_swap(&stage, seen, PREPARING);
+}
+
+const struct plan *process_read_plan(void)
+{
+    if (begin_preparing(UNPREPARED)) {
+        if (may_measure())
+            guarded(read_plan, NULL);
+        STORE_RELEASE(stage, UNPREPARED);
+    }
+    return plan;
+}
+
 bool process_prepare(bool may_load_libraries)
 {
-    __typeof__(stage) seen = LOAD_ACQUIRE(stage);
+    enum stage seen = LOAD_ACQUIRE(stage);
     bool has_work = seen == UNPREPARED || (seen == AWAITING_LIBRARIES && may_load_libraries);
-    /* Before libc's own constructor there is no environment yet. */
-    if (has_work && environ && __sync_bool_compare_and_swap(&stage, seen, PREPARING)) {
-        /* A set-user-id program's environment must choose no file to read or write. */
-        if (!&regionstat_command && !getauxval(AT_SECURE))
+    if (has_work && begin_preparing(seen)) {
+        if (may_measure())
             guarded(prepare_step, &may_load_libraries);
         bool awaits = !has_failed && process.own && plan->needs_libraries && !may_load_libraries;
         STORE_RELEASE(stage, awaits ? AWAITING_LIBRARIES : PREPARED);

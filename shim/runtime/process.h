@@ -50,6 +50,8 @@ struct process {
 
 extern struct process process __attribute__((visibility("hidden")));
 
+/* Starts nothing. Returns NULL if the plan cannot be read, or not yet. */
+const struct plan *process_read_plan(void);
 /*
  * Reads the plan and joins the run, if that has not been done, and returns whether the process is
  * measured. A marker may load no libraries; a later call that may, completes the plan.

@@ -2,13 +2,15 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "known_work.h"
 
-enum { SMALL_STACK = 8192, THREADS = 20, THREAD_STACK = 128 << 10 };
+enum { SMALL_STACK = 8192, THREADS = 20 };
+#define THREAD_STACK MAX(64L << 10, PTHREAD_STACK_MIN)
 
 static void abort_now(int number)
 {
