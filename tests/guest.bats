@@ -285,3 +285,10 @@ CPP
     run -0 shimmed valgrind -q --tool=none "$PROGRAMS/steps" repeat=3000 [ +r%d -r%d ]
     assert_equal "$output $(query 'SELECT count(*) FROM rows WHERE depth = 1')" ' 3000'
 }
+
+@test "a program that is built for gprof still writes its profile" {
+    cc -pg -x c -o profiled - <<<'int step(int n) { return n + 1; } int main(void) { return step(step(-2)); }'
+    "$REGIONSTAT" run -q -f step ./profiled
+    assert_equal "$(cell /step calls)" 2
+    assert_equal "$(gprof -b -p profiled | awk '$NF == "step" { print $4 }')" 2
+}
