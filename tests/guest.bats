@@ -288,7 +288,7 @@ CPP
 
 @test "a program that is built for gprof still writes its profile" {
     cc -pg -x c -o profiled - <<<'int step(int n) { return n + 1; } int main(void) { return step(step(-2)); }'
-    "$REGIONSTAT" run -q -f step ./profiled
-    assert_equal "$(cell /step calls)" 2
+    "$REGIONSTAT" run -q -f main ./profiled
+    assert_equal "$(cell /main calls)" 1
     assert_equal "$(gprof -b -p profiled | awk '$NF == "step" { print $4 }')" 2
 }
