@@ -69,6 +69,10 @@ loaded_libraries() {
     run -0 "$REGIONSTAT" run -e uncore_none/event=1/,@energy,@memory -- true
     assert_contains "$output" "there is no PMU 'uncore_none' here"
     assert_equal "$(cell / uncore_none/event=1/)" ""
+    run -0 "$REGIONSTAT" check --cpu icx -e @energy,@memory
+    assert_contains "$output" "shared from socket package_joules, dram_joules, dram_bytes"
+    run -0 "$REGIONSTAT" explain --cpu spr dram_bytes
+    assert_contains "$output" "uncore_imc/event=0x05,umask=0xcf/"
     run -125 "$REGIONSTAT" run -e UNC_M_CAS_COUNT.RD -- true
     assert_contains "$output" "as PMU/TERMS/"
 }

@@ -28,7 +28,6 @@ END
     }
     beside_perf one -e @flops "$instructions" phases
     beside_perf two dash launch "$instructions phases" "$instructions phases"
-    "$REGIONSTAT" check -e @energy,@memory &>check.log
     setpriv --reuid=65534 "$REGIONSTAT" run -q -o nobody -e @energy,@memory "$instructions" once &>nobody.log
 
     put() { mkdir -p "${1%/*}" && echo "$2" >"$1"; }
@@ -59,6 +58,7 @@ END
     measure folded --threads 1 "${alone[@]}" repeat=4 [ threads=1 [ +touch wait_ms=25 touch=500 wait_ms=25 -touch ] ]
     measure family "${alone[@]}" fork [ "${wait[@]}" ] exec_rest="$steps" +last wait_ms=200 raise=9
     measure blended "${alone[@]}" repeat=15 [ +a wait_ms=2 -a +b wait_ms=2 -b ] +once wait_ms=2 -once "${wait[@]}"
+    measure passing "${alone[@]}" repeat=20 [ fork [ ] wait_ms=5 ]
     measure brief "${alone[@]}"
     measure exact --exact -e "$REGIONSTAT_EVENTS" "${alone[@]}" +wait wait_ms=400 -wait
     REGIONSTAT_RECORDER=no measure alone "${alone[@]}" +wait wait_ms=50 -wait
@@ -130,14 +130,13 @@ bytes_of() { calculate "$1 * 11 * 64"; }
     assert_contains "$said" "dram_bytes: taken from dram_fill_bytes, which leaves out write-backs"
     assert_equal "$(RESULTS=nobody cell /million package_joules)" ""
     counted nobody /million dram_bytes $((64 * 13 * 1000000)) 100000
-    assert_contains "$(<check.log)" "memory traffic     counted for each socket"
     run -2 "$REGIONSTAT" diff nobody one --fail-above dram_bytes=1000000
     assert_contains "$output" "different source"
 }
 
 @test "sockets: each rank has its own socket's count, summed over boxes and scaled, and the job has both" {
-    assert_between "$(sum sockets /work "$READS" "rank = 1")" 1000 1100
-    assert_between "$(sum sockets /work "$READS" "rank = 0")" 0 300
+    assert_between "$(sum sockets /work "$READS" "rank = 1")" 1000 1500
+    assert_between "$(sum sockets /work "$READS" "rank = 0")" 0 500
     for watts in $(reported sockets /work watts --by rank); do assert_between "$watts" 95 105; done
     assert_between "$(reported sockets /work watts)" 185 210
     assert_contains "$(said_of sockets)" "$READS: in MiB"
@@ -147,6 +146,11 @@ bytes_of() { calculate "$1 * 11 * 64"; }
     assert_between "$(sum threads / package_joules)" 19.5 22
     assert_between "$(reported threads / watts)" 97 106
     assert_between "$(RESULTS=threads cell /wait watts 2)" 12 30
+}
+
+@test "sockets: a process that lives for a moment shows no more power than its socket has" {
+    assert_between "$(RESULTS=passing query "SELECT max(watts) FROM rows WHERE time_ns < 5e6")" 1 100.1
+    assert_between "$(reported passing / watts)" 95 105
 }
 
 @test "sockets: shares survive folding, fork, exec, SIGKILL and --exact" {

@@ -27,13 +27,18 @@ struct counter {
     double gain; /* in the last slice, scaled */
 };
 
+struct rate {
+    double staying;
+    double passing;
+};
+
 static struct socket_event {
     const char *name;
     int error;
     bool is_scaled;
     struct counter *counters;
     size_t counter_count;
-    double *rates; /* by CPU */
+    struct rate *rates; /* by CPU */
     double coverage;
 } * events;
 static size_t event_count;
@@ -81,7 +86,7 @@ int socket_counters_find(const char *name, bool may_open)
     struct arena *arena = &recorder.lasting;
     struct socket_event *event = ARENA_PUSH(arena, events, event_count);
     event->name = arena_strdup(arena, name);
-    event->rates = arena_alloc(arena, topology_cpu_count() * sizeof(double));
+    event->rates = arena_alloc(arena, topology_cpu_count() * sizeof(struct rate));
     event->coverage = 1;
     event->error = open_event(event);
     return event->error ? event->error : (int)(event - events);
@@ -120,29 +125,48 @@ void socket_counters_read(void)
     }
 }
 
-static void divide_gain(const struct counter *counter, const double weight_by_cpu[], double rates[])
+static double sum_served(const struct counter *counter, const double by_cpu[])
 {
-    size_t cpus = topology_cpu_count();
-    double weight = 0;
-    for (size_t cpu = 0; cpu < cpus; cpu++)
-        weight += counter->serves[cpu] ? weight_by_cpu[cpu] : 0;
-    double rate = weight > 0 ? counter->gain / weight : 0;
-    for (size_t cpu = 0; cpu < cpus; cpu++)
-        rates[cpu] += counter->serves[cpu] ? rate : 0;
+    double sum = 0;
+    for (size_t cpu = 0, cpus = topology_cpu_count(); cpu < cpus; cpu++)
+        sum += counter->serves[cpu] ? by_cpu[cpu] : 0;
+    return sum;
 }
 
-void socket_counters_divide(const double weight_by_cpu[])
+static void divide_gain(const struct counter *counter, const struct slice *slice,
+                        struct rate rates[])
 {
-    for (size_t i = 0; i < event_count; i++) {
-        memset(events[i].rates, 0, topology_cpu_count() * sizeof(double));
-        for (size_t j = 0; j < events[i].counter_count; j++)
-            divide_gain(&events[i].counters[j], weight_by_cpu, events[i].rates);
+    double weight = sum_served(counter, slice->weight);
+    double passing_weight = sum_served(counter, slice->passing_weight);
+    double passing_part = 0;
+    struct rate rate = {0};
+    if (passing_weight > 0) {
+        passing_part = sum_served(counter, slice->passing_ns) / slice->length_ns;
+        passing_part = MIN(passing_part, passing_weight / weight);
+        rate.passing = counter->gain * passing_part / passing_weight;
+    }
+    if (weight > passing_weight)
+        rate.staying = counter->gain * (1 - passing_part) / (weight - passing_weight);
+    for (size_t cpu = 0, cpus = topology_cpu_count(); cpu < cpus; cpu++) {
+        if (counter->serves[cpu])
+            rates[cpu] =
+                (struct rate){rates[cpu].staying + rate.staying, rates[cpu].passing + rate.passing};
     }
 }
 
-double socket_counters_rate(size_t event, size_t cpu)
+void socket_counters_divide(const struct slice *slice)
 {
-    return events[event].rates[cpu];
+    for (size_t i = 0; i < event_count; i++) {
+        memset(events[i].rates, 0, topology_cpu_count() * sizeof(struct rate));
+        for (size_t j = 0; j < events[i].counter_count; j++)
+            divide_gain(&events[i].counters[j], slice, events[i].rates);
+    }
+}
+
+double socket_counters_rate(size_t event, size_t cpu, bool is_passing)
+{
+    const struct rate *rate = &events[event].rates[cpu];
+    return is_passing ? rate->passing : rate->staying;
 }
 
 double socket_counters_coverage(size_t event)

@@ -5,12 +5,13 @@
 #include <sys/param.h>
 
 #include "events/catalog.h"
-#include "recorder/server/sockets/counters.h"
 #include "recorder/server/sockets/topology.h"
 #include "results/format.h"
 
 /* Against a running thread's 1. So an idle socket's count goes to those that wait there. */
 static const double WAITING_WEIGHT = 1e-5;
+/* A thread that was there for less of a slice is passing. The rest allows for a late look. */
+static const double LEAST_STAY = 0.8;
 /* A region that had the readings to itself this much has calls about as long as one. */
 static const double LEAST_PURITY = 2.0 / 3;
 
@@ -38,8 +39,9 @@ struct row_share {
     int64_t cpu_ns;
     int64_t self_ns;
     int64_t time_ns;
-    double weight;  /* in the present slice */
-    double pure_ns; /* its time in each slice, by the part of the slice that this was */
+    int64_t slice_ns; /* its time in the present slice */
+    double weight;    /* likewise */
+    double pure_ns;   /* its time in each slice, by the part of the slice that this was */
     struct path_time *path_time;
     struct {
         double total;
@@ -131,6 +133,8 @@ static void amend(struct look *look, struct look_row *row, struct result_row *ce
 {
     struct shares *shares = CONTAINER_OF(look, struct shares, look);
     const struct row_share *share = row->own;
+    if (cells->notes & NOTE_BIT(NOTE_UNSEEN))
+        return;
     /* Its time past its parent's end is weighed as other rows', so its total is not known. */
     bool overlaps = cells->notes & NOTE_BIT(NOTE_OVERLAP);
     if (!shares->error && !overlaps)
@@ -216,6 +220,7 @@ static double weigh_thread(struct shares *shares, const struct look_thread *thre
                         WAITING_WEIGHT * (double)advance(&share->self_ns, row->now[LOOK_SELF_NS]);
         weight += share->weight;
         int64_t time_ns = advance(&share->time_ns, row->now[LOOK_TIME_NS]);
+        share->slice_ns = time_ns;
         if (time_ns == 0)
             continue;
         slice_ns = MAX(slice_ns, (double)time_ns); /* the thread's own row comes first */
@@ -235,33 +240,66 @@ static size_t cpu_of(const struct shares *shares, const struct look_thread *thre
     return cpu > 0 && cpu <= topology_cpu_count() ? cpu - 1 : 0;
 }
 
-void shares_weigh(struct shares *shares, double weight_by_cpu[])
+/* The rows of unseen threads come and go, so what is theirs goes to the first thread's own row. */
+static const struct look_thread *owner_of(const struct shares *shares,
+                                          const struct look_thread *thread)
 {
-    for (const struct look_thread *thread = shares->look.threads; thread; thread = thread->next)
-        weight_by_cpu[cpu_of(shares, thread)] += weigh_thread(shares, thread);
+    return thread->is_unseen ? shares->look.threads : thread;
 }
 
-static void take_column(const struct look_thread *thread, size_t column, double rate)
+static double stay_of(const struct shares *shares, const struct look_thread *thread)
 {
-    for (const struct look_row *row = thread->rows; row; row = row->next) {
-        struct row_share *share = row->own;
-        double amount = share->weight * rate;
-        share->columns[column].self += amount;
-        for (const struct look_row *outer = row; outer && amount != 0; outer = outer->parent)
-            ((struct row_share *)outer->own)->columns[column].total += amount;
-    }
+    const struct look_row *own_row = owner_of(shares, thread)->rows;
+    return own_row ? (double)((const struct row_share *)own_row->own)->slice_ns : 0;
 }
 
-void shares_take(struct shares *shares)
+static bool is_passing(const struct shares *shares, const struct look_thread *thread,
+                       const struct slice *slice)
+{
+    return stay_of(shares, thread) < LEAST_STAY * slice->length_ns;
+}
+
+void shares_weigh(struct shares *shares, struct slice *slice)
 {
     for (const struct look_thread *thread = shares->look.threads; thread; thread = thread->next) {
-        for (size_t i = 0; i < shares->column_count; i++) {
-            const struct shared_column *column = &shares->columns[i];
-            double rate = 0;
-            for (size_t term = 0; term < column->term_count && !column->error; term++)
-                rate += column->terms[term].factor *
-                        socket_counters_rate(column->terms[term].event, cpu_of(shares, thread));
-            take_column(thread, i, rate);
-        }
+        size_t cpu = cpu_of(shares, thread);
+        double weight = weigh_thread(shares, thread);
+        slice->weight[cpu] += weight;
+        if (!is_passing(shares, thread, slice))
+            continue;
+        slice->passing_weight[cpu] += weight;
+        slice->passing_ns[cpu] += thread->is_unseen ? 0 : stay_of(shares, thread);
     }
+}
+
+static void give(const struct look_row *row, size_t column, double amount)
+{
+    if (!row || amount == 0)
+        return;
+    ((struct row_share *)row->own)->columns[column].self += amount;
+    for (; row; row = row->parent)
+        ((struct row_share *)row->own)->columns[column].total += amount;
+}
+
+static void take_for_thread(const struct shares *shares, const struct look_thread *thread,
+                            const struct slice *slice)
+{
+    size_t cpu = cpu_of(shares, thread);
+    bool passes = is_passing(shares, thread, slice);
+    for (size_t i = 0; i < shares->column_count; i++) {
+        const struct shared_column *column = &shares->columns[i];
+        double rate = 0;
+        for (size_t term = 0; term < column->term_count && !column->error; term++)
+            rate += column->terms[term].factor *
+                    socket_counters_rate(column->terms[term].event, cpu, passes);
+        for (const struct look_row *row = thread->rows; row; row = row->next)
+            give(thread->is_unseen ? owner_of(shares, thread)->rows : row, i,
+                 rate * ((const struct row_share *)row->own)->weight);
+    }
+}
+
+void shares_take(struct shares *shares, const struct slice *slice)
+{
+    for (const struct look_thread *thread = shares->look.threads; thread; thread = thread->next)
+        take_for_thread(shares, thread, slice);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "recorder/server/look.h"
+#include "recorder/server/sockets/counters.h"
 
 /* A region that has had less time than this gets no value, as it lies within a reading or two. */
 #define SHORTEST_SHARED_NS 20000000
@@ -24,7 +25,7 @@ struct shares {
 void shares_init(struct shares *shares);
 void shares_release(struct shares *shares);
 
-/* Adds, by CPU, what the rows have weighed since the last call, as of the last look. */
-void shares_weigh(struct shares *shares, double weight_by_cpu[]);
+/* Adds what the rows have weighed since the last call, as of the last look. */
+void shares_weigh(struct shares *shares, struct slice *slice);
 /* Gives each row its part, once the counters have been divided by everybody's weights. */
-void shares_take(struct shares *shares);
+void shares_take(struct shares *shares, const struct slice *slice);

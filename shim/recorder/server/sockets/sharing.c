@@ -35,7 +35,7 @@ struct sharer {
 };
 
 static struct sharer *sharers;
-static double *weight_by_cpu;
+static struct slice slice;
 static int64_t counting_since_ns;
 static int64_t slice_start_ns;
 static int64_t look_cost_ns;
@@ -66,9 +66,11 @@ static int64_t slice_ns(void)
 
 static void clear_weights(void)
 {
-    size_t size = topology_cpu_count() * sizeof(*weight_by_cpu);
-    weight_by_cpu =
-        memset(weight_by_cpu ? weight_by_cpu : arena_alloc(&recorder.lasting, size), 0, size);
+    size_t size = topology_cpu_count() * sizeof(double);
+    double **arrays[] = {&slice.weight, &slice.passing_weight, &slice.passing_ns};
+    for (size_t i = 0; i < COUNT_OF(arrays); i++)
+        *arrays[i] =
+            memset(*arrays[i] ? *arrays[i] : arena_alloc(&recorder.lasting, size), 0, size);
 }
 
 /* What the sockets did while the run had no process here is nobody's. */
@@ -77,7 +79,7 @@ static void skip_to_now(void)
     counting_since_ns = slice_start_ns = clock_ns(CLOCK_MONOTONIC);
     socket_counters_read();
     clear_weights();
-    neighbours_add_weights(weight_by_cpu, slice_start_ns);
+    neighbours_add_weights(slice.weight, slice_start_ns);
 }
 
 void sharing_add(struct member *member)
@@ -159,10 +161,10 @@ static void weigh_rows(void)
             (!sharer->is_settled || !has_ended(sharer)) && member_look(sharer->member);
         sharer->is_settled = has_ended(sharer);
         if (sharer->is_in_slice)
-            shares_weigh(&sharer->shares, weight_by_cpu);
+            shares_weigh(&sharer->shares, &slice);
     }
     for (size_t cpu = 0; cpu < topology_cpu_count(); cpu++)
-        known_work_ns += weight_by_cpu[cpu];
+        known_work_ns += slice.weight[cpu];
 }
 
 void sharing_end_slice(void)
@@ -171,17 +173,18 @@ void sharing_end_slice(void)
         return;
     int64_t cost_ns = -clock_ns(CLOCK_THREAD_CPUTIME_ID);
     int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+    slice.length_ns = (double)MAX(now_ns - slice_start_ns, 1);
     socket_counters_read();
     weigh_rows();
     /* A process's first weights are also of the time before it joined. */
-    neighbours_tell(weight_by_cpu, MAX(now_ns - slice_start_ns, SHORTEST_SLICE_NS / 4),
+    neighbours_tell(slice.weight, MAX(now_ns - slice_start_ns, SHORTEST_SLICE_NS / 4),
                     count_unsettled() > 0 ? SLICES_TOLD_FOR * slice_ns() : 0);
-    known_work_ns += neighbours_add_weights(weight_by_cpu, now_ns);
+    known_work_ns += neighbours_add_weights(slice.weight, now_ns);
     slice_start_ns = now_ns;
-    socket_counters_divide(weight_by_cpu);
+    socket_counters_divide(&slice);
     for (struct sharer *sharer = sharers; sharer; sharer = sharer->next) {
         if (sharer->is_in_slice)
-            shares_take(&sharer->shares);
+            shares_take(&sharer->shares, &slice);
     }
     describe_host();
     cost_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID);
