@@ -171,4 +171,6 @@ set_aside() {
     assert_equal "$(RESULTS=merged query "SELECT \"page-faults\" FROM rows WHERE region = 'child'")" 22
     assert_equal "$(query_report "SELECT calls, \"value.bytes\", p50_ns < 5e6, p99_ns > 19e6 FROM rows WHERE path = '/task'" \
         "$fixtures/values")" '10|4.5|1|1'
+    assert_equal "$(query_report "SELECT round(watts / 10) * 10, notes FROM rows WHERE region IN ('(thread)', 'brief')" \
+        "$fixtures/sockets" | xargs)" '100.0|shared |shared short'
 }

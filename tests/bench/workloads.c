@@ -323,6 +323,14 @@ static void brief_region(void)
     TOOL_END("known");
 }
 
+static void millions_of_instructions(void)
+{
+    TOOL_BEGIN("known");
+    for (long i = 0; i < number * 1000; i++)
+        __asm__ volatile(".rept 997\nnop\n.endr" ::: "memory");
+    TOOL_END("known");
+}
+
 static void thousand_nested_pairs(void)
 {
     TOOL_BEGIN("known");
@@ -373,6 +381,8 @@ static void run_workload(const char *name)
         print_longest_pair();
     else if (strcmp(name, "known") == 0)
         repeat_known_region(thousand_instructions);
+    else if (strcmp(name, "millions") == 0)
+        millions_of_instructions();
     else if (strcmp(name, "brief") == 0)
         repeat_known_region(brief_region);
     else if (strcmp(name, "nested") == 0)
