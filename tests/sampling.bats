@@ -7,6 +7,8 @@ load sampling
 
 setup() {
     need_perf
+    (($(</proc/sys/kernel/perf_event_max_sample_rate) >= 10000)) ||
+        skip 'kernel.perf_event_max_sample_rate is under 10,000'
     enter_scratch
 }
 
@@ -43,7 +45,7 @@ has_samples_of() {
 @test "sampling: an event other than the clock is sampled where it happens" {
     "$REGIONSTAT" run -q --sample=page-faults "$SAMPLED" faults
     assert_equal "$(hot 'SELECT path FROM hot LIMIT 1')" /touch
-    assert_equal "$(spinners)" ''
+    assert_equal "$(hot "SELECT count(*) FROM hot WHERE path = '/first'")" 0
     perf stat -e page-faults:k true &>/dev/null || return 0
     # One that happens in the kernel is given the code that was waiting for it.
     "$REGIONSTAT" run -q --sample=context-switches "$PROGRAMS/steps" +nap sleep=200 -nap
@@ -225,6 +227,11 @@ has_samples_of() {
         refuses 'cannot sample cycles: this machine has no hardware counters' --sample=cycles
     [[ ! -e /sys/bus/event_source/devices/msr/events/tsc ]] ||
         refuses 'cannot sample msr/tsc/: ' --sample=msr/tsc/
+}
+
+@test "sampling: check says what would be sampled" {
+    run "$REGIONSTAT" check --sample=cpu-clock:u --rate 2k
+    assert_contains "$output" 'cpu-clock at 2000 Hz (user)'
 }
 
 @test "sampling: the bare shim says why it takes no samples, and counts all the same" {

@@ -15,6 +15,9 @@
  */
 enum { RING_SECONDS = 2, FULL_SIZE_RINGS = 16, SMALLEST_RING = 8 << 10, ROOM_FOR_A_RECORD = 256 };
 
+/* A fault just after a marker has read the counters is in the ring, and not counted yet. */
+enum { SPARE_FAULTS = 8 };
+
 size_t sample_ring_size(uint32_t rate, size_t other_rings)
 {
     size_t size = SMALLEST_RING;
@@ -143,7 +146,7 @@ bool sample_ring_arm(struct sample_ring *ring, struct tripwire *wire)
         /* Faults must leave room for the samples. */
         uint64_t faults = ring->size / 4 / TRIPWIRE_RECORD;
         if (unread_bytes(ring) > ring->size * 5 / 8 || !descriptor_is_ours(&ring->wire) ||
-            !tripwire_watch_faults(ring->wire.fd, faults))
+            !tripwire_watch_faults(ring->wire.fd, faults + SPARE_FAULTS))
             return false;
         ring->faults_left = faults;
     }

@@ -46,6 +46,11 @@ int sampler_open(const struct sampler *sampler, int fds[MAX_CORE_TYPES])
     return 0;
 }
 
+bool sampler_hold_counter(const struct sampler *sampler, int fds[MAX_CORE_TYPES])
+{
+    return sampler->is_hardware && sampler_open(sampler, fds) == 0;
+}
+
 void sampler_close(const struct sampler *sampler, const int fds[MAX_CORE_TYPES])
 {
     for (size_t i = 0; i < sampler->encoding_count; i++)

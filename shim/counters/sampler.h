@@ -24,6 +24,8 @@ struct sampler sampler_choose(struct arena *arena, const struct plan_sampling *s
 int sampler_open(const struct sampler *sampler, int fds[MAX_CORE_TYPES]);
 /* After that has failed: whether to try again, now that it leaves out a mode that is forbidden. */
 bool sampler_give_up_kernel(struct sampler *sampler, int error);
+/* Opens it if it takes a counter, so that groups are tried beside it. Returns whether it has. */
+bool sampler_hold_counter(const struct sampler *sampler, int fds[MAX_CORE_TYPES]);
 void sampler_close(const struct sampler *sampler, const int fds[MAX_CORE_TYPES]);
 
 /* "user", "kernel" or "user kernel". */

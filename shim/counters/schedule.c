@@ -213,11 +213,9 @@ const struct schedule *schedule_build(struct arena *arena, const struct plan *pl
     struct schedule_member *scratch = arena_alloc(arena, MAX_GROUP_SIZE * sizeof(*scratch));
     place_socket_events(schedule);
     add_software_groups(arena, schedule, scratch);
-    /* The sampler takes a counter too, so the groups are tried beside it. */
     int sampler_fds[MAX_CORE_TYPES];
     schedule->sampler = sampler_choose(arena, &plan->sampling, schedule->perf_refusal);
-    bool is_held =
-        schedule->sampler.is_hardware && sampler_open(&schedule->sampler, sampler_fds) == 0;
+    bool is_held = sampler_hold_counter(&schedule->sampler, sampler_fds);
     add_hardware_groups(arena, schedule, common);
     if (is_held)
         sampler_close(&schedule->sampler, sampler_fds);

@@ -192,6 +192,7 @@ static void kernel(void)
 static void faults(void)
 {
     warm_up();
+    in_first(1);
     for (int i = 0; i < 3000; i++) {
         mark("touch", touch_pages, 3);
         for (int j = 0; j < 10; j++)

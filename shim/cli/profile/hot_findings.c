@@ -76,7 +76,7 @@ static void find_missing_lines(const struct view *view, const struct hot *hot,
     double period = 0;
     EACH_HOT_FUNCTION (view, hot, function) {
         for (size_t i = 0; *(*function)->object && i < (*function)->line_count; i++)
-            period += (*function)->lines[i]->line ? 0 : (*function)->lines[i]->sum.period;
+            period += *(*function)->lines[i]->file ? 0 : (*function)->lines[i]->sum.period;
     }
     if (period > MUCH_UNNAMED * hot->sum.period)
         findings_add(view->profile->arena, findings, FINDING_REMARK,

@@ -93,9 +93,12 @@ static void add_function(struct section *section, const struct hot_function *fun
     grid_add_cell(&section->grid, STYLE_PLAIN, basename(function->object));
 }
 
+/* A compiler gives line 0 to code that is of no one line. */
 static const char *spell_line(struct arena *arena, const char *file, long line)
 {
-    return line ? arena_printf(arena, "%s:%ld", basename(file), line) : "-";
+    return line    ? arena_printf(arena, "%s:%ld", basename(file), line)
+           : *file ? basename(file)
+                   : "-";
 }
 
 /* "solve:12 > axpy": the line in the function itself, and the innermost of what it has inlined. */

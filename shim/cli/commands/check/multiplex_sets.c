@@ -122,13 +122,24 @@ bool multiplex_sets_print_tried(struct arena *arena, const struct terminal *term
     const struct listing listing = {arena, terminal, plan};
     const struct schedule *schedule = schedule_build(arena, plan, ALL_PASSES);
     bool all_count = print_events(&listing, schedule);
+    const struct sampler *sampler = &schedule->sampler;
+    int sampler_fds[MAX_CORE_TYPES];
+    bool is_held = sampler_hold_counter(sampler, sampler_fds);
     struct packing packing = packing_find(arena, plan, schedule->places, NO_RAW_EVENT, NULL);
+    if (is_held)
+        sampler_close(sampler, sampler_fds);
     print_multiplex_sets(
         &listing, &packing,
         packing.multiplex_set_count > 1 ? schedule_build(arena, plan, 1)->multiplex_set_count : 0);
+    if (sampler->name)
+        fact(&listing, "samples",
+             sampler->refusal
+                 ? arena_printf(arena, "%s cannot be sampled: %s", sampler->name, sampler->refusal)
+                 : arena_printf(arena, "%s at %u Hz (%s)", sampler->name, sampler->rate,
+                                sampler_modes(sampler)));
     if (schedule->polled)
         fact(&listing, "markers", "slow: some software event has to be read at every marker");
-    return all_count;
+    return all_count && !sampler->refusal;
 }
 
 /* Intel's fixed counters, in their order; Arm has one, for cycles. */
