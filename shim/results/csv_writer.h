@@ -27,6 +27,9 @@ struct row_tap {
     struct row_tap *next;
     void (*begin)(struct row_tap *tap, const struct result_info *info);
     void (*take)(struct row_tap *tap, struct result_row *row);
+    /* Where nothing is written: whether it can do without the rows of this thread, which has ended.
+     */
+    bool (*has_thread)(struct row_tap *tap, int64_t index, int64_t tid);
     void (*end)(struct row_tap *tap); /* not after a walk that failed */
 };
 

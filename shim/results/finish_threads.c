@@ -157,6 +157,20 @@ static void write_thread(struct walk *walk, struct visit *visit)
     thread_rows_write(walk->writer, &visit->snapshot, thread, notes);
 }
 
+/* A server may have thousands of ended threads, whose rows no longer change. */
+static bool pass_over(struct walk *walk, const struct thread_record *thread)
+{
+    if (!walk->writer->only_taps || !thread->has_ended || thread->counters || thread->is_fold)
+        return false;
+    for (struct row_tap *tap = walk->writer->taps; tap; tap = tap->next) {
+        if (!tap->has_thread || !tap->has_thread(tap, (int64_t)thread->index, thread->tid))
+            return false;
+    }
+    walk->unseen.measured_count++;
+    usage_add(&walk->unseen.left, thread->usage, -1);
+    return true;
+}
+
 /* The thread may end meanwhile, and hand its counters or even its record to another. */
 static bool visit_thread(struct walk *walk, const struct thread_record *record)
 {
@@ -166,7 +180,7 @@ static bool visit_thread(struct walk *walk, const struct thread_record *record)
         struct thread_record after;
         if (!store_view_read(store, record, &visit.thread, sizeof(visit.thread)))
             return false;
-        if (visit.thread.serial == 0)
+        if (visit.thread.serial == 0 || pass_over(walk, &visit.thread))
             return true;
         THREAD_FENCE(__ATOMIC_ACQUIRE);
         bool is_tree = copy_thread(walk, &visit);

@@ -7,7 +7,7 @@
 #include "recorder/server/series.h"
 #include "recorder/server/sockets/sharing.h"
 
-enum { LINES_PER_PROCESS = 50000, LINES_PER_HOST = 500000 };
+enum { LINES_PER_PROCESS = 50000, LINES_PER_HOST = SERIES_MOST_LINES };
 /* Looks take at most this part of a CPU. Beyond that, ticks are passed over. */
 enum { RUN_PER_LOOKING = 10 };
 /* A process says when it began by a clock that it may have been lied to about. */

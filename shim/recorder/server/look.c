@@ -59,7 +59,7 @@ static bool turn_to_thread(struct look *look, const struct result_row *cells)
     memcpy(thread->name, wanted.name, sizeof(thread->name));
     thread->start_ns = cells->cells[COLUMN_THREAD_START_NS].number;
     thread->cpu_plus_one = cells->cpu_plus_one ? cells->cpu_plus_one : thread->cpu_plus_one;
-    thread->seen_in = look->number;
+    thread->seen_in = thread->taken_in = look->number;
     look->place = &thread->rows;
     look->last = NULL;
     return true;
@@ -174,6 +174,18 @@ static void take(struct row_tap *tap, struct result_row *cells)
     }
 }
 
+static bool has_thread(struct row_tap *tap, int64_t index, int64_t tid)
+{
+    struct look *look = CONTAINER_OF(tap, struct look, tap);
+    struct look_thread *thread =
+        find_thread(look, &(struct look_thread){.index = index, .tid = tid});
+    const struct look_row *own = thread ? thread->rows : NULL;
+    bool had_ended = own && own->depth == 0 && !(own->notes & NOTE_BIT(NOTE_OPEN));
+    if (had_ended)
+        thread->seen_in = look->number;
+    return had_ended;
+}
+
 static size_t event_count(const struct look *look)
 {
     return (look->value_count - LOOK_FIRST_EVENT) / 2;
@@ -250,7 +262,7 @@ static void retire_moved_rows(struct look *look, struct look_thread *thread)
 {
     for (struct look_row *row = thread->rows, *next; row; row = next) {
         next = row->next;
-        if (row->seen_in != thread->seen_in)
+        if (row->seen_in != thread->taken_in)
             remove_row(look, thread, row, NULL);
     }
 }
@@ -298,8 +310,10 @@ static void end(struct row_tap *tap)
     struct look *look = CONTAINER_OF(tap, struct look, tap);
     if (look->has_failed)
         return;
-    for (struct look_thread *thread = look->threads; thread; thread = thread->next)
-        retire_moved_rows(look, thread);
+    for (struct look_thread *thread = look->threads; thread; thread = thread->next) {
+        if (thread->taken_in == look->number)
+            retire_moved_rows(look, thread);
+    }
     retire_gone_threads(look);
     if (look->ended)
         look->ended(look);
@@ -308,7 +322,8 @@ static void end(struct row_tap *tap)
 
 void look_init(struct look *look)
 {
-    look->tap = (struct row_tap){.begin = begin, .take = take, .end = end};
+    look->tap =
+        (struct row_tap){.begin = begin, .take = take, .has_thread = has_thread, .end = end};
     look->end = &look->threads;
     look->value_count = LOOK_FIRST_EVENT;
 }

@@ -203,7 +203,7 @@ static void drop_boundaries(struct series *series)
     int64_t last_tick = series->start_ns / series->interval_ns;
     for (size_t i = 0; i < series->boundary_count; i++) {
         struct boundary boundary = series->boundaries[i];
-        if (4 * i >= 3 * series->boundary_count ||
+        if (i >= 3 * series->boundary_count / 4 ||
             boundary.tick / series->merged_ticks != last_tick / series->merged_ticks)
             series->boundaries[kept++] = boundary;
         last_tick = boundary.tick;
@@ -227,10 +227,16 @@ static void merge_old_intervals(struct series *series)
     }
 }
 
+/* One more interval is still open. */
+static bool is_too_large(const struct series *series, size_t most_lines)
+{
+    return series->boundary_count >= SERIES_MOST_INTERVALS ||
+           (series->line_count > most_lines && series->boundary_count >= SERIES_FEWEST_INTERVALS) ||
+           (series->line_count > SERIES_MOST_LINES && series->boundary_count > 1);
+}
+
 void series_limit(struct series *series, size_t most_lines)
 {
-    /* One more interval is still open. */
-    while (series->boundary_count >= SERIES_MOST_INTERVALS ||
-           (series->line_count > most_lines && series->boundary_count >= SERIES_FEWEST_INTERVALS))
+    while (is_too_large(series, most_lines))
         merge_old_intervals(series);
 }

@@ -5,7 +5,7 @@
 #include "recorder/server/look.h"
 #include "results/side_file.h"
 
-enum { SERIES_MOST_INTERVALS = 1024, SERIES_FEWEST_INTERVALS = 16 };
+enum { SERIES_MOST_INTERVALS = 1024, SERIES_FEWEST_INTERVALS = 16, SERIES_MOST_LINES = 500000 };
 
 /* Times are in nanoseconds after the recorder's first process began. A tick is one interval's. */
 struct boundary {
