@@ -166,5 +166,7 @@ load series
     rm -r out/a/series
     regionstat report --from 0 out
     assert_contains "$text" 'series/1.csv: No such file'
+    regionstat report --format html out
+    assert_contains "$text" 'Over time, out/a/1.csv is left out: in its series'
     assert_equal "$(summed calls "path = '/step'" out)" 240
 }

@@ -47,6 +47,7 @@ count_in_guest() {
         measure hounded -e "$(printf 'cpu_core/event=0xe0,umask=%d/,' {1..8})instructions" "$work" hounded
         GLIBC_TUNABLES=glibc.pthread.rseq=0 measure no-rseq -e $kinds "$work" migrates
     else
+        measure series --interval 20ms -e task-clock,$nine "$work" family
         "$REGIONSTAT" check >watchdog-on.log 2>&1
         echo 0 >/proc/sys/kernel/nmi_watchdog
         "$REGIONSTAT" check >watchdog-off.log 2>&1
@@ -196,6 +197,18 @@ on_hybrids() {
     done
     assert_between "$(hot "SELECT sum(period) FROM hot WHERE path = '/parent/child' AND kind != 'regionstat'" \
         icx/beside-samples)" 76000000 84000000
+}
+
+@test "a multiplexed event is estimated in each interval, and those add up to its total" {
+    local machine
+    for machine in skx zen4-old; do
+        mkdir "$machine/merged"
+        "$REGIONSTAT" report --series --format csv "$machine/series" >"$machine/merged/series.csv"
+        "$REGIONSTAT" report --format csv "$machine/series" >"$machine/merged/whole.csv"
+        assert_equal "$(RESULTS=$machine/merged query "SELECT sum(iif(end_ns, r9e0, -r9e0)), count(end_ns) > 1,
+            total(end_ns AND \"task-clock\" > 15e6 AND abs(0.1 * r9e0 / \"task-clock\" - 1) > 0.25)
+            FROM rows WHERE path = '/parent/child'")" '0|1|0.0'
+    done
 }
 
 @test "--exact scales nothing, with function regions, forks and one file for the host" {

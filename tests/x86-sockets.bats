@@ -60,6 +60,7 @@ END
     measure blended "${alone[@]}" repeat=15 [ +a wait_ms=2 -a +b wait_ms=2 -b ] +once wait_ms=2 -once "${wait[@]}"
     measure passing "${alone[@]}" repeat=20 [ fork [ ] wait_ms=5 ]
     measure brief "${alone[@]}"
+    measure series --interval 50ms "${alone[@]}" repeat=2 [ "${wait[@]}" ]
     measure exact --exact -e "$REGIONSTAT_EVENTS" "${alone[@]}" +wait wait_ms=400 -wait
     REGIONSTAT_RECORDER=no measure alone "${alone[@]}" +wait wait_ms=50 -wait
     measure disturbed "${alone[@]}" system="taskset 2 $instructions phases"
@@ -169,6 +170,14 @@ bytes_of() { calculate "$1 * 11 * 64"; }
 @test "sockets: a region whose calls are shorter than a reading says so" {
     assert_equal "$(RESULTS=blended query "SELECT region, notes FROM rows WHERE depth = 1")" \
         $'a|shared blended\nb|shared blended\nonce|shared short\nwait|shared'
+}
+
+@test "sockets: each interval has its own energy, and they add up" {
+    reported series /wait watts --series >/dev/null
+    assert_equal "$(RESULTS=$BATS_TEST_TMPDIR query "SELECT count(*) > 3, total(watts NOT BETWEEN 70 AND 130)
+        FROM rows WHERE path = '/wait' AND time_ns > 40e6")" '1|0.0'
+    assert_between "$(calculate "$(reported series /wait package_joules --from 0) / $(reported series /wait package_joules)")" \
+        0.999999 1.000001
 }
 
 @test "sockets: gates take them, and do not decide on a region that is too short" {

@@ -2,6 +2,7 @@
 #include "cli/commands/report.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/say.h"
@@ -97,7 +98,8 @@ static int print_as(enum format format, const struct view *view, const struct re
 }
 
 /* The page has the series beside the rows, which hold more. NULL if there is none. */
-static const struct view *view_over_time(struct request *request, const struct profile *whole)
+static const struct view *view_over_time(struct request *request, const struct profile *whole,
+                                         struct findings *findings)
 {
     if (!series_is_in_some_result(whole))
         return NULL;
@@ -105,6 +107,14 @@ static const struct view *view_over_time(struct request *request, const struct p
     options.keep_intervals = true;
     options.keep_member_values = false;
     struct profile *profile = profile_merge_again(whole, &options);
+    for (size_t i = 0; profile && i < MIN(profile->result_count, whole->result_count); i++) {
+        const struct result *result = &profile->results[i];
+        if (result->refusal && !whole->results[i].refusal) {
+            findings_add(&request->arena, findings, FINDING_WARNING,
+                         "Over time, %s is left out: %s.", result_file_name(result),
+                         result->refusal);
+        }
+    }
     struct view *view = arena_alloc(&request->arena, sizeof(*view));
     return profile && !view_build(view, profile, &request->view) && view->tree_count > 0 ? view
                                                                                          : NULL;
@@ -154,7 +164,7 @@ static int report(struct request *request, const char *const paths[], size_t cou
         return EXIT_FAILURE;
     }
     if (format == FORMAT_HTML && !request->scaling)
-        view.series = view_over_time(request, profile);
+        view.series = view_over_time(request, profile, &view.findings);
     if (view.series)
         findings_about_trends(view.series, &view.findings);
     findings_about_results(profile, &view.findings);
