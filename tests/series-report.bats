@@ -170,3 +170,19 @@ load series
     assert_contains "$text" 'Over time, out/a/1.csv is left out: in its series'
     assert_equal "$(summed calls "path = '/step'" out)" 240
 }
+
+@test "series: no number in a line or in the .ini can crash a report" {
+    local round format numbers=('' 0 -1 0.5 7 1e17 9e18 1e300 x)
+    slowing_run whole
+    RANDOM=1
+    for ((round = 0; round < 16; round++)); do
+        rm -rf out/a && cp -r out/whole out/a
+        awk -F , -v OFS=, -v seed=$round -v numbers="${numbers[*]:1}" 'BEGIN { srand(seed); n = split(numbers, odd, " ") }
+            NR > 1 && rand() < 0.1 { $(seed % 4 ? 12 + int(rand() * 12) : 1 + int(rand() * 2)) = odd[int(rand() * n)] } 1' \
+            out/whole/series/1.csv >out/a/series/1.csv
+        ((round % 3)) || sed -i "s/^interval_ns = .*/interval_ns = ${numbers[RANDOM % 9]}/" out/a/1.ini
+        for format in table html trace; do
+            timeout 60 "$REGIONSTAT" report --series --format $format out/a &>log || assert_equal $? 1
+        done
+    done
+}

@@ -8,7 +8,7 @@ row_interval() {
     local round way own all start
     local -A settings=([plain]='' [shim]="LD_PRELOAD=$SHIM" [interval]="LD_PRELOAD=$SHIM REGIONSTAT_INTERVAL=100ms")
     ${CC:-cc} -O2 -I"$ROOT/include" -o time_steps "$ROOT/tests/bench/time_steps.c"
-    for way in "${!settings[@]}"; do best+=([$way]=- [beside_$way]=-); done
+    best+=([plain]=- [shim]=- [interval]=- [beside_plain]=- [beside_shim]=- [beside_interval]=-)
     for ((round = 0; round < (rounds + 1) / 2; round++)); do
         for way in plain shim interval; do
             rm -rf regionstat.out
