@@ -95,6 +95,12 @@ load series
     assert_contains "$text" 'A run can be cut only where an interval ends, so this is from 0 ns to 100 ms.'
 }
 
+@test "series: folded threads take no longer than the part that is shown" {
+    series_result a/1 < <(course 0 / 8 'i == 0' 100; course 9 / 8 20 400; course 9 /task 8 20 400)
+    sed -i -E '/,9,10,worker,1,0,/ s/,9,10,worker,1,0,(.*)/,,,worker,20,,\1folded/' out/a/series/1.csv
+    assert_equal "$(summed 'threads, elapsed_ns / 1e6' "path = '/task'" --from 500ms out)" '60|300.0'
+}
+
 @test "series: diff gates on what is left after the warm-up" {
     slowing_run old
     series_result new/1 < <(course 0 / 24 'i == 0' 100; course 0 /step 24 10 'i < 16 ? 90 : 60')

@@ -23,7 +23,7 @@ struct line {
 
 static void begin_look(struct series *series, int64_t tick)
 {
-    series->cut = (struct boundary){tick, tick * INTERVAL_NS};
+    series->end_ns = tick * INTERVAL_NS;
     series->look.tap.begin(&series->look.tap, &info);
 }
 
@@ -35,7 +35,8 @@ static void show_row(struct series *series, int64_t thread, const char *path, in
     row.notes = thread == NO_NUMBER ? NOTE_BIT(NOTE_FOLDED) : 0;
     row.cells[COLUMN_THREAD_INDEX].number = row.cells[COLUMN_TID].number = thread;
     row.cells[COLUMN_THREAD].text = "pool";
-    row.cells[COLUMN_REGION].text = row.cells[COLUMN_PATH].text = path;
+    row.cells[COLUMN_REGION].text = strrchr(path, '/') + 1;
+    row.cells[COLUMN_PATH].text = path;
     row.cells[COLUMN_CALLS].number = calls;
     row.cells[COLUMN_TIME_NS].number = time_ns;
     series->look.tap.take(&series->look.tap, &row);
@@ -44,7 +45,7 @@ static void show_row(struct series *series, int64_t thread, const char *path, in
 static void end_look(struct series *series)
 {
     series->look.tap.end(&series->look.tap);
-    series->end_ns = series->cut.ns;
+    series_cut(series, (struct boundary){series->end_ns / INTERVAL_NS, series->end_ns});
     series_limit(series, MOST_LINES);
 }
 
@@ -163,7 +164,7 @@ static void test_a_moved_row_and_a_late_value(void)
         end_look(series);
     }
     struct line lines[5];
-    CHECK(lines_of(series, "/a", lines) == 4 && process.series_rows == 7);
+    CHECK(lines_of(series, "/a", lines) == 4 && process.series_rows == 8);
     CHECK(lines[0].loads == 10 && lines[2].loads == 10 && lines[3].loads == 10);
 }
 

@@ -79,6 +79,8 @@ static void end_process(struct merge *merge)
         lives[i].thread = &profile->threads[merge->root_rows[i].part.thread];
     }
     int64_t start_ns = process->status ? process->status->start_ns : 0;
+    if (profile->options.from_ns > 0)
+        start_ns = MIN(start_ns, INT64_MAX / 2) + thread_lives_skip_to_first(lives, count);
     process->life_ns = thread_lives_place(lives, count, start_ns);
     widen_run(profile, process, start_ns);
     if (!merge->layout.is_report)

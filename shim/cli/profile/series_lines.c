@@ -45,8 +45,9 @@ void series_note_start(struct profile *profile, const char *trial, const struct 
 
 static bool has_series(const struct process_status *process)
 {
-    return process->sides & 1U << SIDE_SERIES && process->interval_ns > 0 &&
-           (double)process->interval_ns < LATEST_NS && process->series_start_ns > 0;
+    return process->sides & 1U << SIDE_SERIES && process->series_rows >= 0 &&
+           process->interval_ns > 0 && (double)process->interval_ns < LATEST_NS &&
+           process->series_start_ns > 0;
 }
 
 static void widen(struct interval *range, struct interval time)
@@ -96,8 +97,7 @@ const char *series_lines_read(struct profile *profile, struct arena *scratch,
         has_any |= has_series(process);
         /* A running process's file may be newer, with fewer rows as its intervals were merged. */
         if (has_series(process) && process->state == STATE_FINAL)
-            promise.count =
-                MIN(promise.count + MIN(MAX(process->series_rows, 0), INT32_MAX), INT32_MAX);
+            promise.count = MIN(promise.count + MIN(process->series_rows, INT32_MAX), INT32_MAX);
     }
     if (!has_any)
         return "it has no intervals";

@@ -75,21 +75,12 @@ static void guess_starts(const struct thread_life lives[], size_t count, int64_t
     place_in_waves(lives, count, origin, process_ns, fewest);
 }
 
-/* Well after the process's own, if --from has cut that off. NaN if none is known. */
-static double earliest_start(const struct thread_life lives[], size_t count)
-{
-    double start = NAN;
-    for (const struct thread_life *life = lives; life < lives + count; life++)
-        start = fmin(start, life->start_ns);
-    return start;
-}
-
 /* They are taken to follow the other short threads, as few at a time as the process's life allows.
  */
 static void place_folded(const struct thread_life lives[], size_t count, int64_t origin,
                          double process_ns)
 {
-    double start = fmax(earliest_start(lives, count), 0);
+    double start = 0;
     double folded_ns = 0;
     for (const struct thread_life *life = lives; life < lives + count; life++) {
         if (life->size > 1)
@@ -151,4 +142,15 @@ void thread_lives_classify(struct thread_life lives[], size_t count)
         life->is_unmarked = has_regions && life->thread->thread_index > 0 && !life->is_idle &&
                             !is_in_regions(life) && life->cpu_ns > 0;
     }
+}
+
+int64_t thread_lives_skip_to_first(struct thread_life lives[], size_t count)
+{
+    double first = NAN;
+    for (const struct thread_life *life = lives; life < lives + count; life++)
+        first = fmin(first, life->start_ns);
+    first = fmin(fmax(first, 0), LONGEST_NS);
+    for (struct thread_life *life = lives; life < lives + count; life++)
+        life->start_ns -= first;
+    return (int64_t)first;
 }

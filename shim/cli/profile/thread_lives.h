@@ -21,3 +21,5 @@ double thread_lives_place(const struct thread_life lives[], size_t count, int64_
 /* Marks the threads that slept outside any region while others worked, and those that worked there.
  */
 void thread_lives_classify(struct thread_life lives[], size_t count);
+/* For a process whose beginning is cut off: counts starts from the first, and returns that one. */
+int64_t thread_lives_skip_to_first(struct thread_life lives[], size_t count);

@@ -10,6 +10,7 @@
 enum { LINES_PER_PROCESS = 50000, LINES_PER_HOST = SERIES_MOST_LINES };
 /* Looks take at most this part of a CPU. Beyond that, ticks are passed over. */
 enum { RUN_PER_LOOKING = 10 };
+enum { INTERVAL_PER_BLUR = 20, LOOK_ATTEMPTS = 2 };
 /* A process says when it began by a clock that it may have been lied to about. */
 #define LONGEST_JOINING_NS (10 * NS_PER_SECOND)
 
@@ -83,14 +84,27 @@ static int64_t due_ns_of(const struct series *series)
     return (series->looked_ns / step_ns + 1) * step_ns;
 }
 
+/* Returns whether we were off the CPU for so long that the rows are not those of one moment. */
+static bool look_is_blurred(struct member *member)
+{
+    int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    int64_t start_ns = now_after_origin();
+    member->series->look.is_whole = false;
+    member_look(member);
+    int64_t wall_ns = now_after_origin() - start_ns;
+    cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
+    member->series->looked_ns = start_ns + wall_ns / 2;
+    return wall_ns - cpu_ns > MAX(member->series->interval_ns / INTERVAL_PER_BLUR, cpu_ns);
+}
+
 static void end_interval(struct member *member)
 {
     struct series *series = member->series;
-    series->looked_ns = now_after_origin();
-    series->cut = (struct boundary){series->looked_ns / series->interval_ns, series->looked_ns};
-    if (!series->look.has_failed)
-        member_look(member);
-    series->cut.tick = 0;
+    for (int attempt = 0; attempt < LOOK_ATTEMPTS && look_is_blurred(member); attempt++)
+        continue;
+    if (series->look.is_whole)
+        series_cut(series,
+                   (struct boundary){series->looked_ns / series->interval_ns, series->looked_ns});
     series_limit(series, MIN(LINES_PER_PROCESS, LINES_PER_HOST / series_count));
 }
 

@@ -94,6 +94,7 @@ static struct look_row *add_row(struct look *look, const struct result_row *cell
     if (!row)
         return NULL;
     row->own = row + 1;
+    row->added_in = look->number;
     char *texts = (char *)row->own + look->own_size;
     row->path = memcpy(texts, path, strlen(path) + 1);
     row->region = memcpy(texts + strlen(path) + 1, region, strlen(region) + 1);
@@ -257,13 +258,34 @@ static void remove_row(struct look *look, struct look_thread *thread, struct loo
     look->row_count--;
 }
 
+static size_t common_ending(const char *one, const char *other)
+{
+    size_t length = 0;
+    for (size_t i = strlen(one), j = strlen(other); i > 0 && j > 0 && one[--i] == other[--j];)
+        length++;
+    return length;
+}
+
+/* The new row of its name whose path ends most like its own, or NULL. */
+static struct look_row *new_place_of(const struct look_thread *thread, const struct look_row *moved)
+{
+    struct look_row *best = NULL;
+    for (struct look_row *row = thread->rows; row; row = row->next) {
+        if (row->added_in == thread->taken_in && strcmp(row->region, moved->region) == 0 &&
+            (!best ||
+             common_ending(row->path, moved->path) > common_ending(best->path, moved->path)))
+            best = row;
+    }
+    return best;
+}
+
 /* A region that outlives an OpenMP construct moves out of it. */
 static void retire_moved_rows(struct look *look, struct look_thread *thread)
 {
     for (struct look_row *row = thread->rows, *next; row; row = next) {
         next = row->next;
         if (row->seen_in != thread->taken_in)
-            remove_row(look, thread, row, NULL);
+            remove_row(look, thread, row, new_place_of(thread, row));
     }
 }
 
@@ -315,8 +337,6 @@ static void end(struct row_tap *tap)
             retire_moved_rows(look, thread);
     }
     retire_gone_threads(look);
-    if (look->ended)
-        look->ended(look);
     look->is_whole = !look->has_failed;
 }
 

@@ -24,6 +24,7 @@ struct look_row {
     struct look_row *next;  /* of its thread, parents first */
     struct look_row **link; /* that leads to it */
     struct look_row *parent;
+    uint64_t added_in; /* the numbers of looks */
     uint64_t seen_in;
     const char *path;
     const char *region;
@@ -65,8 +66,6 @@ struct look {
     /* A row goes, as it has moved or its thread was folded. `heir` is the row that now includes it,
      * or NULL. */
     void (*retire)(struct look *look, struct look_row *row, struct look_row *heir);
-    /* All rows have been taken. */
-    void (*ended)(struct look *look);
 
     struct look_thread *threads; /* in order of appearance */
     /* Events keep their places here, while the columns of a program's own values come and move. */

@@ -87,7 +87,8 @@ bool series_row_has_rested(const struct series *series, const struct look_row *r
 }
 
 /* A thread is read while it runs, so a value may seem to fall. It is then held until it is back. */
-static bool record_row(struct series *series, const struct look_row *row, double changes[])
+static bool record_row(struct series *series, const struct look_row *row, int64_t tick,
+                       double changes[])
 {
     struct series_row *own = row->own;
     if (series_row_has_rested(series, row))
@@ -105,23 +106,21 @@ static bool record_row(struct series *series, const struct look_row *row, double
         }
     }
     series->line_count += has_changed && own->history.count > 0;
-    return !has_changed || history_append(&own->history, series->cut.tick, changes);
+    return !has_changed || history_append(&own->history, tick, changes);
 }
 
-static void end_interval(struct look *look)
+void series_cut(struct series *series, struct boundary boundary)
 {
-    struct series *series = CONTAINER_OF(look, struct series, look);
-    if (!series->cut.tick)
-        return;
+    struct look *look = &series->look;
     size_t count = series->boundary_count;
     double *changes = calloc(look->value_count, sizeof(*changes));
     bool is_kept = changes && WIDEN(series->boundaries, count, count + 1);
     for (const struct look_thread *thread = look->threads; thread; thread = thread->next) {
         for (const struct look_row *row = thread->rows; row && is_kept; row = row->next)
-            is_kept = record_row(series, row, changes);
+            is_kept = record_row(series, row, boundary.tick, changes);
     }
     if (is_kept)
-        series->boundaries[series->boundary_count++] = series->cut;
+        series->boundaries[series->boundary_count++] = boundary;
     free(changes);
     look->has_failed |= !is_kept;
 }
@@ -157,15 +156,13 @@ struct series *series_create(int64_t interval_ns, int64_t start_ns)
     struct series *series = malloc(sizeof(*series));
     if (!series)
         return NULL;
-    *series = (struct series){.look = {.own_size = sizeof(struct series_row),
-                                       .amend = take_row,
-                                       .retire = retire_row,
-                                       .ended = end_interval},
-                              .side = {series_write_header, series_write_lines},
-                              .interval_ns = interval_ns,
-                              .start_ns = start_ns,
-                              .looked_ns = start_ns,
-                              .merged_ticks = 2};
+    *series = (struct series){
+        .look = {.own_size = sizeof(struct series_row), .amend = take_row, .retire = retire_row},
+        .side = {series_write_header, series_write_lines},
+        .interval_ns = interval_ns,
+        .start_ns = start_ns,
+        .looked_ns = start_ns,
+        .merged_ticks = 2};
     look_init(&series->look);
     return series;
 }

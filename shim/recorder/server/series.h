@@ -24,7 +24,6 @@ struct series {
 
     struct boundary *boundaries;
     size_t boundary_count;
-    struct boundary cut;  /* what the look under way is to end an interval at; tick 0 if none */
     int64_t merged_ticks; /* how long the old intervals are */
     size_t line_count;    /* besides each row's first, which no merging can save */
 };
@@ -60,6 +59,8 @@ void series_destroy(struct series *series);
 bool series_row_has_rested(const struct series *series, const struct look_row *row);
 /* The place of the first boundary at or after a tick. There must be one. */
 size_t series_boundary_at(const struct series *series, int64_t tick);
+/* Ends an interval with the rows of the last look. */
+void series_cut(struct series *series, struct boundary boundary);
 /* Merges old intervals, if there are too many or they have more than `most_lines`. */
 void series_limit(struct series *series, size_t most_lines);
 

@@ -173,10 +173,13 @@ void series_write_lines(struct side_source *side, const struct result_info *info
                         size_t process_index, struct text *out)
 {
     const struct series *series = CONTAINER_OF(side, struct series, side);
+    /* With no count of rows, the .ini says that there is no series. */
+    if (!series->look.is_whole || series->look.has_failed)
+        return;
     static struct arena scratch;
     jmp_buf escape;
     scratch.escape = &escape;
-    if (series->look.is_whole && setjmp(escape) == 0) {
+    if (setjmp(escape) == 0) {
         struct writing writing = {.series = series,
                                   .csv = csv_begin(&scratch, out, info, process_index)};
         write_threads(&writing, &scratch);
