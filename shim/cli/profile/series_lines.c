@@ -100,7 +100,7 @@ const char *series_lines_read(struct profile *profile, struct arena *scratch,
             promise.count = MIN(promise.count + MIN(process->series_rows, INT32_MAX), INT32_MAX);
     }
     if (!has_any)
-        return "it has no intervals";
+        return result->rows == 0 ? NULL : "it has no intervals";
     struct reading reading = {profile, result, find_start(profile, result->trial)->ns, visit,
                               context};
     const char *path = side_path_of(scratch, &result->files, SIDE_SERIES);
