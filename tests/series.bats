@@ -69,7 +69,7 @@ assert_series_add_up() {
 
 # Threads come and go, some of them folded, in three programs of two processes.
 busy_steps() {
-    shimmed "$PROGRAMS/steps" +all repeat=6 [ threads=3 [ name=pool +work touch=20 wait_ms=15 -work ] ] \
+    shimmed "$PROGRAMS/steps" +all repeat=6 [ threads=3 [ name=pool +work +touch touch=20 -touch wait_ms=15 -work ] ] \
         fork [ +child touch=9 wait_ms=30 -child ] exec_rest="$PROGRAMS/steps" +again wait_ms=30 "$@"
 }
 
@@ -77,16 +77,16 @@ busy_steps() {
     REGIONSTAT_THREADS=2 busy_steps -again
     assert_equal "$(find regionstat.out/*/series -type f | wc -l)" 3
     assert_series_add_up
-    assert_equal "$(summed 'threads, calls, "page-faults"' "path = '/work'" --from 0)" '18|18|360'
-    assert_equal "$(summed 'sum(calls), sum("page-faults")' "path = '/work'" --series)" '18|360'
+    assert_equal "$(summed 'threads, calls, "page-faults"' "path = '/work/touch'" --from 0)" '18|18|360'
+    assert_equal "$(summed 'sum(calls), sum("page-faults")' "path = '/work/touch'" --series)" '18|360'
 }
 
 @test "interval: a host's processes share one series, which a kill leaves whole" {
-    REGIONSTAT_LAYOUT=host run -137 busy_steps touch=11 raise=9
+    REGIONSTAT_LAYOUT=host run -137 busy_steps +last touch=11 -last raise=9
     settle
     assert_equal "$(find regionstat.out -type f | wc -l)" 3
     assert_series_add_up
-    assert_equal "$(summed '"page-faults"' "path = '/again'" --from 0)" 11
+    assert_equal "$(summed '"page-faults"' "path = '/again/last'" --from 0)" 11
 }
 
 @test "interval: a value that the program names late has its series too" {
@@ -108,13 +108,13 @@ busy_steps() {
 }
 
 @test "interval: after the recorder's death the rows are whole, and the old series is not taken for theirs" {
-    shimmed "$PROGRAMS/steps" +a await_file=first touch=5 -a 3>&- &
+    shimmed "$PROGRAMS/steps" +a await_file=first -a +b touch=5 -b 3>&- &
     wait_for has_intervals /a 2
     kill -KILL "$(recorders)"
     settle
     touch first
     wait $!
-    assert_equal "$(summed '"page-faults"' "path = '/a'")" 5
+    assert_equal "$(summed '"page-faults"' "path = '/b'")" 5
     regionstat report --from 0
     assert_contains "$status $text" '1 regionstat: regionstat.out: it has no intervals'
 }
