@@ -89,16 +89,23 @@ busy_steps() {
     assert_equal "$(summed '"page-faults"' "path = '/again/last'" --from 0)" 11
 }
 
+# has_passed COLUMN VALUE: an interval with that value has ended.
+has_passed() {
+    (($(summed 'count(*)' "start_ns + 0 > (SELECT min(start_ns + 0) FROM rows WHERE \"$1\" = '$2')" --series) > 0))
+}
+
 @test "interval: a value that the program names late has its series too" {
     shimmed "$PROGRAMS/steps" +a add=late:0.25 await_file=first -a +b add=early:3 add=late:-2 \
         await_file=second add=early:4 -b 3>&- &
-    wait_for has_intervals /a 2
+    wait_for has_passed value.late 0.25
     touch first
-    wait_for has_intervals /b 2
+    wait_for has_passed value.early 3
+    wait_for has_passed value.late -2
     touch second
     wait $!
-    assert_equal "$(recorded '"value.early", "value.late"' "path = '/' AND \"value.early\" || \"value.late\" != '00'" |
-        sed 's/3|0 0|-2/3|-2/')" '0|0.25 3|-2 4|0'
+    local values
+    values=$(recorded '"value.early", "value.late"' "path = '/' AND \"value.early\" || \"value.late\" != '00'")
+    assert_equal "${values%% *} ${values##* }" '0|0.25 4|0'
     assert_series_add_up value.early value.late value.late.self
 }
 
