@@ -26,7 +26,7 @@ END
         perf stat -a -x, -o "$1.perf" -e power/energy-pkg/,amd_umc/event=0x0a/ \
             "$REGIONSTAT" run -q -o "$1" -e @energy,@memory "${@:2}" &>"$1.log"
     }
-    beside_perf one -e @flops "$instructions" phases
+    beside_perf one -e "@flops$(printf ,amd_l3/event=%d/ {1..8})" "$instructions" phases
     beside_perf two dash launch "$instructions phases" "$instructions phases"
     setpriv --reuid=65534 "$REGIONSTAT" run -q -o nobody -e @energy,@memory "$instructions" once &>nobody.log
 
@@ -122,6 +122,14 @@ bytes_of() { calculate "$1 * 11 * 64"; }
     assert_equal "$(RESULTS=one cell /long notes)" shared
     assert_contains "$(said_of one)" "dram_joules: not counted: this machine has no power/energy-ram/"
     assert_equal "$(RESULTS=brief cell / package_joules)/$(RESULTS=brief cell / notes)" "/shared short"
+}
+
+@test "sockets: eight events on the L3's six counters take turns, and are scaled" {
+    # Event 1 counts 2 for each instruction, and a joule is 2^26 instructions.
+    assert_between "$(RESULTS=one query "SELECT \"amd_l3/event=1/\" / package_joules / (1 << 26) FROM rows
+        WHERE path = '/a third'")" 1.9 2.1
+    assert_between "$(RESULTS=one cell / amd_l3/event=1/.coverage)" 0.5 0.95
+    assert_contains "$(said_of one)" "scaled (~), as events took turns"
 }
 
 @test "sockets: without the privilege, the setting is named and the core's fills stand in" {

@@ -10,6 +10,8 @@
 #include "recorder/server/sockets/topology.h"
 
 enum { MOST_SOCKET_EVENTS = 256 };
+/* A reading just after a counter's turn began would give a rate that is mostly the switch. */
+enum { SHORTEST_TURN_NS = 1000000 };
 
 /* As socket_box_open() asks for it. */
 struct reading {
@@ -23,8 +25,12 @@ struct counter {
     int fd;
     double scale;
     const bool *serves; /* by CPU */
-    struct reading last;
+    uint64_t count;
     double gain; /* in the last slice, scaled */
+    /* For one that takes turns with others. */
+    double rate;
+    struct reading at_rate; /* when that was found */
+    int64_t made_up_ns;
 };
 
 struct rate {
@@ -97,20 +103,26 @@ bool socket_counters_are_scaled(size_t event)
     return events[event].is_scaled;
 }
 
-/* Returns its coverage. Time in which it waited for its turn is made up for once it has had one. */
+/* Returns its coverage. Time in which it waited for its turn goes at the rate of its last turn. */
 static double read_counter(struct counter *counter)
 {
     struct reading now;
     counter->gain = 0;
     if (read(counter->fd, &now, sizeof(now)) != sizeof(now))
         return 0;
-    const struct reading last = counter->last;
-    if (now.running_ns > last.running_ns) {
-        counter->gain = counter->scale * (double)(now.count - last.count) *
-                        ((double)(now.enabled_ns - last.enabled_ns) /
-                         (double)(now.running_ns - last.running_ns));
-        counter->last = now;
+    uint64_t turn_ns = now.running_ns - counter->at_rate.running_ns;
+    if (turn_ns >= SHORTEST_TURN_NS) {
+        counter->rate = (double)(now.count - counter->at_rate.count) / (double)turn_ns;
+        counter->at_rate = now;
     }
+    double gain = (double)(now.count - counter->count);
+    counter->count = now.count;
+    int64_t waited_ns = (int64_t)(now.enabled_ns - now.running_ns);
+    if (counter->at_rate.running_ns > 0 && waited_ns > counter->made_up_ns) {
+        gain += counter->rate * (double)(waited_ns - counter->made_up_ns);
+        counter->made_up_ns = waited_ns;
+    }
+    counter->gain = counter->scale * gain;
     return now.running_ns < now.enabled_ns ? (double)now.running_ns / (double)now.enabled_ns : 1;
 }
 
