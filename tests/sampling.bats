@@ -183,6 +183,34 @@ has_samples_of() {
     assert_contains "$(hot "SELECT object FROM hot WHERE path = '/a'")" '[vdso]'
 }
 
+@test "sampling: samples follow a marker's row, which moves when it outlives its OpenMP construct" {
+    cc -O2 -fopenmp -I"$ROOT/include" -I"$ROOT/tests/sampling" -o spanning -x c - <<'C'
+#include <regionstat.h>
+#include <unistd.h>
+#include "spin.h"
+static OWN_FUNCTION void in_marker(void) { SPIN(50000000); }
+int main(void)
+{
+#pragma omp parallel num_threads(1)
+    {
+        REGION_BEGIN("spanning");
+        REGION_BEGIN("inner");
+        in_marker();
+        REGION_END("inner");
+        while (access("go", F_OK) != 0)
+            usleep(1000);
+    }
+#pragma omp parallel num_threads(1)
+    REGION_END("spanning");
+}
+C
+    sample --openmp ./spanning 3>&- &
+    wait_for has_samples_of /inner
+    touch go
+    wait $!
+    assert_equal "$(spinners)" in_marker@/spanning/inner
+}
+
 @test "sampling: ranks and repeats are summed, and kept apart on request" {
     local rank cases=(inlined nested)
     for rank in 0 1; do

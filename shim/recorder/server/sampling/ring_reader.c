@@ -65,6 +65,7 @@ void ring_reader_close(struct ring_reader *reader)
 {
     memory_unmap(reader->page, mapped_size(reader));
     reader->page = NULL;
+    sample_counts_clear(&reader->noted);
     sample_counts_clear(&reader->unnoted);
 }
 
@@ -138,15 +139,12 @@ static bool next_note(const struct ring_reader *reader, struct sample_note *note
                            sizeof(*note));
 }
 
-static void add_as_noted(const struct ring_reader *reader, const struct sample_note *note,
-                         struct sample_counts *counts, struct sample_count count)
+static struct sample_count as_noted(const struct sample_note *note, struct sample_count count)
 {
-    count.path =
-        note->row ? region_paths_find(reader->paths, CONTAINER_OF(note->row, struct region, slots))
-                  : &reader->paths->root;
+    count.row = note->row;
     if (note->is_own_work)
         count.place = &in_regionstat;
-    sample_counts_add(counts, count);
+    return count;
 }
 
 /* Gives the note for a place in the ring, if there is one yet, and takes those before it. */
@@ -155,7 +153,7 @@ static bool note_for(struct ring_reader *reader, uint64_t place, struct sample_n
     for (size_t left = sample_log_capacity(reader->settings.ring_size);
          left > 0 && next_note(reader, note); left--, reader->notes_taken++) {
         EACH_SAMPLE_COUNT (&reader->unnoted, count)
-            add_as_noted(reader, note, &reader->counts, *count);
+            sample_counts_add(&reader->noted, as_noted(note, *count));
         sample_counts_clear(&reader->unnoted);
         if (note->head > place)
             return true;
@@ -178,7 +176,7 @@ static void take_sample(struct ring_reader *reader, uint64_t place, size_t size)
     reader->period += record.period;
     struct sample_note note;
     if (note_for(reader, place, &note))
-        add_as_noted(reader, &note, &reader->counts, count);
+        sample_counts_add(&reader->noted, as_noted(&note, count));
     else
         sample_counts_add(&reader->unnoted, count);
 }
@@ -216,6 +214,16 @@ struct ring_totals ring_reader_totals(const struct ring_reader *reader)
     return totals;
 }
 
+/* As late as can be, since a row may move: see regions/spanning.c. */
+static void add_by_path(const struct ring_reader *reader, struct sample_counts *counts,
+                        struct sample_count count)
+{
+    count.path =
+        count.row ? region_paths_find(reader->paths, CONTAINER_OF(count.row, struct region, slots))
+                  : &reader->paths->root;
+    sample_counts_add(counts, count);
+}
+
 static void add_unnoted(struct ring_reader *reader, struct sample_counts *counts)
 {
     struct thread_record record;
@@ -228,21 +236,23 @@ static void add_unnoted(struct ring_reader *reader, struct sample_counts *counts
     struct sample_note note;
     if (next_note(reader, &note)) {
         EACH_SAMPLE_COUNT (&reader->unnoted, count)
-            add_as_noted(reader, &note, counts, *count);
+            add_by_path(reader, counts, as_noted(&note, *count));
     } else if (!record.has_ended) {
         sample_counts_add_all(counts, &reader->unnoted, open);
     }
 }
 
-void ring_reader_add_rest(struct ring_reader *reader, struct ring_totals totals,
-                          struct sample_counts *counts)
+void ring_reader_add_all(struct ring_reader *reader, struct ring_totals totals,
+                         struct sample_counts *counts)
 {
+    EACH_SAMPLE_COUNT (&reader->noted, count)
+        add_by_path(reader, counts, *count);
     add_unnoted(reader, counts);
     uint64_t lost_count = totals.knows_lost ? totals.lost : reader->lost_records;
     uint64_t usual_period = reader->samples ? reader->period / reader->samples : 1;
     if (lost_count > 0)
         sample_counts_add(
-            counts, (struct sample_count){NULL, &lost, lost_count, lost_count * usual_period});
+            counts, (struct sample_count){{NULL}, &lost, lost_count, lost_count * usual_period});
     /* The clock runs on in kernel mode, so its ticks there are those that left no sample. */
     uint64_t period_ns = reader->settings.hidden_period_ns;
     uint64_t ticks = period_ns ? totals.events / period_ns : 0;
@@ -253,6 +263,8 @@ void ring_reader_add_rest(struct ring_reader *reader, struct ring_totals totals,
     bool has_no_regions =
         store_view_read(reader->paths->store, reader->record, &record, sizeof(record)) &&
         record.rows.newest == record.rows.root;
-    sample_counts_add(counts, (struct sample_count){has_no_regions ? &reader->paths->root : NULL,
-                                                    &in_kernel, ticks, ticks * period_ns});
+    sample_counts_add(counts, (struct sample_count){{has_no_regions ? &reader->paths->root : NULL},
+                                                    &in_kernel,
+                                                    ticks,
+                                                    ticks * period_ns});
 }

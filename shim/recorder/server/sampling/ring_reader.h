@@ -20,7 +20,7 @@ struct ring_reader {
     uint64_t head;         /* up to which the present drain goes */
     uint64_t mappings_end; /* up to which mappings have been taken */
     uint64_t notes_taken;
-    struct sample_counts counts;
+    struct sample_counts noted;
     struct sample_counts unnoted; /* since the last note, so in a region that may still be open */
     uint64_t samples;
     uint64_t period;
@@ -46,7 +46,6 @@ struct ring_totals {
     bool knows_lost;
 };
 struct ring_totals ring_reader_totals(const struct ring_reader *reader);
-/* Adds what `counts` lacks for now: the open region's samples, and those that were never written.
- */
-void ring_reader_add_rest(struct ring_reader *reader, struct ring_totals totals,
-                          struct sample_counts *counts);
+/* Adds the samples so far by their paths, with the open region's and those never written. */
+void ring_reader_add_all(struct ring_reader *reader, struct ring_totals totals,
+                         struct sample_counts *counts);

@@ -44,8 +44,9 @@ void sample_counts_add_all(struct sample_counts *counts, const struct sample_cou
                            const struct region_path *path)
 {
     EACH_SAMPLE_COUNT (added, count)
-        sample_counts_add(counts, (struct sample_count){path ? path : count->path, count->place,
-                                                        count->samples, count->period});
+        sample_counts_add(
+            counts, (struct sample_count){
+                        {path ? path : count->path}, count->place, count->samples, count->period});
 }
 
 void sample_counts_clear(struct sample_counts *counts)

@@ -5,8 +5,11 @@
 #include "recorder/server/sampling/region_paths.h"
 
 struct sample_count {
-    const struct region_path *path; /* NULL if it is not known */
-    struct code_place *place;       /* NULL in an empty slot */
+    union {
+        const struct region_path *path; /* NULL if it is not known */
+        const uint64_t *row;            /* within a ring's reader, as a note has it */
+    };
+    struct code_place *place; /* NULL in an empty slot */
     uint64_t samples;
     uint64_t period; /* the events that they stand for */
 };

@@ -20,7 +20,8 @@ struct sampled_thread {
     char name[THREAD_NAME_SIZE];
     bool is_gone;
     struct ring_totals totals;
-    struct ring_reader reader; /* of an ended thread, only the record and the counts are left */
+    struct ring_reader reader;   /* of an ended thread, only the record is left */
+    struct sample_counts counts; /* once it has ended */
 };
 
 struct sampled_process {
@@ -97,7 +98,7 @@ static void close_ring(struct sampled_thread *thread)
 
 static void free_thread(struct sampled_thread *thread)
 {
-    sample_counts_clear(&thread->reader.counts);
+    sample_counts_clear(&thread->counts);
     free(thread);
 }
 
@@ -126,7 +127,7 @@ static void fold_ended_threads(struct sampled_process *process)
         process->ended_count--;
         struct sampled_thread *sum = sum_named(process, thread->name);
         if (sum) {
-            sample_counts_add_all(&sum->reader.counts, &thread->reader.counts, NULL);
+            sample_counts_add_all(&sum->counts, &thread->counts, NULL);
             free_thread(thread);
         } else {
             thread->index = -1;
@@ -141,10 +142,10 @@ static void end_thread(struct sampled_process *process, struct sampled_thread *t
 {
     struct ring_reader *reader = &thread->reader;
     read_record(thread, &(struct thread_record){0});
-    ring_reader_add_rest(reader, ring_reader_totals(reader), &reader->counts);
+    ring_reader_add_all(reader, ring_reader_totals(reader), &thread->counts);
     close_ring(thread);
     store_view_write(process->paths.store, &reader->log->released_serial, thread->serial);
-    if (reader->counts.count == 0) {
+    if (thread->counts.count == 0) {
         free_thread(thread);
         return;
     }
@@ -219,9 +220,9 @@ static void write_lines(struct side_source *side, const struct result_info *info
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         for (struct sampled_thread *thread = lists[i]; thread; thread = thread->next) {
             struct sample_counts counts = {0};
-            sample_counts_add_all(&counts, &thread->reader.counts, NULL);
+            sample_counts_add_all(&counts, &thread->counts, NULL);
             if (thread->reader.page)
-                ring_reader_add_rest(&thread->reader, thread->totals, &counts);
+                ring_reader_add_all(&thread->reader, thread->totals, &counts);
             sample_lines_add(&lines, thread->index, thread->name, &counts);
             sample_counts_clear(&counts);
         }
