@@ -151,6 +151,16 @@ C
         FROM rows WHERE path = '/a'" | sed 's/|0\?$//')" '3|5'
 }
 
+@test "with layout = host, processes with many sets of names share files by set, with few descriptors" {
+    ulimit -n 128
+    # Waiting for each earlier file's lock would take four minutes.
+    # shellcheck disable=SC2016
+    timeout -s KILL 120 "$REGIONSTAT" run -q --layout host -- bash -c \
+        'for i in {1..70} {1..70}; do "$0" +a add=n:1 "add=k$i:1" -a; done' "$PROGRAMS/steps"
+    assert_equal "$(results) $(query_report "SELECT calls, \"value.n\", \"value.k1\", \"value.k70\"
+        FROM rows WHERE path = '/a'")" '71 140|140|2|2'
+}
+
 @test "formulas and derived events take values, and a name that is never used is pointed out" {
     printf '%s\n' '[counters]' 'events = task-clock, moved' '[events]' 'moved = value.in + value.out' \
         '[metrics]' 'per_call = value.IN / calls' 'gap = value.in-value.out-1' \

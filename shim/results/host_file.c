@@ -12,7 +12,9 @@
 #include "results/format.h"
 #include "results/run.h"
 
-enum { LOCK_ATTEMPTS = 50, LOCK_PAUSE_US = 2000 };
+#define FIRST_PROCESS "\n[process."
+
+enum { LOCK_ATTEMPTS = 50, LOCK_PAUSE_US = 2000, IDLE_FILES_KEPT = 16 };
 
 struct host_file {
     struct host_file *next;
@@ -134,10 +136,32 @@ static bool lock_parts(struct host_file *file, const struct result_writing *writ
     return false;
 }
 
+static bool begins_as_file(const char *text, const struct host_file *file)
+{
+    size_t shared = strlen(file->shared);
+    return strncmp(text, file->shared, shared) == 0 &&
+           strncmp(text + shared, FIRST_PROCESS, strlen(FIRST_PROCESS)) == 0;
+}
+
+/* This takes no lock, which the writer of other columns would never give up. */
+static bool has_same_beginning(const struct host_file *file, const struct result_writing *writing)
+{
+    name_part(file, writing, HOST_INI, writing->draft);
+    int fd = file_open(writing->draft->path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+    if (fd < 0)
+        return false;
+    size_t size = strlen(file->shared) + strlen(FIRST_PROCESS);
+    char *text = malloc(size);
+    bool is_same = text && pread(fd, text, size, 0) == (ssize_t)size && begins_as_file(text, file);
+    free(text);
+    file_close(fd);
+    return is_same;
+}
+
 /* Files that an earlier recorder of this run left whole, as in a job script's earlier commands. */
 static bool take_over(struct host_file *file, const struct result_writing *writing)
 {
-    bool is_whole = lock_parts(file, writing);
+    bool is_whole = has_same_beginning(file, writing) && lock_parts(file, writing);
     EACH_PART (file, part) {
         struct stat status = {0};
         is_whole = is_whole && file_status(file->fds[part], &status) == 0 &&
@@ -147,12 +171,9 @@ static bool take_over(struct host_file *file, const struct result_writing *writi
     struct arena scratch = {0};
     size_t size = is_whole ? file->sizes[HOST_INI] : 0;
     char *text = arena_alloc(&scratch, size + 1);
-    size_t shared = strlen(file->shared);
     struct result_info info = {0};
-    is_whole = size > shared && pread(file->fds[HOST_INI], text, size, 0) == (ssize_t)size &&
-               memcmp(text, file->shared, shared) == 0 &&
-               strncmp(text + shared, "\n[process.", strlen("\n[process.")) == 0 &&
-               result_info_parse(&scratch, text, size, &info);
+    is_whole = is_whole && pread(file->fds[HOST_INI], text, size, 0) == (ssize_t)size &&
+               begins_as_file(text, file) && result_info_parse(&scratch, text, size, &info);
     for (size_t i = 0; is_whole && i < info.process_count; i++)
         is_whole = info.processes[i].ended != NULL;
     for (size_t i = 0; is_whole && i < info.omission_count; i++)
@@ -214,6 +235,20 @@ static void destroy(struct host_file *file)
     free(file);
 }
 
+/* Each process may name other values, and descriptors run out. These can be taken over again. */
+static void close_oldest_idle(struct host_file **link)
+{
+    size_t idle = 0;
+    for (struct host_file *file; (file = *link);) {
+        if (!file->entries && ++idle > IDLE_FILES_KEPT) {
+            *link = file->next;
+            destroy(file);
+        } else {
+            link = &file->next;
+        }
+    }
+}
+
 static int find_file(struct host_file **files, const struct result_writing *writing,
                      const struct result_source *source, struct host_file **found)
 {
@@ -226,6 +261,7 @@ static int find_file(struct host_file **files, const struct result_writing *writ
             return 0;
         }
     }
+    close_oldest_idle(files);
     struct host_file *file = shared ? malloc(sizeof(*file)) : NULL;
     if (!file) {
         free(shared);
