@@ -26,6 +26,16 @@ counted() {
     assert_equal "$(query "SELECT count(*), max(notes) FROM rows WHERE path = '/'")" "2|"
 }
 
+@test "a library's constructor may enter a sandbox, or choose the settings" {
+    EARLY_FILTER=1 EARLY_LABELS=by=library LD_PRELOAD="$SHIM $PROGRAMS/libearly.so" "$PROGRAMS/steps" +main -main
+    assert_equal "$(cell /main calls) $(cell /main label.by)" "1 library"
+}
+
+@test "a config in a pipe is read once" {
+    REGIONSTAT_CONFIG=<(printf '[labels]\nby = pipe\n') LD_PRELOAD="$SHIM $PROGRAMS/libearly.so" "$PROGRAMS/steps" +main -main
+    assert_equal "$(cell /main label.by)" pipe
+}
+
 @test "after a marker that came too early for libpfm4, the main thread counts everything" {
     need_perf
     REGIONSTAT_EVENTS=page-faults,perf::PERF_COUNT_SW_PAGE_FAULTS_MIN \

@@ -145,18 +145,24 @@ static void try_unusual_calls(void)
     memory_unmap(next, sizeof(*next));
 }
 
+bool sandbox_take_passed_on(void)
+{
+    const char *letters = environment_get(environ, ENV_FORBIDDEN);
+    for (size_t i = 0; letters && i < CALL_NUMBERS && letters[i / CALLS_PER_LETTER]; i++)
+        forbidden[i] = (unsigned)(letters[i / CALLS_PER_LETTER] - 'a') >> i % CALLS_PER_LETTER & 1;
+    return letters;
+}
+
 void sandbox_learn_inherited(void)
 {
     static bool is_learnt;
     if (__atomic_test_and_set(&is_learnt, __ATOMIC_RELAXED))
         return;
-    const char *letters = environment_get(environ, ENV_FORBIDDEN);
-    for (size_t i = 0; letters && i < CALL_NUMBERS && letters[i / CALLS_PER_LETTER]; i++)
-        forbidden[i] = (unsigned)(letters[i / CALLS_PER_LETTER] - 'a') >> i % CALLS_PER_LETTER & 1;
+    bool was_passed_on = sandbox_take_passed_on();
     has_inherited_filter = system_call(SYS_prctl, PR_GET_SECCOMP) > 0 || forbidden[SYS_prctl];
     if (has_inherited_filter && !forbidden[SYS_wait4])
         try_unusual_calls();
-    else if (letters && !has_inherited_filter)
+    else if (was_passed_on && !has_inherited_filter)
         memset(forbidden, 0, sizeof(forbidden));
 }
 

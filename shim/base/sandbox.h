@@ -18,6 +18,8 @@ bool sandbox_is_entered(void);
 /* Whether there is any filter, such as a container's. */
 bool sandbox_has_filter(void);
 
+/* Obeys what sandbox_pass_on() told this process, if anything. The next one includes it. */
+bool sandbox_take_passed_on(void);
 /* Before the process's first unusual system call. Only the first call does anything. */
 void sandbox_learn_inherited(void);
 /* Notices a filter that the program installed without libc, after which nothing is allowed. */

@@ -71,7 +71,7 @@ const struct plan *plan_load(struct arena *arena, const struct plan_request *req
                                         .cpu_model = request->cpu_model,
                                         .sysfs = request->sysfs,
                                         .may_load_libraries = request->may_load_libraries}};
-    settings_read(&loader);
+    settings_read(&loader, true);
     for (size_t i = 0; i < loader.setting_count; i++)
         loader.settings[i].key->apply(&loader, &loader.settings[i]);
     if (plan->interval_ns > 0 && !plan->recorder) {
@@ -88,6 +88,21 @@ const struct plan *plan_load(struct arena *arena, const struct plan_request *req
     catalog_close(&loader.catalog);
     errno = saved_errno;
     return plan;
+}
+
+bool plan_may_patch_code(struct arena *arena, char *const environment[])
+{
+    const struct plan_request request = {.environment = environment};
+    if (!settings_can_be_read_twice(&request))
+        return true;
+    struct plan plan = {0};
+    struct loader loader = {.arena = arena, .request = &request, .plan = &plan};
+    settings_read(&loader, false);
+    for (size_t i = 0; i < loader.setting_count; i++) {
+        if (strcmp(loader.settings[i].key->section, "regions") == 0)
+            loader.settings[i].key->apply(&loader, &loader.settings[i]);
+    }
+    return plan_patches_code(&plan);
 }
 
 const struct plan *plan_for_events(struct arena *arena, const char *events)

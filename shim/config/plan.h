@@ -130,6 +130,9 @@ struct plan_request {
 /* Always gives a usable plan: what is mistaken is listed in it and left out. */
 const struct plan *plan_load(struct arena *arena, const struct plan_request *request);
 
+/* Foretells plan_patches_code(), and tries no event. True if that would use up a piped config. */
+bool plan_may_patch_code(struct arena *arena, char *const environment[]);
+
 /* The plan for these events alone, whatever the environment says. Loads no library. */
 const struct plan *plan_for_events(struct arena *arena, const char *events);
 

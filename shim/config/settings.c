@@ -190,13 +190,21 @@ static void check_variable(struct loader *loader, const char *entry)
                        spelling.nearest);
 }
 
-void settings_read(struct loader *loader)
+bool settings_can_be_read_twice(const struct plan_request *request)
+{
+    const char *path = variable_value(request, "CONFIG");
+    struct stat status;
+    return !path || file_status_at(path, &status, 0) != 0 || !S_ISFIFO(status.st_mode);
+}
+
+void settings_read(struct loader *loader, bool checks_variables)
 {
     const struct plan_request *request = loader->request;
     bool any_variable = false;
     for (char *const *entry = request->environment; entry && *entry; entry++) {
         if (**entry == *PREFIX && strncmp(*entry, PREFIX, strlen(PREFIX)) == 0) {
-            check_variable(loader, *entry);
+            if (checks_variables)
+                check_variable(loader, *entry);
             any_variable = true;
         }
     }

@@ -66,8 +66,7 @@ void before_constructors(void)
     if (has_started || is_recorder)
         return;
     int saved_errno = errno;
-    const struct plan *plan = process_read_plan();
-    if (plan && plan_patches_code(plan))
+    if (process_may_patch_code())
         start(0, initial_stack + 1);
     errno = saved_errno;
 }

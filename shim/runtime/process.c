@@ -87,11 +87,8 @@ static void start_measuring(void)
     own_store_start(plan);
 }
 
-static void read_plan(const void *unused)
+static void read_plan(void)
 {
-    (void)unused;
-    if (plan)
-        return;
     sandbox_learn_inherited();
     say_remember_stderr();
     environ = run_anchor_paths(&process.lasting, environ);
@@ -102,7 +99,8 @@ static void read_plan(const void *unused)
 static void prepare(bool may_load_libraries)
 {
     struct arena *lasting = &process.lasting;
-    read_plan(NULL);
+    if (!plan)
+        read_plan();
     if (!process.run.name) {
         process.run = run_find(lasting, plan, environ, basename(description_program_path()));
         if (plan_selects_program(plan, description_program_path()))
@@ -156,14 +154,25 @@ static bool begin_preparing(enum stage seen)
     return environ && __sync_bool_compare_and_swap(&stage, seen, PREPARING);
 }
 
-const struct plan *process_read_plan(void)
+static enum { UNASKED, PATCHES_NOTHING, MAY_PATCH } forecast;
+
+static void make_forecast(const void *unused)
 {
-    if (begin_preparing(UNPREPARED)) {
+    (void)unused;
+    sandbox_take_passed_on();
+    forecast = plan_may_patch_code(&process.lasting, environ) ? MAY_PATCH : PATCHES_NOTHING;
+}
+
+bool process_may_patch_code(void)
+{
+    if (forecast == UNASKED && begin_preparing(UNPREPARED)) {
         if (may_measure())
-            guarded(read_plan, NULL);
+            guarded(make_forecast, NULL);
         STORE_RELEASE(stage, UNPREPARED);
     }
-    return plan;
+    if (process_is_preparing()) /* the library is one that the shim itself is loading */
+        return false;
+    return plan ? plan_patches_code(plan) : forecast == MAY_PATCH;
 }
 
 bool process_prepare(bool may_load_libraries)

@@ -50,8 +50,8 @@ struct process {
 
 extern struct process process __attribute__((visibility("hidden")));
 
-/* Starts nothing. Returns NULL if the plan cannot be read, or not yet. */
-const struct plan *process_read_plan(void);
+/* Settles nothing: a library's constructor may yet change the settings, or enter a sandbox. */
+bool process_may_patch_code(void);
 /*
  * Reads the plan and joins the run, if that has not been done, and returns whether the process is
  * measured. A marker may load no libraries; a later call that may, completes the plan.

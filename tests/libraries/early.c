@@ -2,7 +2,7 @@
 #include <pthread.h>
 #include <regionstat.h>
 
-#include "../programs/known_work.h"
+#include "../programs/seccomp_filter.h"
 
 static void *marked_work(void *name)
 {
@@ -16,6 +16,11 @@ static void *marked_work(void *name)
 __attribute__((constructor)) static void begin(void)
 {
     pthread_t thread;
+    if (getenv("EARLY_FILTER"))
+        filter_system_call(SYS_perf_event_open, SECCOMP_RET_KILL_PROCESS);
+    const char *labels = getenv("EARLY_LABELS");
+    if (labels)
+        setenv("REGIONSTAT_LABELS", labels, 1);
     marked_work("constructor");
     if (getenv("EARLY_THREAD"))
         REQUIRE(pthread_create(&thread, NULL, marked_work, "early thread") == 0 &&
