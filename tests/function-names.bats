@@ -97,6 +97,8 @@ C
 @test "an excluded function is not missed, and an exclusion that excludes nothing is named" {
     run -0 "$REGIONSTAT" run -q --strict -f 'dlopen,!dlopen,main,!mian' linked
     assert_equal "${lines[0]}" "regionstat: '!mian' excludes nothing: no other pattern picks such a function"
+    run -125 "$REGIONSTAT" run -f 'main,!' linked
+    assert_contains "$output" "-f: '!' needs a pattern after it"
 }
 
 @test "the report gives the exclusions for functions that are too small to time, ready to paste" {

@@ -31,7 +31,9 @@ counted() {
     assert_equal "$(cell /main calls) $(cell /main label.by)" "1 library"
 }
 
-@test "a config in a pipe is read once" {
+@test "a config in a pipe is read once, so run refuses it" {
+    run -125 "$REGIONSTAT" run -c <(printf '[labels]\nby = pipe\n') "$PROGRAMS/steps"
+    assert_contains "$output" 'the config is a pipe'
     REGIONSTAT_CONFIG=<(printf '[labels]\nby = pipe\n') LD_PRELOAD="$SHIM $PROGRAMS/libearly.so" "$PROGRAMS/steps" +main -main
     assert_equal "$(cell /main label.by)" pipe
 }

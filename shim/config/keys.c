@@ -154,7 +154,9 @@ static void add_functions(struct loader *loader, const struct setting *setting)
                            PLAN_MAX_FUNCTIONS);
             return;
         }
-        if (*pattern)
+        if (strcmp(pattern, "!") == 0)
+            loader_mistake(loader, setting->origin, "'!' needs a pattern after it");
+        else if (*pattern)
             *ARENA_PUSH(loader->arena, plan->functions, plan->function_count) = pattern;
     }
 }

@@ -49,7 +49,6 @@ bool loader_read_boolean(const char *word, bool *value);
 
 /* settings.c: fills loader.settings from the file, then from the environment. */
 void settings_read(struct loader *loader, bool checks_variables);
-bool settings_can_be_read_twice(const struct plan_request *request);
 
 /* columns.c */
 void columns_define(struct loader *loader, const struct setting *setting,

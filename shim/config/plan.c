@@ -5,6 +5,8 @@
 #include <locale.h>
 #include <string.h>
 
+#include "base/environment.h"
+#include "base/file.h"
 #include "config/loader.h"
 #include "events/core_pmus.h"
 
@@ -90,11 +92,18 @@ const struct plan *plan_load(struct arena *arena, const struct plan_request *req
     return plan;
 }
 
+bool plan_config_is_pipe(char *const environment[])
+{
+    const char *path = environment_get(environment, "REGIONSTAT_CONFIG");
+    struct stat status;
+    return path && file_status_at(path, &status, 0) == 0 && S_ISFIFO(status.st_mode);
+}
+
 bool plan_may_patch_code(struct arena *arena, char *const environment[])
 {
-    const struct plan_request request = {.environment = environment};
-    if (!settings_can_be_read_twice(&request))
+    if (plan_config_is_pipe(environment))
         return true;
+    const struct plan_request request = {.environment = environment};
     struct plan plan = {0};
     struct loader loader = {.arena = arena, .request = &request, .plan = &plan};
     settings_read(&loader, false);

@@ -130,6 +130,8 @@ struct plan_request {
 /* Always gives a usable plan: what is mistaken is listed in it and left out. */
 const struct plan *plan_load(struct arena *arena, const struct plan_request *request);
 
+/* Such a config can be read only once. */
+bool plan_config_is_pipe(char *const environment[]);
 /* Foretells plan_patches_code(), and tries no event. True if that would use up a piped config. */
 bool plan_may_patch_code(struct arena *arena, char *const environment[]);
 

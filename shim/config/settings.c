@@ -190,13 +190,6 @@ static void check_variable(struct loader *loader, const char *entry)
                        spelling.nearest);
 }
 
-bool settings_can_be_read_twice(const struct plan_request *request)
-{
-    const char *path = variable_value(request, "CONFIG");
-    struct stat status;
-    return !path || file_status_at(path, &status, 0) != 0 || !S_ISFIFO(status.st_mode);
-}
-
 void settings_read(struct loader *loader, bool checks_variables)
 {
     const struct plan_request *request = loader->request;

@@ -151,6 +151,10 @@ static bool check_job(struct job *job, bool exact)
 static bool prepare_job(struct job *job, struct run_options *options)
 {
     struct config_options *config = &options->config;
+    if (plan_config_is_pipe(config->environment)) {
+        SAY("the config is a pipe, which the program could not read again; save it to a file");
+        return false;
+    }
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof(host) - 1);
     config_options_set(config, ENV_INVOCATION,
