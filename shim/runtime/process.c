@@ -160,7 +160,8 @@ static void make_forecast(const void *unused)
 {
     (void)unused;
     sandbox_take_passed_on();
-    forecast = plan_may_patch_code(&process.lasting, environ) ? MAY_PATCH : PATCHES_NOTHING;
+    char **settings = settings_from(environ); /* far fewer to search */
+    forecast = plan_may_patch_code(&process.lasting, settings) ? MAY_PATCH : PATCHES_NOTHING;
 }
 
 bool process_may_patch_code(void)
