@@ -115,6 +115,14 @@ assert_three_steps() {
     assert_equal "$stderr$output$(regions)" /solve=1
 }
 
+@test "PAPI: the first region initializes the library, as programs expect" {
+    need_header papi.h
+    cc -o mixed "$SOURCES/papi_mixed.c" -lpapi -pthread
+    ./mixed >/dev/null || skip "PAPI cannot be initialized here"
+    measure papi ./mixed
+    assert_equal "$stderr$(regions)" /solve=4
+}
+
 @test "LIKWID and PAPI open no counters, even where their variables ask for some" {
     need_command strace
     build_likwid
@@ -126,7 +134,8 @@ assert_three_steps() {
     }
     export PAPI_EVENTS=perf::PAGE-FAULTS LIKWID_MODE=-1 LIKWID_THREADS=0 LIKWID_FILEPATH=likwid.out \
         LIKWID_EVENTS=INSTR_RETIRED_ANY:FIXC0 REGIONSTAT_EVENTS=task-clock
-    cc -o without-papi -I"$COMPAT" "$SOURCES/papi.c"
+    # PAPI tries a few events as it is initialized.
+    cc -o without-papi -include papi.h -x c - -lpapi <<<'int main(void) { PAPI_library_init(PAPI_VER_CURRENT); }'
     cc -o without-likwid -I"$COMPAT" -DLIKWID_PERFMON "$SOURCES/likwid.c" -pthread
     assert_equal "$(opened papi)" "$(opened ./without-papi)"
     assert_equal "$(opened likwid)" "$(opened ./without-likwid)"

@@ -52,3 +52,10 @@ any_function *indirect_resolve(uintptr_t first, uintptr_t second, const struct s
 void indirect_export(const struct object *definer);
 /* Points what `user` has bound to `definer`'s ifuncs already at their stubs. */
 void indirect_rebind(const struct object *definer, const struct object *user);
+
+/* Where a function of the object is in memory, or 0. */
+static inline uintptr_t object_function(const struct object *object, const char *name)
+{
+    const Elf64_Sym *symbol = binary_find_symbol(&object->binary, name);
+    return symbol && symbol_is_function(symbol) ? object->bias + symbol->st_value : 0;
+}

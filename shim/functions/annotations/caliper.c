@@ -82,14 +82,13 @@ static int set(void *caliper, const struct attribute *attribute, const struct va
 
 static void *find_methods(struct arena *lasting, const struct object *object)
 {
-    const struct binary *binary = &object->binary;
-    const Elf64_Sym *properties = binary_find_symbol(binary, "_ZNK4cali9Attribute10propertiesEv");
-    const Elf64_Sym *type = binary_find_symbol(binary, "_ZNK4cali9Attribute4typeEv");
+    uintptr_t properties = object_function(object, "_ZNK4cali9Attribute10propertiesEv");
+    uintptr_t type = object_function(object, "_ZNK4cali9Attribute4typeEv");
     if (!properties || !type)
         return NULL;
     struct attribute_methods *methods = arena_alloc(lasting, sizeof(*methods));
-    methods->properties = (__typeof__(methods->properties))(object->bias + properties->st_value);
-    methods->type = (__typeof__(methods->type))(object->bias + type->st_value);
+    methods->properties = (__typeof__(methods->properties))properties;
+    methods->type = (__typeof__(methods->type))type;
     return methods;
 }
 

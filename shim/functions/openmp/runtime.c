@@ -8,12 +8,6 @@
 #include "base/environment.h"
 #include "base/spelling.h"
 
-static uintptr_t address_of(const struct object *object, const char *name)
-{
-    const Elf64_Sym *symbol = binary_find_symbol(&object->binary, name);
-    return symbol && symbol_is_function(symbol) ? object->bias + symbol->st_value : 0;
-}
-
 static bool is_gomp_passive(void)
 {
     enum { BRIEF_SPINS = 1000 }; /* the most that libgomp allows itself when CPUs are short */
@@ -32,12 +26,12 @@ struct runtime *runtime_of(struct arena *lasting, const struct object *object)
 {
     struct runtime *runtime = arena_alloc(lasting, sizeof(*runtime));
     *runtime = (struct runtime){
-        .gomp_barrier = (void (*)(void))address_of(object, "GOMP_barrier"),
-        .kmp_barrier = (void (*)(void *, int32_t))address_of(object, "__kmpc_barrier"),
-        .can_cancel = (int (*)(void))address_of(object, "omp_get_cancellation"),
-        .team_size = (int (*)(void))address_of(object, "omp_get_num_threads"),
-        .cpu_count = (int (*)(void))address_of(object, "omp_get_num_procs"),
-        .blocktime = (int (*)(void))address_of(object, "kmp_get_blocktime"),
+        .gomp_barrier = (void (*)(void))object_function(object, "GOMP_barrier"),
+        .kmp_barrier = (void (*)(void *, int32_t))object_function(object, "__kmpc_barrier"),
+        .can_cancel = (int (*)(void))object_function(object, "omp_get_cancellation"),
+        .team_size = (int (*)(void))object_function(object, "omp_get_num_threads"),
+        .cpu_count = (int (*)(void))object_function(object, "omp_get_num_procs"),
+        .blocktime = (int (*)(void))object_function(object, "kmp_get_blocktime"),
         .loaded = *object->loaded,
         .is_passive = is_gomp_passive(),
     };
