@@ -194,11 +194,38 @@ check_wait() {
 
 @test "such a marker may have another name in each thread" {
     check() {
-        assert_equal "$(paths '*step*')" "$(echo /solve/t{0..3}/step.omp0=3)"
-        faults /solve/t3 1200
+        assert_equal "$(paths '*step*')" "$(echo /solve/t{0..3}/step.omp0=6)"
+        faults /solve/t3 2400
         is_clean
     }
     with_each_compiler spans_by_thread check
+}
+
+@test "a name that spanned constructs earlier still holds the team's work when the starter alone marks it" {
+    check() {
+        assert_equal "$(paths '*step*')" /solve/outer/both/step.omp0=12
+        faults /solve/outer/both 3000
+        is_clean
+    }
+    with_each_compiler spans_then_not check
+}
+
+@test "where two such markers overlap, no construct is cut short" {
+    check() {
+        assert_equal "$LOG" \
+            'regionstat: region "late" was still open when "early" ended: it is unclosed, or the two overlap'
+        assert_equal "$(query "SELECT path FROM rows WHERE notes LIKE '%unclosed%'")" ''
+        faults '/solve/*.omp?' 240
+    }
+    with_each_compiler spans_cross check
+}
+
+@test "the threads that libomp keeps for target tasks are in no construct" {
+    check() {
+        assert_equal "$(paths) $(tail -n1 measured)" ' 3'
+        is_clean
+    }
+    with_each_compiler offloads check
 }
 
 @test "with -g, constructs go by their lines, and have the same paths under both compilers" {

@@ -39,6 +39,7 @@ struct region {
     /* An OpenMP worker's sleep at the end of teams, which other members add. It is not in `ticks`.
      */
     int64_t waited_ticks;
+    uint64_t spanning_entry; /* the number of the last call that outlived its OpenMP construct */
 
     uint64_t folded_threads; /* that had this path, where threads are summed; otherwise 0 */
 

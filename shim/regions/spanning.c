@@ -19,13 +19,15 @@ void spanning_resume(struct tree *tree, const struct region *outer, const struct
     }
 }
 
-bool spanning_ends_in_construct(const struct tree *tree, const struct region *marker)
+const struct region *spanning_around_constructs(const struct tree *tree,
+                                                const struct region *marker)
 {
     const struct region *region = tree->current;
-    while (region != marker && region_has_role(region, NAME_IS_CONSTRUCT) && !region->shadowed)
+    if (!marker->name || marker->name->is_function || region_has_role(marker, NAME_IS_CONSTRUCT))
+        return region;
+    while (region_has_role(region, NAME_IS_CONSTRUCT) && !region->shadowed)
         region = region->parent;
-    return region == marker && marker != tree->current && marker->name &&
-           !marker->name->is_function && !region_has_role(marker, NAME_IS_CONSTRUCT);
+    return region;
 }
 
 /* So that its next begin takes the slow path. */

@@ -17,8 +17,9 @@ static inline bool spanning_is_expected(const struct tree *tree, const struct na
            region_has_role(tree->current, NAME_IS_OUTLIVED) && !tree->current->shadowed;
 }
 
-/* Whether constructs, and nothing else, are open within a marker's region. */
-bool spanning_ends_in_construct(const struct tree *tree, const struct region *marker);
+/* The region around the innermost constructs that outlast a marker's end; else the current one. */
+const struct region *spanning_around_constructs(const struct tree *tree,
+                                                const struct region *marker);
 /* Opens the path from below `outer` to `inner` again under the current region, with no calls. */
 void spanning_resume(struct tree *tree, const struct region *outer, const struct region *inner,
                      int64_t now);

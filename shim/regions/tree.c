@@ -239,14 +239,13 @@ void tree_end(struct tree *tree, const char *text, int64_t now)
         region_has_role(begin.region, NAME_IS_CONSTRUCT) &&
         spanning_end_construct(tree, begin.region, now))
         return;
-    const struct region *construct =
-        spanning_ends_in_construct(tree, begin.region) ? tree->current : NULL;
-    while (construct && tree->current != begin.region)
+    const struct region *innermost = tree->current;
+    const struct region *around = spanning_around_constructs(tree, begin.region);
+    while (tree->current != around)
         tree_leave(tree, now);
     end_inner_regions(tree, begin.region, key.text, now);
     end_begin(tree, begin.shadow, now);
-    if (construct)
-        spanning_resume(tree, begin.region, construct, now);
+    spanning_resume(tree, around, innermost, now);
 }
 
 void tree_finish(struct tree *tree, int64_t now)

@@ -141,7 +141,49 @@ APART static void spans_by_thread(void)
     REGION_BEGIN(names[omp_get_thread_num()]);
     step();
 #pragma omp parallel num_threads(4)
+    {
+        REGION_END(names[omp_get_thread_num()]);
+        REGION_BEGIN(names[omp_get_thread_num()]);
+    }
+    step();
+#pragma omp parallel num_threads(4)
     REGION_END(names[omp_get_thread_num()]);
+}
+
+static void end_everywhere(const char *name)
+{
+#pragma omp parallel num_threads(4)
+    {
+        REGION_END(name);
+        touch(10);
+    }
+}
+
+APART static void spans_then_not(void)
+{
+    begin_everywhere("both");
+    end_everywhere("both");
+    begin_everywhere("outer");
+    REGION_BEGIN("both");
+    step();
+    REGION_END("both");
+    end_everywhere("outer");
+}
+
+APART static void spans_cross(void)
+{
+    begin_everywhere("early");
+    begin_everywhere("late");
+    end_everywhere("early");
+    end_everywhere("late");
+}
+
+APART static void offloads(void)
+{
+#pragma omp target nowait map(tofrom : total)
+    total++;
+#pragma omp taskwait
+    printf("%ld\n", total);
 }
 
 APART static void cancels(void)
@@ -163,10 +205,19 @@ int main(int argc, char *argv[])
         const char *name;
         void (*run)(void);
     } cases[] = {
-        {"step", step},       {"waits", waits},       {"forms", forms},
-        {"tasks", tasks},     {"unrolled", unrolled}, {"league", league},
-        {"alone", alone},     {"spans", spans},       {"spans_by_thread", spans_by_thread},
+        {"step", step},
+        {"waits", waits},
+        {"forms", forms},
+        {"tasks", tasks},
+        {"unrolled", unrolled},
+        {"league", league},
+        {"alone", alone},
+        {"spans", spans},
+        {"spans_by_thread", spans_by_thread},
         {"cancels", cancels},
+        {"spans_then_not", spans_then_not},
+        {"spans_cross", spans_cross},
+        {"offloads", offloads},
     };
     REGION_BEGIN("solve");
     for (int word = 1; word < argc; word++) {

@@ -52,7 +52,7 @@ ALWAYS_INLINE uintptr_t start_gomp_team(bool has_reductions, any_function *body,
     team.construct =
         construct_find((struct construct_origin){body, CALLER, NULL}, team_current_construct());
     team.first_word = has_reductions ? *(void **)data : NULL;
-    const struct name **path = alloca(team_path_size());
+    struct path_step *path = alloca(team_path_size());
     team_open(&team, path);
     uintptr_t result = original((any_function *)run_gomp_member, &team, MORE_ARGUMENTS);
     team_close(&team);
@@ -137,9 +137,10 @@ static void start_kmp_team(const struct site *site, uintptr_t caller, void *loca
         call_with_arguments(site->original, arguments, LEADING + (size_t)count);
         return;
     }
-    if (caller)
+    /* libomp's helpers for target tasks are a team of its own making, which idles until the end. */
+    if (caller && (location || !loaded_contains(&team.runtime->loaded, (uintptr_t)body)))
         team.construct = find_kmp_construct(location, body, caller);
-    const struct name **path = alloca(team_path_size());
+    struct path_step *path = alloca(team_path_size());
     team_open(&team, path);
     ((void (*)(void *, int32_t, any_function *, ...))site->original)(
         location, 1, (any_function *)run_kmp_member, &team);

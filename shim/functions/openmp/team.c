@@ -93,10 +93,10 @@ const struct construct *team_current_construct(void)
 
 size_t team_path_size(void)
 {
-    return (open_depth() + 1) * sizeof(const struct name *);
+    return (open_depth() + 1) * sizeof(struct path_step);
 }
 
-void team_open(struct team *team, const struct name *path[])
+void team_open(struct team *team, struct path_step path[])
 {
     team->starter = &self;
     team->outer = self.innermost;
@@ -104,7 +104,8 @@ void team_open(struct team *team, const struct name *path[])
     team->path = path;
     const struct region *row = current_row();
     for (size_t i = team->depth; i > 0; row = row->parent)
-        path[--i] = row->name;
+        path[--i] =
+            (struct path_step){row->name, row->entries, row->spanning_entry == row->entries};
 
     struct runtime *runtime = team->runtime;
     bool ignored = calls_ignore(true);
@@ -125,7 +126,7 @@ void team_close(struct team *team)
 static bool is_in_path(const struct team *team, const struct name *name)
 {
     for (size_t i = 0; i < team->depth; i++) {
-        if (team->path[i]->link.hash == name->link.hash)
+        if (team->path[i].name->link.hash == name->link.hash)
             return true;
     }
     return false;
@@ -149,11 +150,9 @@ static void borrow_path(const struct team *team)
     }
     const struct region *held = current_row();
     bool holds_rows = held && held->parent;
-    uint8_t own_roles = holds_rows ? held->name->team_roles : 0;
     for (size_t i = 0; i < team->depth; i++) {
-        const struct name *name = team->path[i];
-        if (holds_rows &&
-            (own_roles & LOAD(name->team_roles) & NAME_SPANS || is_open(name->link.hash)))
+        const struct name *name = team->path[i].name;
+        if (holds_rows && (team->path[i].spans || is_open(name->link.hash)))
             continue;
         give_role(resume_row(name_text(name)), NAME_IS_BORROWED);
     }
@@ -235,6 +234,20 @@ static void wait_at_barrier(const struct team *team, const int32_t *kmp_thread)
         team->runtime->gomp_barrier();
 }
 
+static bool was_open_before(const struct team *team, const struct region *row)
+{
+    const struct path_step *step = row->depth <= team->depth ? &team->path[row->depth - 1] : NULL;
+    return step && step->name == row->name && step->entry == row->entries;
+}
+
+/* In the starter, at the end of its part. */
+static void note_spanning_calls(const struct team *team)
+{
+    for (struct region *row = current_row(); row && row->parent && !was_open_before(team, row);
+         row = row->parent)
+        row->spanning_entry = row->entries;
+}
+
 static void leave(const struct member *worker)
 {
     give_back_path();
@@ -258,6 +271,8 @@ void team_finish(struct member *member, const int32_t *kmp_thread)
         return;
     }
     end_construct(team->construct);
+    if (is_starter)
+        note_spanning_calls(team);
     int size = team_size(team);
     bool sleeps = size > team->largest_spinning;
     bool has_barrier = !sleeps && size > 1 && !team->can_cancel &&

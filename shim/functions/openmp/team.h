@@ -25,6 +25,13 @@ struct member {
     int64_t waiting_since; /* 0 while it runs a task */
 };
 
+/* A region that is open in the thread that starts a team. */
+struct path_step {
+    const struct name *name;
+    uint64_t entry; /* the number of its call */
+    bool spans;     /* that call began in an earlier construct */
+};
+
 /* On the stack of the thread that starts it, which returns only after every member has. */
 struct team {
     void *first_word;                  /* of the body's data, where libgomp looks for reductions */
@@ -36,7 +43,7 @@ struct team {
     size_t shared_count;
 
     const void *starter;
-    const struct name **path;
+    const struct path_step *path;
     size_t depth;
     int largest_spinning;
     bool can_cancel;
@@ -56,7 +63,7 @@ const struct construct *team_current_construct(void);
 
 /* For the starter, around the runtime's call. `path` has team_path_size() bytes. */
 size_t team_path_size(void);
-void team_open(struct team *team, const struct name *path[]);
+void team_open(struct team *team, struct path_step path[]);
 void team_close(struct team *team);
 
 /* For every member, around the body. libomp's pass their number. */
