@@ -13,9 +13,9 @@
 #include <regionstat.h>
 #ifdef WITH_MPI
 #include <mpi.h>
+#endif
 
 #include "../programs/fresh_pages.h"
-#endif
 
 static void work(size_t pages)
 {
