@@ -64,6 +64,16 @@ CSV
     assert_contains "$status $text" 'it was written with --hot'
 }
 
+@test "--hot: the hottest program comes first, though a launcher ran for longer" {
+    sampled a/1
+    sampled a/2
+    sed -i 's/^program = .*/program = worker/; s/^pid = /&9/' out/a/2.ini
+    sed -i 's/,app,/,worker,/' out/a/2.csv
+    sed -i 's/,30,600$/,300,6000/' out/a/samples/2.csv
+    regionstat report --hot out
+    assert_contains "$text" 'object worker, /solve: '
+}
+
 @test "--hot: JSON, folded stacks and pprof have the same samples" {
     sampled a/1
     assert_equal "$("$REGIONSTAT" report --lines --format json out | jq -c '.groups[0].hot[0] |

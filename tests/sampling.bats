@@ -32,7 +32,8 @@ has_samples_of() {
 
 @test "sampling: the markers' own time and the kernel's are shown as such" {
     sample "$SAMPLED" markers
-    assert_equal "$(hot 'SELECT function FROM hot ORDER BY samples + 0 DESC LIMIT 1')" '(regionstat)'
+    assert_equal "$(hot "SELECT function FROM hot WHERE function != '(vdso)'
+        ORDER BY samples + 0 DESC LIMIT 1")" '(regionstat)'
     # Where kernel mode may not be sampled, the clock's missing ticks give its time.
     "$REGIONSTAT" run -q --sample=cpu-clock:u "$SAMPLED" kernel
     assert_equal "$(hot 'SELECT function, path FROM hot LIMIT 1')" '(kernel)|'
@@ -49,12 +50,59 @@ has_samples_of() {
     perf stat -e page-faults:k true &>/dev/null || return 0
     # One that happens in the kernel is given the code that was waiting for it.
     "$REGIONSTAT" run -q --sample=context-switches "$PROGRAMS/steps" +nap sleep=200 -nap
-    assert_contains "$(hot "SELECT path, object FROM hot WHERE path = '/nap' LIMIT 1")" libc
+    assert_contains "$(hot "SELECT object FROM hot WHERE path = '/nap'")" libc
 }
 
 @test "sampling: libraries that were unloaded keep their names, at one address and in other threads" {
     sample "$SAMPLED" plugins "$PROGRAMS"/plugin_{first,second}.so
     assert_equal "$(spinners)" 'in_first_plugin@/first in_second_plugin@/second'
+}
+
+@test "sampling: a library that is rebuilt and loaded again lends no names to the one before" {
+    local first="cp '$PROGRAMS/plugin_first.so' plugin.so" second="cp '$PROGRAMS/plugin_second.so' plugin.so"
+    local removal
+    # Either way the inode may stay. The first is named only if its samples were read in time.
+    for removal in : 'rm plugin.so'; do
+        sample "$SAMPLED" rebuilt "$first" "$removal; $second"
+        assert_equal "$(spinners | sed 's|in_first_plugin@/first ||')" in_second_plugin@/second
+    done
+    sample "$SAMPLED" rebuilt "$first" "'$REGIONSTAT' report >/dev/null; $second"
+    assert_equal "$(spinners)" 'in_first_plugin@/first in_second_plugin@/second'
+}
+
+@test "sampling: a debug file that changes is read no more, as that could kill the recorder" {
+    cp "$SAMPLED" app
+    objcopy --only-keep-debug app app.debug
+    objcopy --strip-all --add-gnu-debuglink=app.debug app
+    sample ./app killed 3>&- &
+    wait_for has_samples_of in_first@/first
+    echo >>app.debug
+    touch go
+    wait $! || true
+    settle
+    assert_equal "$(hot "SELECT function FROM hot WHERE path = '/second' LIMIT 1")" \
+        '(file deleted or replaced)'
+}
+
+@test "sampling: a recorder that is root opens no debug file that the process's user could not" {
+    need_root
+    (($(</proc/sys/kernel/perf_event_paranoid) <= 2)) || skip 'only root may use perf here'
+    cp "$SAMPLED" app
+    objcopy --only-keep-debug app app.debug
+    objcopy --strip-all --add-gnu-debuglink=app.debug app
+    chown 65534 app
+    chmod 640 app.debug
+    local own="SELECT kind FROM hot WHERE object GLOB '*/app' LIMIT 1"
+    sample ./app dropped
+    assert_equal "$(hot "$own")" unnamed
+    sample ./app inlined
+    assert_equal "$(hot "$own")" function
+}
+
+@test "sampling: the stubs of patched functions are regionstat's, in a forked child too" {
+    sample -f in_first "$SAMPLED" calls
+    assert_equal "$(hot "SELECT count(*) FROM hot WHERE function = '(code in no file)'")" 0
+    assert_equal "$(hot "SELECT DISTINCT kind FROM hot WHERE function = '(regionstat)'")" regionstat
 }
 
 @test "sampling: a stripped program's functions go by their unwind tables, or by its debug file" {

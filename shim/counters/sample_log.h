@@ -7,6 +7,10 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <time.h>
+
+/* Of the records' times. The kernel lets only events with one clock share a ring. */
+#define SAMPLE_CLOCK CLOCK_MONOTONIC
 
 /* A record with the address, the time and the period. A tripwire's is its header alone. */
 enum { SMALLEST_SAMPLE = 32, LARGEST_SAMPLE_RING = 512 << 10 };

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "counters/perf_event.h"
 #include "counters/probe.h"
+#include "counters/sample_log.h"
 
 /* Newer than some systems' headers. */
 enum { FORMAT_LOST = 1 << 4 };
@@ -30,6 +31,8 @@ static int open_one(const struct sampler *sampler, const struct event_encoding *
         .mmap = 1,
         .mmap2 = 1,
         .sample_id_all = 1,
+        .use_clockid = 1,
+        .clockid = SAMPLE_CLOCK,
     };
     return perf_open(encoding, &settings, -1);
 }

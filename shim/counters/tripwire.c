@@ -3,6 +3,7 @@
 #include <sys/ioctl.h>
 
 #include "base/file.h"
+#include "counters/sample_log.h"
 
 /* Enough that arming anew is lost among the faults, few enough that sampling them is brief. */
 enum { FAULTS_PER_ARMING = 2048, WIRE_PAGES = 2 };
@@ -16,7 +17,9 @@ struct tripwire tripwire_fixed(bool tripped)
 int tripwire_open(bool watch_faults)
 {
     const struct perf_event_attr settings = {.sample_period = watch_faults,
-                                             .disabled = watch_faults};
+                                             .disabled = watch_faults,
+                                             .use_clockid = 1,
+                                             .clockid = SAMPLE_CLOCK};
     return perf_open(&perf_user_faults, &settings, -1);
 }
 

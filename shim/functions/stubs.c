@@ -10,6 +10,7 @@
 #include "base/memory.h"
 #include "functions/inspect/machine.h"
 #include "functions/inspect/x86_64_features.h"
+#include "runtime/own_store.h"
 #include "runtime/pause.h"
 
 enum { LOWEST_ADDRESS = 1 << 16, SEARCH_STEP = 1 << 16, MOST_TRIES = 4096 };
@@ -31,6 +32,7 @@ static uint32_t find_vector_kind(void)
 
 int stubs_seal(uint8_t *code, size_t size)
 {
+    own_store_add_stubs(code, size);
     __builtin___clear_cache((char *)code, (char *)code + size);
     return system_call(SYS_mprotect, code, size, PROT_READ | PROT_EXEC) == 0 ? 0 : errno;
 }

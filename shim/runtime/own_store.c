@@ -11,6 +11,18 @@ static struct omission {
     struct omission *next;
     struct omission_info info;
 } * omissions;
+static struct stubs_record *stubs;
+
+static void push_stubs(struct stubs_record **list, struct stubs_record *record,
+                       struct stubs_record added)
+{
+    if (!record)
+        return;
+    *record = added;
+    do
+        record->next = LOAD(*list);
+    while (!__sync_bool_compare_and_swap(list, record->next, record));
+}
 
 void *own_store_alloc(size_t size)
 {
@@ -45,6 +57,8 @@ void own_store_start(const struct plan *plan)
     for (const struct omission *kept = LOAD_ACQUIRE(omissions); kept;
          kept = LOAD_ACQUIRE(kept->next))
         store_add_omission(&own->store, kept->info.name, kept->info.reason);
+    for (const struct stubs_record *kept = LOAD_ACQUIRE(stubs); kept; kept = kept->next)
+        push_stubs(&header->stubs, own_store_alloc(sizeof(*kept)), *kept);
     own_store_add_costs(false);
     own_store_add_costs(true);
 }
@@ -81,6 +95,21 @@ void own_store_add_omission(const char *name, const char *reason)
         link = &LOAD_ACQUIRE(*link)->next;
     if (process.own->store.header)
         store_add_omission(&process.own->store, name, reason);
+}
+
+void own_store_add_stubs(const void *code, size_t size)
+{
+    struct store_header *header = process.own->store.header;
+    if (!header || !header->wants_samples)
+        return;
+    const struct stubs_record added = {.start = (uintptr_t)code, .size = size};
+    /* A library that is loaded over and over has its stubs in the same few places. */
+    for (const struct stubs_record *kept = LOAD_ACQUIRE(stubs); kept; kept = kept->next) {
+        if (kept->start == added.start && kept->size >= size)
+            return;
+    }
+    push_stubs(&stubs, arena_try_alloc(&process.lasting, sizeof(added)), added);
+    push_stubs(&header->stubs, own_store_alloc(sizeof(added)), added);
 }
 
 void own_store_add_costs(bool user_reads)

@@ -8,6 +8,7 @@ void own_store_start(const struct plan *plan);
 /* From now on it is a result. */
 void own_store_describe(void);
 void own_store_add_omission(const char *name, const char *reason);
+void own_store_add_stubs(const void *code, size_t size);
 void own_store_add_costs(bool user_reads);
 /* An arena's source. */
 void *own_store_alloc(size_t size);

@@ -60,6 +60,13 @@ struct omission_record {
     char text[]; /* the name and the reason, each with its NUL */
 };
 
+/* Code that the shim has written at run time, for the naming of samples. */
+struct stubs_record {
+    struct stubs_record *next;
+    uint64_t start;
+    uint64_t size;
+};
+
 enum ending_kind { ENDING_NONE, ENDING_EXIT, ENDING_SIGNAL, ENDING_EXEC, ENDING_UNKNOWN };
 
 struct ending {
@@ -101,6 +108,7 @@ struct store_header {
     struct thread_record *threads; /* the newest first */
     uint32_t threads_starting;     /* that have been created, and have no record yet */
     struct omission_record *omissions;
+    struct stubs_record *stubs;
     struct value_name *value_names;
     uint8_t has_other_values; /* some name was past a limit */
     /* For each slot and then the time; indexed by thread_record.user_reads. */

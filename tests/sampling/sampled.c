@@ -101,6 +101,20 @@ static void plugins(void)
     }
 }
 
+/* Each argument is a command that makes ./plugin.so anew. */
+static void rebuilt(void)
+{
+    for (int i = 0; arguments[2 + i]; i++) {
+        REQUIRE(system(arguments[2 + i]) == 0); // NOLINT(cert-env33-c)
+        void *library = dlopen("./plugin.so", RTLD_NOW);
+        REQUIRE(library);
+        arguments[0] = i % 2 ? "second" : "first";
+        run_plugin(library);
+        usleep(30000); /* a file's time lags the clock by a tick at most */
+        dlclose(library);
+    }
+}
+
 static void jit(void)
 {
 #if defined(__x86_64__)
@@ -208,6 +222,21 @@ static void markers(void)
     }
 }
 
+static void dropped(void)
+{
+    REQUIRE(setgid(65534) == 0 && setuid(65534) == 0);
+    mark("first", in_first, A_WHILE);
+}
+
+static void calls(void)
+{
+    pid_t child = fork();
+    for (int i = 0; i < MILLION; i++)
+        in_first(1);
+    if (child > 0)
+        wait(NULL);
+}
+
 static inline __attribute__((always_inline)) void innermost(long rounds)
 {
     SPIN(rounds); /* the hot line */
@@ -230,19 +259,11 @@ static void inlined(void)
 
 int main(int argc, char *argv[])
 {
-    static const struct test_case cases[] = {{"brief", brief},
-                                             {"nested", nested},
-                                             {"threads", threads},
-                                             {"family", family},
-                                             {"plugins", plugins},
-                                             {"jit", jit},
-                                             {"killed", killed},
-                                             {"crowded", crowded},
-                                             {"kernel", kernel},
-                                             {"faults", faults},
-                                             {"markers", markers},
-                                             {"inlined", inlined},
-                                             {0}};
+    static const struct test_case cases[] = {
+        {"brief", brief},     {"nested", nested},   {"threads", threads}, {"family", family},
+        {"plugins", plugins}, {"rebuilt", rebuilt}, {"calls", calls},     {"dropped", dropped},
+        {"jit", jit},         {"killed", killed},   {"crowded", crowded}, {"kernel", kernel},
+        {"faults", faults},   {"markers", markers}, {"inlined", inlined}, {0}};
     arguments = argv;
     return run_case(cases, argc > 1 ? argv[1] : NULL);
 }

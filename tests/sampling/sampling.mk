@@ -14,7 +14,8 @@ $(BUILD)/tests/programs/plugin_%.so: tests/sampling/plugin.c tests/sampling/spin
 	$(CC) $(SAMPLED_FLAGS) -DNAME=in_$*_plugin -fPIC -shared -o $@ $<
 
 $(BUILD)/tests/unit/samples: tests/unit/samples.c $(wildcard tests/unit/*.h) \
-	$(patsubst %,$(BUILD)/obj/shim/recorder/server/sampling/%.o,address_space code_object perf_map) \
+	$(patsubst %,$(BUILD)/obj/shim/recorder/server/sampling/%.o,address_space code_object perf_map \
+		process_user) \
 	$(BUILD)/obj/shim/cli/read/sample_file.o $(CORE)
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter-out %.h,$^) $(INIH) $(DEMANGLER) -lcsv -lm $(LIBC_PARTS)

@@ -1,6 +1,7 @@
 #include "cli/render/hot_section.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/profile/hot_findings.h"
@@ -162,13 +163,36 @@ static const char *spell_title(const struct view *view)
         repeats > 1 ? arena_printf(arena, ", from %zu repeats together", repeats) : "");
 }
 
+static int compare_trees(const void *left_item, const void *right_item)
+{
+    const struct hot_tree *left = *(const struct hot_tree *const *)left_item;
+    const struct hot_tree *right = *(const struct hot_tree *const *)right_item;
+    if (left->sum.period != right->sum.period)
+        return left->sum.period < right->sum.period ? 1 : -1;
+    return (left > right) - (left < right);
+}
+
+/* Programs come hottest first, as the shells and launchers that outlast them only wait. */
+static const struct hot_tree **trees_in_order(const struct section *section)
+{
+    const struct view *view = section->view;
+    const struct hot_tree **trees =
+        arena_alloc(section->arena, view->tree_count * sizeof(struct hot_tree *));
+    for (size_t i = 0; i < view->tree_count; i++)
+        trees[i] = &view->hot->trees[i];
+    if (view->tree_count > 1 && view->profile->options.by == BY_PROGRAM)
+        qsort(trees, view->tree_count, sizeof(struct hot_tree *), compare_trees);
+    return trees;
+}
+
 /* Returns how many regions there was no room for. */
 static size_t add_trees(struct section *section, struct limits limits)
 {
     const struct view *view = section->view;
+    const struct hot_tree **trees = trees_in_order(section);
     size_t left_out = 0;
     for (size_t i = 0, listed = 0; i < view->tree_count; i++) {
-        const struct hot_tree *tree = section->tree = &view->hot->trees[i];
+        const struct hot_tree *tree = section->tree = trees[i];
         listed += tree->region_count > 0;
         for (size_t j = 0; j < tree->region_count; j++) {
             if (!hot_selects(view, tree, tree->regions[j]->sum, 0))
@@ -177,7 +201,8 @@ static size_t add_trees(struct section *section, struct limits limits)
                 left_out++;
                 continue;
             }
-            add_region_heading(section, view->trees[i].tree, tree->regions[j]);
+            add_region_heading(section, view->trees[tree - view->hot->trees].tree,
+                               tree->regions[j]);
             add_rows(section, tree->regions[j],
                      tree->region_count == 1 ? limits.rows_of_lone_region : limits.rows);
         }

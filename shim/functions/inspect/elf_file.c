@@ -35,7 +35,10 @@ static const char *map_file(const char *path, struct elf_file *file)
     struct stat status;
     if (file_status(fd, &status) == 0 && S_ISREG(status.st_mode) &&
         (size_t)status.st_size >= sizeof(Elf64_Ehdr)) {
-        file->size = (size_t)status.st_size;
+        *file = (struct elf_file){.size = (size_t)status.st_size,
+                                  .path = path,
+                                  .inode = status.st_ino,
+                                  .written = status.st_mtim};
         file->bytes = memory_map(file->size, PROT_READ, MAP_PRIVATE, fd);
         refusal = file->bytes ? NULL : text_of_errno(errno);
     }
@@ -84,6 +87,15 @@ const char *elf_file_open(struct arena *arena, const char *path, struct elf_file
     file->segment_count = file->segments ? header->e_phnum : 0;
     find_sections(arena, header, file);
     return NULL;
+}
+
+bool elf_file_has_changed(const struct elf_file *file)
+{
+    struct stat status;
+    return file->bytes && file_status_at(file->path, &status, 0) == 0 &&
+           status.st_ino == file->inode &&
+           ((size_t)status.st_size != file->size || status.st_mtim.tv_sec != file->written.tv_sec ||
+            status.st_mtim.tv_nsec != file->written.tv_nsec);
 }
 
 void elf_file_close(struct elf_file *file)

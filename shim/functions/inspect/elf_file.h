@@ -2,7 +2,9 @@
 #pragma once
 
 #include <elf.h>
+#include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
 
 #include "base/arena.h"
 
@@ -15,11 +17,16 @@ struct elf_file {
     size_t section_count;
     const char *section_names;
     size_t section_names_size;
+    const char *path; /* the caller's text */
+    uint64_t inode;
+    struct timespec written;
 };
 
 /* Returns NULL, or why the file is of no use. */
 const char *elf_file_open(struct arena *arena, const char *path, struct elf_file *file);
 void elf_file_close(struct elf_file *file);
+/* Whether it has been written over in place, after which reading it may raise SIGBUS. */
+bool elf_file_has_changed(const struct elf_file *file);
 
 /* A section's `sh_size` bytes, as items that need `alignment`; or NULL if the file has none. */
 const void *elf_file_section(struct arena *arena, const struct elf_file *file,

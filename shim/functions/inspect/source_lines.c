@@ -209,6 +209,8 @@ static struct source_place place_of_call(const struct libdw *libdw, struct unit 
 size_t source_lines_find(struct source_lines *lines, uint64_t address, struct source_place places[],
                          size_t most)
 {
+    if (lines->owns_file && elf_file_has_changed(&lines->file))
+        return 0;
     if (!lines->was_loaded)
         load(lines);
     const struct libdw *libdw = lines->libdw;

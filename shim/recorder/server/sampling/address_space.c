@@ -14,12 +14,15 @@
 
 enum { LEAST_PRUNING = 64 };
 
+/* A library that is rebuilt and loaded again may have the same path and inode. */
 struct mapped_file {
     struct hash_link link;
-    const char *path;
-    uint64_t inode;
-    bool was_opened; /* not before it is sampled */
+    struct code_file code;
+    bool was_opened;  /* not before it is sampled */
+    bool is_outdated; /* it has changed since, so new mappings are of another */
     struct code_object *object;
+    uint64_t written;           /* on SAMPLE_CLOCK, or 0 */
+    struct code_place replaced; /* for what was mapped before that */
 };
 
 struct known_mapping {
@@ -44,12 +47,17 @@ static struct mapped_file *find_file(struct address_space *space, const struct m
     size_t length = strlen(path) - (word_ends_with(path, DELETED) ? strlen(DELETED) : 0);
     uint64_t hash = hash_mix(hash_bytes(path, length), mapping->inode);
     for (struct hash_link *link = hash_table_chain(&space->files, hash); link; link = link->next) {
-        if (link->hash == hash)
-            return (struct mapped_file *)link;
+        struct mapped_file *file = (struct mapped_file *)link;
+        if (link->hash != hash || file->is_outdated)
+            continue;
+        file->is_outdated = mapping->since && file->was_opened &&
+                            !(file->object && code_object_is_intact(file->object));
+        if (!file->is_outdated)
+            return file;
     }
     struct mapped_file *file = arena_alloc(&space->arena, sizeof(*file));
-    file->path = arena_strndup(&space->arena, path, length);
-    file->inode = mapping->inode;
+    file->code.path = arena_strndup(&space->arena, path, length);
+    file->code.inode = mapping->inode;
     hash_table_add(&space->files, &space->arena, &file->link, hash);
     *ARENA_PUSH(&space->arena, space->file_list, space->file_count) = file;
     return file;
@@ -69,6 +77,8 @@ static bool is_alike(const struct known_mapping *one, const struct known_mapping
 /* A JIT announces its memory at each mprotect(), which matters only where a file has been. */
 static bool is_news(const struct address_space *space, const struct known_mapping *added)
 {
+    if (added->file && added->since)
+        return true;
     bool is_covered = !added->file;
     for (size_t i = 0; i < space->mapping_count; i++) {
         const struct known_mapping *known = &space->mappings[i];
@@ -86,6 +96,8 @@ void address_space_add(struct address_space *space, const struct mapping *mappin
     const struct known_mapping added = {
         mapping->start, mapping->end, mapping->offset, mapping->since,
         is_anonymous(mapping->path) ? NULL : find_file(space, mapping)};
+    if (added.file && !added.since)
+        added.file->code.is_in_proc = true;
     if (!is_news(space, &added))
         return;
     if (space->mapping_count == space->mapping_capacity) {
@@ -181,6 +193,21 @@ static struct code_place *anonymous_place(struct address_space *space, uint64_t 
     return place;
 }
 
+static void open_file(struct address_space *space, struct mapped_file *file)
+{
+    file->was_opened = true;
+    process_user_update(&space->user, space->ids->proc_pid);
+    file->object = code_object_acquire(space->ids->proc_pid, space->user, &file->code);
+    file->replaced = (struct code_place){
+        .kind = CODE_UNKNOWN, .function = REPLACED_CODE, .object_name = file->code.path};
+    if (!file->object)
+        return;
+    int64_t now = clock_ns(SAMPLE_CLOCK);
+    int64_t age = clock_ns(CLOCK_REALTIME) - code_object_written_ns(file->object);
+    /* A time to come is from a file server's clock, and tells nothing. */
+    file->written = age >= 0 && age < now ? (uint64_t)(now - age) : 0;
+}
+
 struct code_place *address_space_place(struct address_space *space, uint64_t address, uint64_t time)
 {
     static struct code_place vdso = {
@@ -191,12 +218,12 @@ struct code_place *address_space_place(struct address_space *space, uint64_t add
         mapping = mapping_at(space, address, time);
     }
     struct mapped_file *file = mapping ? mapping->file : NULL;
-    if (file && *file->path != '/')
+    if (file && *file->code.path != '/')
         return &vdso;
-    if (file && !file->was_opened) {
-        file->was_opened = true;
-        file->object = code_object_acquire(space->ids->proc_pid, file->path, file->inode);
-    }
+    if (file && !file->was_opened)
+        open_file(space, file);
+    if (file && mapping->since && mapping->since < file->written)
+        return &file->replaced;
     return file && file->object
                ? code_object_place(file->object, address - mapping->start + mapping->offset)
                : anonymous_place(space, address);

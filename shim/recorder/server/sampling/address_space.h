@@ -11,13 +11,14 @@ struct mapping {
     uint64_t end;
     uint64_t offset;
     uint64_t inode;
-    uint64_t since;   /* on the samples' clock; 0 if it was found and not announced */
+    uint64_t since;   /* on SAMPLE_CLOCK; 0 if it was found and not announced */
     const char *path; /* or the kernel's name, such as [vdso] */
 };
 
 /* Set `ids`, and leave the rest zeroed. */
 struct address_space {
     const struct process_ids *ids;
+    struct process_user user;
     struct arena arena;
     struct hash_table files;
     struct mapped_file **file_list;

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "functions/inspect/function_index.h"
 #include "functions/inspect/naming.h"
@@ -25,6 +26,7 @@ struct code_object {
     const char *path;
     int fd; /* -1 if the file is gone */
     struct stat status;
+    struct process_user user; /* as whom the debug files that it names are opened */
     struct binary binary;
     struct function_index functions;
     struct source_lines *lines; /* NULL until they are wanted */
@@ -43,32 +45,52 @@ static bool is_same_file(const struct stat *one, const struct stat *other)
 }
 
 /* Reading the mapping of a file that has been cut short would kill us. */
-static bool is_intact(const struct code_object *object)
+bool code_object_is_intact(const struct code_object *object)
 {
     struct stat status;
     return object->fd >= 0 && file_status(object->fd, &status) == 0 &&
-           is_same_file(&status, &object->status);
+           is_same_file(&status, &object->status) &&
+           !elf_file_has_changed(&object->binary.debug_file);
+}
+
+int64_t code_object_written_ns(const struct code_object *object)
+{
+    const struct timespec *time = &object->status.st_mtim;
+    return time->tv_sec > 0 && time->tv_sec < INT64_MAX / NS_PER_SECOND
+               ? time->tv_sec * NS_PER_SECOND + time->tv_nsec
+               : 0;
 }
 
 /* By the inode's low half alone: overlayfs and btrfs show a mapping under another device. */
-static int open_if_mapped(const char *path, uint64_t inode, struct stat *status)
+static bool has_inode(const struct stat *status, uint64_t inode)
 {
-    bool is_right = file_status_at(path, status, 0) == 0 && S_ISREG(status->st_mode) &&
-                    (uint32_t)status->st_ino == (uint32_t)inode;
-    int fd = is_right ? file_open(path, O_RDONLY | O_NONBLOCK) : -1;
-    return fd < 0 ? -1 : fd;
+    return S_ISREG(status->st_mode) && (uint32_t)status->st_ino == (uint32_t)inode;
+}
+
+/* It looks first, as merely opening a device can do harm. */
+static int open_if_mapped(const char *path, int flags, uint64_t inode, struct stat *status)
+{
+    int fd = file_status_at(path, status, 0) == 0 && has_inode(status, inode)
+                 ? file_open(path, O_RDONLY | O_NONBLOCK | flags)
+                 : -1;
+    if (fd >= 0 && file_status(fd, status) == 0 && has_inode(status, inode))
+        return fd;
+    if (fd >= 0)
+        file_close(fd);
+    return -1;
 }
 
 /* The process may have another root, and a program that was rebuilt meanwhile is still its `exe`.
  */
-static int open_mapped(pid_t proc_pid, const char *path, uint64_t inode, struct stat *status)
+static int open_mapped(pid_t proc_pid, const struct code_file *file, struct stat *status)
 {
     char other[PATH_MAX + 32];
-    int fd = open_if_mapped(path, inode, status);
-    if (fd < 0 && snprintf(other, sizeof(other), "/proc/%d/root%s", proc_pid, path) > 0)
-        fd = open_if_mapped(other, inode, status);
+    (void)snprintf(other, sizeof(other), "/proc/%d/root%s", proc_pid, file->path);
+    int fd = open_if_mapped(other, O_NOFOLLOW, file->inode, status);
+    if (fd < 0)
+        fd = open_if_mapped(file->path, O_NOFOLLOW, file->inode, status);
     if (fd < 0 && snprintf(other, sizeof(other), "/proc/%d/exe", proc_pid) > 0)
-        fd = open_if_mapped(other, inode, status);
+        fd = open_if_mapped(other, 0, file->inode, status);
     return fd;
 }
 
@@ -85,11 +107,12 @@ static void destroy(struct code_object *object)
     arena_release(&arena);
 }
 
-static struct code_object *create(const char *path, int fd, const struct stat *status)
+static struct code_object *create(const char *path, int fd, const struct stat *status,
+                                  struct process_user user)
 {
     struct arena first = {0};
     struct code_object *object = arena_alloc(&first, sizeof(*object));
-    *object = (struct code_object){.arena = first, .fd = fd, .status = *status};
+    *object = (struct code_object){.arena = first, .fd = fd, .status = *status, .user = user};
     struct arena *arena = &object->arena;
     object->path = arena_strdup(arena, path);
     object->binary = binary_named(object->path);
@@ -97,29 +120,46 @@ static struct code_object *create(const char *path, int fd, const struct stat *s
         return object;
     recorder.held_fds++;
     const char *contents = recorder.proc_pid ? arena_printf(arena, "/proc/self/fd/%d", fd) : NULL;
-    if (binary_open(arena, object->path, contents, &object->binary)) {
+    if (binary_open_alone(arena, object->path, contents, &object->binary)) {
         destroy(object);
         return NULL;
     }
+    process_user_enter(user);
+    binary_add_debug_file(arena, &object->binary);
+    process_user_leave(user);
     object->functions = function_index_build(arena, &object->binary);
     return object;
 }
 
-struct code_object *code_object_acquire(pid_t proc_pid, const char *path, uint64_t inode)
+static bool can_serve(const struct code_object *object, const char *path, const struct stat *status,
+                      struct process_user user)
 {
+    return is_same_file(&object->status, status) && strcmp(object->path, path) == 0 &&
+           object->user.uid == user.uid && !elf_file_has_changed(&object->binary.debug_file);
+}
+
+struct code_object *code_object_acquire(pid_t proc_pid, struct process_user user,
+                                        const struct code_file *file)
+{
+    /* It may have been mapped, or built, before the process gave up being root. */
+    const struct process_user own = {0};
     struct stat status;
-    int fd = open_mapped(proc_pid, path, inode, &status);
+    process_user_enter(file->is_in_proc ? own : user);
+    int fd = open_mapped(proc_pid, file, &status);
+    process_user_leave(file->is_in_proc ? own : user);
     if (fd < 0)
-        status = (struct stat){.st_ino = inode};
+        status = (struct stat){.st_ino = file->inode};
+    if (status.st_uid == 0)
+        user = own;
     struct code_object **link = &objects;
-    while (*link && !(is_same_file(&(*link)->status, &status) && strcmp((*link)->path, path) == 0))
+    while (*link && !can_serve(*link, file->path, &status, user))
         link = &(*link)->next;
     struct code_object *object = *link;
     if (object) {
         *link = object->next;
         if (fd >= 0)
             file_close(fd);
-    } else if (!(object = create(path, fd, &status))) {
+    } else if (!(object = create(file->path, fd, &status, user))) {
         return NULL;
     }
     object->users++;
@@ -210,18 +250,29 @@ struct code_place *code_object_place(struct code_object *object, uint64_t offset
     place->kind = CODE_UNKNOWN;
     place->object = object;
     place->object_name = object->path;
-    if (is_intact(object))
+    if (code_object_is_intact(object))
         name_place(object, place);
     else
-        place->function = "(file deleted or replaced)";
+        place->function = REPLACED_CODE;
     return place;
+}
+
+/* Returns whether they can be read. */
+static bool open_lines(struct code_object *object)
+{
+    if (!code_object_is_intact(object))
+        return false;
+    if (!object->lines) {
+        process_user_enter(object->user);
+        object->lines = source_lines_open(&object->arena, &object->binary);
+        process_user_leave(object->user);
+    }
+    return true;
 }
 
 bool code_object_has_costly_lines(struct code_object *object)
 {
-    if (!object->lines && is_intact(object))
-        object->lines = source_lines_open(&object->arena, &object->binary);
-    return object->lines && !object->has_read_lines &&
+    return open_lines(object) && !object->has_read_lines &&
            source_lines_kind(object->lines) == LINES_COMPRESSED;
 }
 
@@ -235,26 +286,32 @@ static const char *spell_inlined(struct arena *arena, const struct source_place 
     return arena_strdup(arena, text_string(&path));
 }
 
+/* libdw's text may lie in the file's mapping, and a place outlasts the file. */
+static const char *copy_file_name(struct code_object *object, const struct source_place *place)
+{
+    return place->file ? arena_strdup(&object->arena, place->file) : NULL;
+}
+
 void code_place_seek_line(struct code_place *place)
 {
     struct code_object *object = place->object;
     struct source_place places[DEEPEST_INLINING];
     place->has_sought_line = true;
-    if (!is_intact(object))
+    if (!open_lines(object))
         return;
-    if (!object->lines)
-        object->lines = source_lines_open(&object->arena, &object->binary);
     object->has_read_lines = true;
+    process_user_enter(object->user); /* libdw opens .dwo and dwz files */
     size_t count = source_lines_find(object->lines, place->address, places, COUNT_OF(places));
+    process_user_leave(object->user);
     if (count == 0)
         return;
-    place->file = places[0].file;
+    place->file = copy_file_name(object, &places[0]);
     place->line = places[0].line;
     if (count == 1)
         return;
     place->inlined = spell_inlined(&object->arena, places, count - 1);
     if (count < COUNT_OF(places)) {
-        place->call_file = places[count - 1].file;
+        place->call_file = copy_file_name(object, &places[count - 1]);
         place->call_line = places[count - 1].line;
     }
 }

@@ -15,21 +15,20 @@ static int open_at(const char *root, pid_t own_pid)
     return file_open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
 }
 
-FILE *perf_map_open(pid_t proc_pid, pid_t own_pid, time_t started)
+FILE *perf_map_open(pid_t proc_pid, struct process_user user, pid_t own_pid, time_t started)
 {
     char root[32];
-    struct stat process = {.st_uid = geteuid()};
-    (void)snprintf(root, sizeof(root), "/proc/%d", proc_pid);
-    file_status_at(root, &process, 0);
     (void)snprintf(root, sizeof(root), "/proc/%d/root", proc_pid);
+    process_user_enter(user);
     int fd = open_at(root, own_pid);
     fd = fd >= 0 ? fd : open_at("", own_pid);
+    process_user_leave(user);
     if (fd < 0)
         return NULL;
     /* Anyone can write to /tmp. A file's time may lag the clock by a tick. */
     struct stat status;
     bool is_its_own = file_status(fd, &status) == 0 && S_ISREG(status.st_mode) &&
-                      (status.st_uid == process.st_uid || status.st_uid == geteuid()) &&
+                      ((user.uid && status.st_uid == user.uid) || status.st_uid == geteuid()) &&
                       status.st_mtime + 1 >= started && status.st_size <= LARGEST_MAP;
     FILE *map = is_its_own ? fdopen(fd, "r") : NULL;
     if (!map)

@@ -160,6 +160,7 @@ static void drain(struct sampled_process *process)
     static void (*const steps[])(struct ring_reader *) = {
         ring_reader_mark, ring_reader_take_mappings, ring_reader_take_samples};
     process->is_due = false;
+    process_user_update(&process->space.user, process->space.ids->proc_pid); /* while it lives */
     for (size_t step = 0; step < COUNT_OF(steps); step++) {
         for (struct sampled_thread *thread = process->running; thread; thread = thread->next)
             steps[step](&thread->reader);
@@ -188,21 +189,41 @@ void sampled_process_tend(struct sampled_process *process)
         drain(process);
 }
 
-static void name_jit_code(struct sampled_process *process, const struct process_info *info)
+static void name_stubs(struct sampled_process *process)
 {
     struct address_space *space = &process->space;
-    FILE *map = space->anonymous_count > 0 ? perf_map_open(space->ids->proc_pid, (pid_t)info->pid,
-                                                           info->start_ns / NS_PER_SECOND)
-                                           : NULL;
-    if (!map)
-        return;
-    for (size_t i = 0; i < space->anonymous_count; i++) {
-        space->anonymous_places[i]->kind = CODE_UNKNOWN;
-        space->anonymous_places[i]->function = ANONYMOUS_CODE;
+    struct store_view *store = process->paths.store;
+    struct stubs_record stubs = {.next = LOAD_ACQUIRE(store->header->stubs)};
+    for (size_t left = store_view_limit(store, sizeof(stubs));
+         left > 0 && store_view_read(store, stubs.next, &stubs, sizeof(stubs)); left--) {
+        for (size_t i = 0; i < space->anonymous_count; i++) {
+            struct code_place *place = space->anonymous_places[i];
+            if (place->address - stubs.start < stubs.size) {
+                place->kind = CODE_REGIONSTAT;
+                place->function = NULL;
+            }
+        }
     }
-    arena_release(&process->jit_names);
-    perf_map_name_places(&process->jit_names, map, space->anonymous_places, space->anonymous_count);
-    (void)fclose(map);
+}
+
+static void name_anonymous_code(struct sampled_process *process, const struct process_info *info)
+{
+    struct address_space *space = &process->space;
+    if (space->anonymous_count == 0)
+        return;
+    FILE *map = perf_map_open(space->ids->proc_pid, space->user, (pid_t)info->pid,
+                              info->start_ns / NS_PER_SECOND);
+    if (map) {
+        for (size_t i = 0; i < space->anonymous_count; i++) {
+            space->anonymous_places[i]->kind = CODE_UNKNOWN;
+            space->anonymous_places[i]->function = ANONYMOUS_CODE;
+        }
+        arena_release(&process->jit_names);
+        perf_map_name_places(&process->jit_names, map, space->anonymous_places,
+                             space->anonymous_count);
+        (void)fclose(map);
+    }
+    name_stubs(process);
 }
 
 static void write_lines(struct side_source *side, const struct result_info *info,
@@ -213,7 +234,7 @@ static void write_lines(struct side_source *side, const struct result_info *info
         thread->totals = ring_reader_totals(&thread->reader);
     drain(process);
     fold_ended_threads(process);
-    name_jit_code(process, info->processes);
+    name_anonymous_code(process, info->processes);
 
     struct sample_lines lines = {.process_index = process_index};
     struct sampled_thread *const lists[] = {process->running, process->ended, process->folded};
