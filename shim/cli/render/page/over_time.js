@@ -44,10 +44,10 @@ function trendCells(path) {
 
 // Those that change steadily come first.
 function listOf(view, chosen, figure, range) {
-  const isSteady = (path) => Boolean(path.series.time_per_call?.steady);
+  const steadiness = (path) => (path.series.time_per_call?.steady ? 1 : 0);
   const paths = view.tree.paths
     .filter((path) => path.series && (figure.per !== "call" || hasCalls(path)))
-    .sort((a, b) => isSteady(b) - isSteady(a) || totalOf(b, TIME) - totalOf(a, TIME))
+    .sort((a, b) => steadiness(b) - steadiness(a) || totalOf(b, TIME) - totalOf(a, TIME))
     .slice(0, LISTED);
   const room = byId("time-list").clientWidth - NUMBERS_PX;
   const cells = (path) => {
