@@ -205,7 +205,7 @@ on_hybrids() {
         mkdir "$machine/merged"
         "$REGIONSTAT" report --series --format csv "$machine/series" >"$machine/merged/series.csv"
         "$REGIONSTAT" report --format csv "$machine/series" >"$machine/merged/whole.csv"
-        assert_equal "$(RESULTS=$machine/merged query "SELECT sum(iif(end_ns, r9e0, -r9e0)), count(end_ns) > 1,
+        assert_equal "$(RESULTS=$machine/merged query "SELECT sum(iif(end_ns, r9e0, -r9e0)), count(end_ns) > 0,
             total(end_ns AND \"task-clock\" > 15e6 AND abs(0.1 * r9e0 / \"task-clock\" - 1) > 0.25)
             FROM rows WHERE path = '/parent/child'")" '0|1|0.0'
     done

@@ -22,11 +22,17 @@ long double count_number(const struct count *count)
 
 struct count count_of_number(long double number)
 {
-    if (isnan(number))
+    double near = (double)number;
+    if (isnan(near))
         return COUNT_ABSENT;
     struct count count = count_exactly(0);
-    count.value = number > -0x1p63L && number < 0x1p63L ? (int64_t)number : 0;
-    count.added = (double)(number - (long double)count.value);
+    /* On x86, a long double takes many times as long to become whole. */
+    if (fabs(near) < 0x1p53)
+        count.added = near - (double)(count.value = (int64_t)near);
+    else if (fabs(near) < 0x1p63)
+        count.value = (int64_t)number;
+    else
+        count.added = near;
     return count;
 }
 

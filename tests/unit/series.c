@@ -136,6 +136,24 @@ static void test_a_shared_counter(void)
     CHECK(sum == loads.value);
 }
 
+static void test_a_counter_that_comes_late(void)
+{
+    struct series *series = series_create(INTERVAL_NS, 0);
+    const struct count loads[] = {{.present = true, .coverage = 0.0001, .span_ns = INTERVAL_NS},
+                                  {.present = true,
+                                   .value = 600,
+                                   .pooled = 600,
+                                   .coverage = 0.5,
+                                   .span_ns = 2 * INTERVAL_NS}};
+    for (int64_t tick = 1; tick <= 2; tick++) {
+        begin_look(series, tick);
+        show_row(series, 0, "/a", tick, tick * INTERVAL_NS, loads[tick - 1]);
+        end_look(series);
+    }
+    struct line lines[3];
+    CHECK(lines_of(series, "/a", lines) == 2 && lines[0].loads == 300 && lines[1].loads == 300);
+}
+
 static void test_a_folded_thread_keeps_its_intervals(void)
 {
     struct series *series = series_create(INTERVAL_NS, 0);
@@ -211,6 +229,7 @@ int main(void)
     test_a_week(2, 500);
     test_a_week(100, 200);
     test_a_shared_counter();
+    test_a_counter_that_comes_late();
     test_a_folded_thread_keeps_its_intervals();
     test_a_moved_row_and_a_late_value();
     test_values_that_waver();

@@ -24,6 +24,10 @@ static int compare_threads(const void *left_item, const void *right_item)
 
 static struct look_thread *find_thread(const struct look *look, const struct look_thread *wanted)
 {
+    /* Most threads come in the order of the last look. */
+    struct look_thread *next = look->thread ? look->thread->next : NULL;
+    if (next && compare_threads(next, wanted) == 0)
+        return next;
     struct look_thread **found = tfind(wanted, &look->by_identity, compare_threads);
     return found ? *found : NULL;
 }
@@ -50,7 +54,8 @@ static bool turn_to_thread(struct look *look, const struct result_row *cells)
                                  .is_unseen = cells->notes & NOTE_BIT(NOTE_UNSEEN)};
     const char *name = cells->cells[COLUMN_THREAD].text;
     memcpy(wanted.name, name, strnlen(name, sizeof(wanted.name) - 1));
-    if (look->thread && compare_threads(look->thread, &wanted) == 0)
+    if (look->thread && look->thread->taken_in == look->number &&
+        compare_threads(look->thread, &wanted) == 0)
         return true;
     struct look_thread *thread = find_thread(look, &wanted);
     look->thread = thread = thread ? thread : add_thread(look, &wanted);
@@ -60,6 +65,8 @@ static bool turn_to_thread(struct look *look, const struct result_row *cells)
     thread->start_ns = cells->cells[COLUMN_THREAD_START_NS].number;
     thread->cpu_plus_one = cells->cpu_plus_one ? cells->cpu_plus_one : thread->cpu_plus_one;
     thread->seen_in = thread->taken_in = look->number;
+    thread->had_ended =
+        cells->cells[COLUMN_DEPTH].number == 0 && !(cells->notes & NOTE_BIT(NOTE_OPEN));
     look->place = &thread->rows;
     look->last = NULL;
     return true;
@@ -180,11 +187,11 @@ static bool has_thread(struct row_tap *tap, int64_t index, int64_t tid)
     struct look *look = CONTAINER_OF(tap, struct look, tap);
     struct look_thread *thread =
         find_thread(look, &(struct look_thread){.index = index, .tid = tid});
-    const struct look_row *own = thread ? thread->rows : NULL;
-    bool had_ended = own && own->depth == 0 && !(own->notes & NOTE_BIT(NOTE_OPEN));
-    if (had_ended)
-        thread->seen_in = look->number;
-    return had_ended;
+    if (!thread || !thread->had_ended)
+        return false;
+    thread->seen_in = look->number;
+    look->thread = thread;
+    return true;
 }
 
 static size_t event_count(const struct look *look)
@@ -336,6 +343,7 @@ static void end(struct row_tap *tap)
         if (thread->taken_in == look->number)
             retire_moved_rows(look, thread);
     }
+    look->thread = NULL;
     retire_gone_threads(look);
     look->is_whole = !look->has_failed;
 }

@@ -43,6 +43,7 @@ struct look_thread {
     uint32_t cpu_plus_one; /* where it was last seen to run, or 0 */
     bool is_fold;
     bool is_unseen;
+    bool had_ended;    /* when its rows were taken */
     uint64_t seen_in;  /* the number of the last look that found it */
     uint64_t taken_in; /* the same for its rows, which is earlier once it has ended */
     struct look_thread *next;

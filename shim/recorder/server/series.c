@@ -6,6 +6,7 @@
 
 /* A stretch in which an event ran for less than this share of its usual goes on. */
 #define LEAST_RUNNING_SHARE 0.25
+#define LEAST_FIRST_COVERAGE 0.01
 /* Until then, the same ticks may come to more nanoseconds at the next look, by up to this share. */
 #define CLOCK_SETTLED_NS 2000000000
 #define MOST_DRIFT 1e-4
@@ -46,6 +47,11 @@ static void scale(struct scaling *scaling, const struct count *count)
         return;
     double counted = (double)count->pooled * count->coverage;
     double running_ns = count->span_ns * count->coverage;
+    /* It has had a counter for a mere moment so far, which is nothing to scale from. */
+    if (scaling->running_ns == 0 && count->coverage < LEAST_FIRST_COVERAGE) {
+        scaling->level = NAN;
+        return;
+    }
     double more_running_ns = running_ns - scaling->running_ns;
     double more_ns = MAX(count->span_ns - scaling->span_ns, 0);
     if (more_running_ns <= LEAST_RUNNING_SHARE * count->coverage * more_ns) {
@@ -116,11 +122,14 @@ void series_cut(struct series *series, struct boundary boundary)
     double *changes = calloc(look->value_count, sizeof(*changes));
     bool is_kept = changes && WIDEN(series->boundaries, count, count + 1);
     for (const struct look_thread *thread = look->threads; thread; thread = thread->next) {
+        if (thread->taken_in <= series->cut_in)
+            continue;
         for (const struct look_row *row = thread->rows; row && is_kept; row = row->next)
             is_kept = record_row(series, row, boundary.tick, changes);
     }
     if (is_kept)
         series->boundaries[series->boundary_count++] = boundary;
+    series->cut_in = look->number;
     free(changes);
     look->has_failed |= !is_kept;
 }

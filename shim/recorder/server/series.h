@@ -24,6 +24,7 @@ struct series {
 
     struct boundary *boundaries;
     size_t boundary_count;
+    uint64_t cut_in;      /* the number of the look that ended the last interval */
     int64_t merged_ticks; /* how long the old intervals are */
     size_t line_count;    /* besides each row's first, which no merging can save */
 };

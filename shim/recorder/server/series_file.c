@@ -23,7 +23,8 @@ void series_write_header(struct side_source *side, const struct result_info *inf
 
 static int64_t number_of(long double value)
 {
-    return isnan(value) ? NO_NUMBER : (int64_t)value;
+    struct count count = count_of_number(value);
+    return count.present ? count.value : NO_NUMBER;
 }
 
 static void describe_row(struct writing *writing)
