@@ -111,6 +111,33 @@ load series
     assert_contains "$text" 'step 480 ms 480 ms 0%'
 }
 
+@test "series: a gate is undecided where the window, and not the program, would decide it" {
+    series_result old/1 < <(course 0 / 20 'i == 0' 100; course 0 /step 20 10 90 90 9e7)
+    series_result slow/1 < <(course 0 / 40 'i == 0' 100; course 0 /step 40 5 90 90 4.5e7)
+    printf '[metric.1]\nname = bits\nformula = 8 * bytes\n' | tee -a out/{old,slow}/1.ini
+    regionstat diff --to 1.5s --fail-above elapsed@/step=5 out/old out/slow
+    assert_equal "$status" 2
+    assert_contains "$text" 'different work, 150 calls and 75: the sum changes by 0%, and each call by +100.00%'
+    local case
+    for case in '2 --to 1.5s --fail-above elapsed=5' '1 --to 1min --fail-above elapsed=5' \
+        '1 --to 1.5s --fail-below gbs@/step=5' '1 --to 1.5s --fail-below calls@/step=5' \
+        '1 --from 1s --fail-above elapsed@/step=5' '2 --from 1s --fail-above bytes@/step=5' \
+        '2 --from 1s --fail-above bits@/step=5'; do
+        # shellcheck disable=SC2086
+        regionstat diff ${case#* } out/old out/slow
+        assert_equal "$status ${case#* }" "$case"
+    done
+    # It lasts a quarter longer, but it can be cut only at 1.5 s.
+    series_result coarse/1 <<<$'0 / 0 1500 1 1500 1500 0\n0 / 1500 2500 0 1000 1000 0'
+    regionstat diff --from 1s --fail-above elapsed=5 out/old out/coarse
+    assert_contains "$status $text" 'intervals end at different times'
+    sed -i 's/^state/repeat_of = both\nstate/' out/{old,slow}/1.ini
+    mkdir both
+    cp -r out/{old,slow} both
+    regionstat diff --from 3s --fail-above elapsed=5 both out/slow
+    assert_contains "$text" 'in the old results, a repeat has nothing in the window'
+}
+
 @test "series: a trace nests each interval's regions in their thread, and has counters" {
     need_command jq
     slowing_run

@@ -89,6 +89,10 @@ static struct findings findings_of_sides(struct arena *arena, struct profile *co
                 findings_add(arena, &all, finding->severity, "%s", finding->text);
         }
     }
+    if (profiles[OLD]->options.is_cut)
+        findings_add(arena, &all, FINDING_REMARK,
+                     "The runs are cut at the same time, not after the same work: read each sum "
+                     "beside its calls.");
     return all;
 }
 

@@ -8,6 +8,7 @@
 #include "cli/profile/completeness.h"
 #include "cli/profile/likeness.h"
 #include "cli/profile/spell.h"
+#include "cli/profile/window_doubt.h"
 
 bool gate_parse(struct arena *arena, struct gate *gate, const char *argument, bool above)
 {
@@ -24,6 +25,12 @@ bool gate_parse(struct arena *arena, struct gate *gate, const char *argument, bo
     if (!above)
         gate->limit = -fabs(gate->limit);
     return *gate->column;
+}
+
+bool gate_fails(const struct gate *gate, double percent)
+{
+    /* The slack keeps a change of exactly the limit from failing by a rounding error. */
+    return (gate->above ? percent - gate->limit : gate->limit - percent) > 1e-12;
 }
 
 static bool rests_on_a_zero(const struct profile *profile, size_t measure)
@@ -113,14 +120,13 @@ static enum gate_outcome test_program(const struct gate *gate, const struct comp
     const char *program = pairing->united.process.program;
     struct change change = comparison_change(comparison, pairing, node, column);
     const char *cause = doubt(comparison, pairing, &change, column.measure);
+    cause = cause ? cause : window_doubt(gate, comparison, pairing, node, column);
     if (cause) {
         findings_add(arena, findings, FINDING_ERROR, "%s cannot be decided for %s: %s.", gate->text,
                      program, cause);
         return GATE_UNDECIDED;
     }
-    /* The slack keeps a change of exactly the limit from failing by a rounding error. */
-    bool failed =
-        (gate->above ? change.percent - gate->limit : gate->limit - change.percent) > 1e-12;
+    bool failed = gate_fails(gate, change.percent);
     const struct measure *measure = &comparison->united.measures[column.measure];
     findings_add(arena, findings, failed ? FINDING_ERROR : FINDING_REMARK,
                  "%s %s for %s: from %s to %s (%s%s).", gate->text, failed ? "failed" : "passed",

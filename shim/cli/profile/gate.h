@@ -16,6 +16,7 @@ enum gate_outcome { GATE_PASSED, GATE_FAILED, GATE_UNDECIDED };
 
 /* `argument` is NAME[@PATH]=PERCENT. */
 bool gate_parse(struct arena *arena, struct gate *gate, const char *argument, bool above);
+bool gate_fails(const struct gate *gate, double percent);
 
 /*
  * Tests each program that has the path and passes `filter`, and adds a finding for each: a remark
