@@ -126,6 +126,16 @@ has_passed() {
     assert_contains "$status $text" '1 regionstat: regionstat.out: it has no intervals'
 }
 
+@test "interval: a series that cannot be written leaves the rows, and the report says why" {
+    mkdir -p regionstat.out/blocked
+    touch regionstat.out/blocked/series
+    REGIONSTAT_RUN=blocked shimmed "$PROGRAMS/steps" +a touch=5 -a
+    assert_equal "$(summed '"page-faults"' "path = '/a'")" 5
+    regionstat report --series
+    assert_equal "$status" 1
+    assert_contains "$text" 'its intervals could not be written to the folder series/: Not a directory'
+}
+
 @test "interval: a time past the limits, --exact and recorder = no are refused" {
     local time
     for time in 9ms 25h 100 0 -1s 1,5s 1e3ms ms 1sx; do

@@ -79,13 +79,18 @@ static unsigned write_sides(const struct attempt *attempt, uint32_t number,
     unsigned written = 0;
     for (enum side_kind kind = 0; kind < SIDE_KINDS; kind++) {
         struct side_source *side = source->sides[kind];
-        if (!side ||
-            side_name_draft(draft, kind, attempt->directory, attempt->file->stem, number) != 0 ||
-            draft_open(draft, replacing_draft(attempt->writing)) != 0)
+        if (!side)
             continue;
-        side->write_header(side, source->info, &draft->out);
-        side->write_lines(side, source->info, 0, &draft->out);
-        written |= (unsigned)(draft_finish(draft, placing, NULL) == 0) << kind;
+        int error = side_name_draft(draft, kind, attempt->directory, attempt->file->stem, number);
+        error = error ? error : draft_open(draft, replacing_draft(attempt->writing));
+        if (!error) {
+            side->write_header(side, source->info, &draft->out);
+            side->write_lines(side, source->info, 0, &draft->out);
+            error = draft_finish(draft, placing, NULL);
+        }
+        if (error)
+            source->info->processes->side_error = text_of_errno(-error);
+        written |= (unsigned)!error << kind;
     }
     return written;
 }
@@ -118,6 +123,7 @@ static int write_both(const struct attempt *attempt, uint32_t *number, struct re
     source->info->processes->side_files = side_list_spell(side_list, sides);
     result_info_write(&draft->out, source->info);
     source->info->processes->side_files = NULL;
+    source->info->processes->side_error = NULL;
     return draft_finish(draft, placing, NULL);
 }
 

@@ -45,6 +45,7 @@ static const struct ini_key ini_keys[] = {
     {"result", "ended", OF_PROCESS(ended, TEXT)},
     {"result", "rows", OF_PROCESS(rows, NUMBER)},
     {"result", "side_files", OF_PROCESS(side_files, TEXT)},
+    {"result", "side_error", OF_PROCESS(side_error, TEXT)},
     {"result", "interval_ns", OF_PROCESS(interval_ns, NUMBER)},
     {"result", "series_start", OF_PROCESS(series_start_ns, TIME)},
     {"result", "series_rows", OF_PROCESS(series_rows, NUMBER)},

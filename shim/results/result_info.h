@@ -13,6 +13,7 @@ struct process_info {
     const char *ended; /* NULL while the process runs */
     int64_t rows;
     const char *side_files; /* see side_list_parse() */
+    const char *side_error; /* why another could not be written */
     int64_t interval_ns;
     int64_t series_start_ns; /* the time that a series counts from */
     int64_t series_rows;

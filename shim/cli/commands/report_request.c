@@ -138,6 +138,11 @@ struct profile *request_merge(struct request *request, const char *const paths[]
 
 const char *request_needs_intervals(const struct profile *profile)
 {
+    for (size_t i = 0; i < profile->result_count; i++) {
+        const char *loss = series_loss(profile->arena, &profile->results[i]);
+        if (loss)
+            return loss;
+    }
     return arena_printf(profile->arena,
                         "it has no intervals, which %s; the recorder keeps them with "
                         "'regionstat run --interval 100ms'",

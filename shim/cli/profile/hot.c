@@ -50,6 +50,14 @@ const char *hot_absence(const struct profile *profile)
     if (asked->reason)
         return arena_printf(profile->arena, "%s could not be sampled: %s", asked->event,
                             asked->reason);
+    for (size_t i = 0; i < profile->result_count; i++) {
+        EACH_PROCESS_OF (&profile->results[i], process) {
+            if (process->side_error)
+                return arena_printf(profile->arena,
+                                    "the samples could not be written to the folder %s/: %s",
+                                    side_folder(SIDE_SAMPLES), process->side_error);
+        }
+    }
     return "these results lack their samples, which only the recorder can write; it was killed, or "
            "could not start";
 }

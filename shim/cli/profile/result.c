@@ -59,6 +59,7 @@ static struct process_status status_of(struct arena *arena, const struct process
         .program = copy(arena, info->program),
         .invocation = copy(arena, info->invocation),
         .ended = copy(arena, info->ended),
+        .side_error = copy(arena, info->side_error),
         .pid = info->pid,
         .parent_pid = info->parent_pid,
         .rank = info->rank,

@@ -17,6 +17,7 @@ struct process_status {
     const char *program;
     const char *invocation;
     const char *ended;
+    const char *side_error;
     long pid;
     long parent_pid;
     long rank;

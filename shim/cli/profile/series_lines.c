@@ -87,6 +87,16 @@ static const char *take_line(void *context, const struct record *record)
     return reading->visit(reading->context, &line);
 }
 
+const char *series_loss(struct arena *arena, const struct result *result)
+{
+    EACH_PROCESS_OF (result, process) {
+        if (process->interval_ns > 0 && process->side_error && !has_series(process))
+            return arena_printf(arena, "its intervals could not be written to the folder %s/: %s",
+                                side_folder(SIDE_SERIES), process->side_error);
+    }
+    return NULL;
+}
+
 const char *series_lines_read(struct profile *profile, struct arena *scratch,
                               const struct result *result, line_visitor *visit, void *context)
 {
@@ -99,8 +109,12 @@ const char *series_lines_read(struct profile *profile, struct arena *scratch,
         if (has_series(process) && process->state == STATE_FINAL)
             promise.count = MIN(promise.count + MIN(process->series_rows, INT32_MAX), INT32_MAX);
     }
-    if (!has_any)
-        return result->rows == 0 ? NULL : "it has no intervals";
+    if (!has_any && result->rows == 0)
+        return NULL;
+    if (!has_any) {
+        const char *loss = series_loss(profile->arena, result);
+        return loss ? loss : "it has no intervals";
+    }
     struct reading reading = {profile, result, find_start(profile, result->trial)->ns, visit,
                               context};
     const char *path = side_path_of(scratch, &result->files, SIDE_SERIES);

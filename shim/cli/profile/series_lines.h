@@ -24,4 +24,6 @@ void series_note_start(struct profile *profile, const char *trial, const struct 
 const char *series_lines_read(struct profile *profile, struct arena *scratch,
                               const struct result *result, line_visitor *visit, void *context);
 
+/* Why a series that was recorded is not there, or NULL. */
+const char *series_loss(struct arena *arena, const struct result *result);
 bool series_is_in_some_result(const struct profile *profile);
