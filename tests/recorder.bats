@@ -299,6 +299,8 @@ is_between_writes() {
     assert_equal "$(query 'SELECT group_concat(path) FROM rows')" /,/kept
     run "$REGIONSTAT" report
     assert_contains "$(xargs -0 <<<"$output" | tr -s ' \n' ' ')" 'overwritten the memory'
+    run "$REGIONSTAT" run "$PROGRAMS/steps" +lost scribble _exit=0
+    assert_contains "$(xargs -0 <<<"$output" | tr -s ' \n' ' ')" 'overwritten the memory'
 }
 
 @test "arguments are stored only on request" {

@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "base/sandbox.h"
 #include "base/signal_shield.h"
+#include "results/run.h"
 
 enum { STACK_SIZE = 2 << 10, BORROWS_MEMORY = CLONE_VM | CLONE_UNTRACED };
 
@@ -91,6 +92,7 @@ static char **environment_for(struct arena *arena, const struct recorder_setup *
         {RECORDER_MEANT_FOR, setup->place->meant_for},
         {RECORDER_RUN, setup->run_name},
         {RECORDER_LINGERS, setup->lingers ? "yes" : NULL},
+        {ENV_INVOCATION, environment_get(environ, ENV_INVOCATION)},
     };
     char **environment = NULL;
     for (size_t i = 0; i < COUNT_OF(variables); i++) {

@@ -16,6 +16,7 @@
 #include "recorder/server/members.h"
 #include "recorder/server/peers.h"
 #include "results/format.h"
+#include "results/run.h"
 
 #define LINGER_NS (NS_PER_SECOND / 2)
 #define NS_PER_MS (NS_PER_SECOND / 1000)
@@ -73,6 +74,7 @@ static void describe_run(void)
     uname(&system);
     process = process_info_empty();
     process.program = "unknown";
+    process.invocation = getenv(ENV_INVOCATION);
     recorder.fallback = result_info_empty();
     recorder.fallback.format = RESULT_FORMAT_VERSION;
     recorder.fallback.version = REGIONSTAT_VERSION;
