@@ -4,6 +4,7 @@
 # shellcheck disable=SC2317 # the checks are called by in_each_build
 
 load helpers
+load patched_regions
 
 SOURCES=$BATS_TEST_DIRNAME/functions
 
@@ -74,23 +75,10 @@ in_each_build() {
     done
 }
 
-# calls REGION EXPECTED [REGION EXPECTED...]: over all paths and threads.
-calls() {
-    while (($#)); do
-        assert_equal "$1 $(query "SELECT sum(calls) FROM rows WHERE region = '$1'")" "$1 $2"
-        shift 2
-    done
-}
-
 # faults PATH_ENDING EXPECTED: a few more come from first touching code and stack.
 faults() {
     assert_between "$(query "SELECT sum(\"page-faults\") FROM rows WHERE path GLOB '*$1'")" \
         "$2" $(($2 + 8))
-}
-
-is_clean() {
-    assert_equal "$LOG" ''
-    assert_equal "$(query "SELECT path FROM rows WHERE notes LIKE '%unclosed%'")" ''
 }
 
 @test "arm64 is among the builds, and keeps its vectors without SVE too" {

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2030,SC2031,SC2317 # the checks are called by with_each_compiler
 
 load helpers
+load patched_regions
 
 SOURCES=$BATS_TEST_DIRNAME/functions
 
@@ -59,23 +60,10 @@ need_libdw() {
     PATH=$PATH:/sbin ldconfig -p | grep -qF libdw.so.1 || skip "libdw is not installed"
 }
 
-# calls REGION EXPECTED [REGION EXPECTED...]: over all paths and threads.
-calls() {
-    while (($#)); do
-        assert_equal "$1 $(query "SELECT sum(calls) FROM rows WHERE region = '$1'")" "$1 $2"
-        shift 2
-    done
-}
-
 # faults PATH EXPECTED: a few more come from first touching code and stack.
 faults() {
     assert_between "$(query "SELECT sum(\"page-faults\") FROM rows WHERE path GLOB '$1'")" \
         "$2" $(($2 + 99))
-}
-
-is_clean() {
-    assert_equal "$LOG" ''
-    assert_equal "$(query "SELECT path FROM rows WHERE notes LIKE '%unclosed%'")" ''
 }
 
 @test "each member has the region and a wait, under the starter's path" {

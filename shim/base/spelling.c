@@ -60,6 +60,11 @@ const char *word_quoted(struct arena *arena, const char *word)
     return arena_printf(arena, "'%.*s%s'", LONGEST_QUOTED, word, cut ? "..." : "");
 }
 
+const char *comma_list_add(struct arena *arena, const char *list, const char *item)
+{
+    return list ? arena_printf(arena, "%s, %s", list, item) : item;
+}
+
 /* Mixing up - and _ is no slip worth counting. */
 static bool alike(char one, char other)
 {

@@ -31,6 +31,8 @@ char *word_in_lower_case(struct arena *arena, const char *word);
 char *word_trimmed(struct arena *arena, const char *text, size_t length);
 /* A word in quotes for a message, cut short if it is long. */
 const char *word_quoted(struct arena *arena, const char *word);
+/* "LIST, ITEM" for a message. An empty list is NULL. */
+const char *comma_list_add(struct arena *arena, const char *list, const char *item);
 
 /* Insertions, deletions, changes and swaps from one word to the other; `limit` + 1 if more. */
 size_t spelling_distance(const char *one, const char *other, size_t limit);

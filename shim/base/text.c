@@ -182,6 +182,11 @@ void text_add_printable(struct text *text, const char *string, const char *also)
     }
 }
 
+int compare_strings(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
 const char *text_of_errno(int error)
 {
 #if __GLIBC_PREREQ(2, 32)

@@ -51,5 +51,8 @@ void text_add_hex_escape(struct text *text, char byte);
 /* Adds `string` with \xNN for control characters, ill-formed UTF-8 and the bytes in `also`. */
 void text_add_printable(struct text *text, const char *string, const char *also);
 
+/* strcmp() for qsort() and bsearch() over an array of strings. */
+int compare_strings(const void *left, const void *right);
+
 /* strerror() that, from glibc 2.32, neither translates nor allocates. */
 const char *text_of_errno(int error);

@@ -14,7 +14,7 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"run", command_run, "run and measure a program, then print its report"},
-    {"report", command_report, "sum results into a table, CSV, JSON, HTML or folded stacks"},
+    {"report", command_report, "sum results into a table, CSV, JSON, HTML, a trace or stacks"},
     {"diff", command_diff, "compare two runs, and fail past a limit"},
     {"list", command_list, "list events, presets and sets, and whether each counts here"},
     {"explain", command_explain, "say what an event counts, and how it is encoded"},
@@ -31,7 +31,7 @@ static void print_usage(FILE *stream)
           "\n"
           "Examples:\n"
           "  regionstat check\n"
-          "  regionstat run -- ./app\n"
+          "  regionstat run --sample -- ./app\n"
           "  regionstat report --format html > report.html\n",
           stream);
 }

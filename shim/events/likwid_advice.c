@@ -18,7 +18,7 @@ static const char *translate(const struct translation table[], size_t count, con
     return NULL;
 }
 
-static bool starts_with_any(const char *text, const char stems[][5], size_t count)
+static bool is_counter_name(const char *text, const char stems[][5], size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         const char *rest = word_after(text, stems[i]);
@@ -55,14 +55,14 @@ bool likwid_counter_advice(struct catalog *catalog, const char *name, struct nam
     static const char of_core[][5] = {"FIXC", "PMC", "TMA"};
     static const char of_socket[][5] = {"PWR", "MBOX", "CBOX", "UMC", "DFC", "CPMC", "UPMC"};
     const char *colon = strchr(name, ':');
-    if (colon && starts_with_any(colon + 1, of_socket, COUNT_OF(of_socket))) {
+    if (colon && is_counter_name(colon + 1, of_socket, COUNT_OF(of_socket))) {
         *event = event_mistaken(catalog,
                                 "'%s' names a socket's counter, as LIKWID does; the nearest here "
                                 "are '@memory' and '@energy'",
                                 name);
         return true;
     }
-    if (!colon || !starts_with_any(colon + 1, of_core, COUNT_OF(of_core)))
+    if (!colon || !is_counter_name(colon + 1, of_core, COUNT_OF(of_core)))
         return false;
     struct arena *arena = catalog->arena;
     const char *ours = our_name(catalog, arena_strndup(arena, name, (size_t)(colon - name)));

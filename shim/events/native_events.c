@@ -283,18 +283,13 @@ static size_t libpfm_names(struct catalog *catalog, const char ***names)
     return count;
 }
 
-static int compare_names(const void *one, const void *other)
-{
-    return strcmp(*(const char *const *)one, *(const char *const *)other);
-}
-
 static void list_names(struct catalog *catalog)
 {
     const char **names = NULL;
     size_t count = vendor_event_names(catalog, &names, libpfm_names(catalog, &names));
     if (!names)
         return;
-    qsort(names, count, sizeof(*names), compare_names);
+    qsort(names, count, sizeof(*names), compare_strings);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         if (kept == 0 || strcmp(names[kept - 1], names[i]) != 0)

@@ -26,11 +26,6 @@ static uint64_t x86_config(struct catalog *catalog, const struct raw_event *even
     return is_coded(event) && cpu_vendor(catalog) != VENDOR_ARM ? event->encodings[0].config : 0;
 }
 
-static const char *joined(struct arena *arena, const char *list, const char *item)
-{
-    return list ? arena_printf(arena, "%s, %s", list, item) : item;
-}
-
 const char *words_for_modes(const struct raw_event *event)
 {
     const struct event_encoding *encoding = &event->encodings[0];
@@ -62,7 +57,7 @@ const char *words_for_filter(struct catalog *catalog, const struct raw_event *ev
                               : "i does nothing without a counter mask; add c=1";
     }
     if (config & ANY_THREAD && cpu_vendor(catalog) == VENDOR_INTEL)
-        words = joined(arena, words, "t: it includes the core's other hardware thread");
+        words = comma_list_add(arena, words, "t: it includes the core's other hardware thread");
     return words;
 }
 
@@ -111,7 +106,7 @@ const char *words_for_misses(struct catalog *catalog, const struct raw_event *ev
     for (size_t i = 0, named = 0; i < count && named < MISSES_NAMED; i++) {
         if (counts_misses(catalog, names[i], levels[level][0]) ||
             counts_misses(catalog, names[i], levels[level][1])) {
-            list = joined(arena, list, names[i]);
+            list = comma_list_add(arena, list, names[i]);
             named++;
         }
     }
@@ -133,11 +128,11 @@ const char *words_for_perf(struct catalog *catalog, const struct raw_event *even
                          encoding->exclude_kernel ? "" : "k", encoding->exclude_hv ? "" : "h");
         const char *extra =
             encoding->config1 ? arena_printf(arena, ",config1=0x%" PRIx64, encoding->config1) : "";
-        list = joined(arena, list,
-                      cores->count == 1 && !*extra
-                          ? arena_printf(arena, "r%" PRIx64 ":%s", encoding->config, modes)
-                          : arena_printf(arena, "%s/config=0x%" PRIx64 "%s/%s", pmu,
-                                         encoding->config, extra, modes));
+        list = comma_list_add(arena, list,
+                              cores->count == 1 && !*extra
+                                  ? arena_printf(arena, "r%" PRIx64 ":%s", encoding->config, modes)
+                                  : arena_printf(arena, "%s/config=0x%" PRIx64 "%s/%s", pmu,
+                                                 encoding->config, extra, modes));
     }
     return list;
 }
@@ -158,7 +153,7 @@ const char *words_for_twins(struct catalog *catalog, const struct raw_event *eve
         if (other->type != encoding->type || other->config != encoding->config ||
             other->config1 != encoding->config1)
             continue;
-        list = joined(catalog->arena, list, twin.name);
+        list = comma_list_add(catalog->arena, list, twin.name);
         *about = *about ? *about : twin.about;
     }
     return list;

@@ -115,15 +115,10 @@ static void list_name(struct listing *listing, const char *name)
                status.about);
 }
 
-static int compare_names(const void *one, const void *other)
-{
-    return strcmp(*(const char *const *)one, *(const char *const *)other);
-}
-
 static void sort_names(const char **names, size_t count)
 {
     if (count > 0)
-        qsort(names, count, sizeof(*names), compare_names);
+        qsort(names, count, sizeof(*names), compare_strings);
 }
 
 static void list_names(struct listing *listing, const char *heading, const char **names,

@@ -75,7 +75,7 @@ enum {
     "      --min PERCENT     only regions with this share of the sorted column\n"           \
     "      --top N           only the N largest regions of each program\n"                  \
     "      --sort COLUMN     elapsed (default), time, self, calls, EVENT, EVENT.self,\n"    \
-    "                        METRIC, name, or order (as first entered)\n"                   \
+    "                        METRIC, p99, name, or order (as first entered)\n"              \
     "      --columns LIST    only these events and metrics (globs, with commas)\n"          \
     "      --self            counts without those of nested regions\n"                      \
     "      --width N         fit N columns (default: the terminal's, or 100)\n"             \

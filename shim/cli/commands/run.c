@@ -32,6 +32,8 @@ static const char help[] =
     "  -q, --quiet            print no report\n\n"
     "examples:\n"
     "  regionstat run -- xz -T2 big.tar\n"
+    "  regionstat run --sample -- ./app\n"
+    "  regionstat run -f 'Solver::*' --percentiles --interval 100ms -- ./app\n"
     "  regionstat run -e cycles,instructions,@cache --label size=4096 -- ./app 4096\n"
     "  srun regionstat run -c job.ini -- ./app\n";
 

@@ -102,7 +102,7 @@ static const char *elf_obstacle(int fd)
         memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
         return NULL;
     if (header.e_ident[EI_CLASS] != ELFCLASS64)
-        return "it is a 32-bit program, and the shim is 64-bit";
+        return "it is a 32-bit program, and regionstat is 64-bit";
     for (size_t i = 0; i < header.e_phnum; i++) {
         Elf64_Phdr segment;
         off_t offset = (off_t)(header.e_phoff + i * header.e_phentsize);

@@ -14,11 +14,6 @@
 #include "cli/read/stand_in.h"
 #include "results/side_file.h"
 
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 /* Returns, sorted, the names of the .ini files in `directory` that they take the place of. */
 static size_t add_stand_ins(struct arena *arena, struct arena *scratch, struct file_set *set,
                             const char *directory, const char *first_run, const char ***replaced)
@@ -40,7 +35,7 @@ static size_t add_stand_ins(struct arena *arena, struct arena *scratch, struct f
             *ARENA_PUSH(scratch, *replaced, replaced_count) = basename(ini);
     }
     if (replaced_count > 0)
-        qsort(*replaced, replaced_count, sizeof(**replaced), compare_names);
+        qsort(*replaced, replaced_count, sizeof(**replaced), compare_strings);
     return replaced_count;
 }
 
@@ -51,7 +46,7 @@ static void add_directory(struct arena *arena, struct file_set *set, const char 
     const char **names;
     ssize_t count = file_list_directory(&scratch, directory, &names);
     if (count > 0)
-        qsort(names, (size_t)count, sizeof(*names), compare_names);
+        qsort(names, (size_t)count, sizeof(*names), compare_strings);
     const char *real = file_name_resolved(&scratch, directory);
     const char **replaced = NULL;
     size_t replaced_count = add_stand_ins(arena, &scratch, set, directory, first_run, &replaced);
@@ -60,10 +55,10 @@ static void add_directory(struct arena *arena, struct file_set *set, const char 
         if (!is_csv && !file_name_is_result(names[i], ".ini"))
             continue;
         const char *twin = file_name_with_extension(&scratch, names[i], is_csv ? ".ini" : ".csv");
-        bool has_twin = bsearch(&twin, names, (size_t)count, sizeof(*names), compare_names);
+        bool has_twin = bsearch(&twin, names, (size_t)count, sizeof(*names), compare_strings);
         if ((!is_csv && has_twin) ||
             (replaced && bsearch(is_csv ? &twin : &names[i], replaced, replaced_count,
-                                 sizeof(*replaced), compare_names)))
+                                 sizeof(*replaced), compare_strings)))
             continue;
         const char *path = file_name_in(arena, directory, names[i]);
         *ARENA_PUSH(arena, set->files, set->count) = (struct result_files){

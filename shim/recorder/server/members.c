@@ -39,11 +39,6 @@ struct member *members_find(pid_t pid, uint64_t store_id)
     return member;
 }
 
-struct member *members_first(void)
-{
-    return members;
-}
-
 size_t members_count(void)
 {
     return member_count;

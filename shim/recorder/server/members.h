@@ -7,8 +7,6 @@
 /* Takes over `pidfd`, which may be -1. */
 void members_add(pid_t pid, uint64_t store_id, int store_fd, int pidfd);
 struct member *members_find(pid_t pid, uint64_t store_id);
-/* The newest; the others follow by `next`. */
-struct member *members_first(void);
 size_t members_count(void);
 
 void members_finish(struct member *member, uint32_t request);

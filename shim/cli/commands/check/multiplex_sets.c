@@ -16,11 +16,6 @@ static void fact(const struct listing *listing, const char *label, const char *t
     check_print_fact(listing->arena, listing->terminal, label, text);
 }
 
-static const char *with_item(struct arena *arena, const char *list, const char *item)
-{
-    return list ? arena_printf(arena, "%s, %s", list, item) : item;
-}
-
 static bool have_same_terms(const struct plan_event *one, const struct plan_event *other)
 {
     size_t matches = 0;
@@ -61,9 +56,9 @@ static bool print_events(const struct listing *listing, const struct schedule *s
             fact(listing, event->optional ? "left out" : "left empty",
                  arena_printf(listing->arena, "%s: %s", event->name, refusal));
         else if (event->of_socket)
-            of_socket = with_item(listing->arena, of_socket, event->name);
+            of_socket = comma_list_add(listing->arena, of_socket, event->name);
         else if (!event->hardware)
-            software = with_item(listing->arena, software, event->name);
+            software = comma_list_add(listing->arena, software, event->name);
         all_count &= !refusal || event->optional;
     }
     if (software)
@@ -86,10 +81,10 @@ static const char *events_in(const struct listing *listing,
                 here += multiplex_set->raw_events[j] == event->terms[term].raw_event;
         }
         if (here > 0)
-            names = with_item(listing->arena, names,
-                              here == event->term_count
-                                  ? event->name
-                                  : arena_printf(listing->arena, "part of %s", event->name));
+            names = comma_list_add(listing->arena, names,
+                                   here == event->term_count
+                                       ? event->name
+                                       : arena_printf(listing->arena, "part of %s", event->name));
     }
     return names;
 }
