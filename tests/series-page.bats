@@ -43,6 +43,12 @@ tip() {
     "$REGIONSTAT" report --format html --from 1.6s out >late.html
     visit 'late.html#path=/step'
     assert_equal "$(tip 0)" '1.60 s to 1.70 s; time per call: 6.00 ms'
+    series_result r.1/1 < <(course 0 / 2 'i == 0' 100)
+    series_result r.2/1 < <(course 0 / 4 'i == 0' 100)
+    sed -i 's/^state/repeat_of = r\nstate/' out/r.?/1.ini
+    "$REGIONSTAT" report --format html out/r.? >repeats.html
+    visit repeats.html
+    assert_equal "$(tip -1)" '300 ms to 400 ms; time per second: 1.00 s'
     one plain/1 5
     "$REGIONSTAT" report --format html out/plain >plain.html
     visit plain.html

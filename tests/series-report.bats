@@ -19,6 +19,8 @@ load series
     regionstat report --series --value bytes --region step out
     assert_contains "$text" '10.0 M 10.0 M 10.0 M (+0%)'
     refute_contains "$text" 'time per'
+    regionstat report --series --value gbs --region step out
+    assert_equal "$(grep -o '5.000 5.000 1.667' <<<"$text")" '5.000 5.000 1.667'
     series_result a/2 <<<'0 / 0 100 1 100 100 0'
     sed -i 's/\bapp\b/sh/' out/a/2.* out/a/series/2.csv
     regionstat report --series out
@@ -77,6 +79,17 @@ load series
     assert_equal "$(summed 'start_ns / 1000000, bytes' 'bytes + 0 > 1' --series out)" '0|14 400|101 1000|1002'
     assert_equal "$(summed bytes 1 --from 1s --rank 2 out)" 1000
     assert_equal "$(summed 'elapsed_ns / 1e6, bytes' 1 --from 1.1s --to 1.3s out)" '200.0|1002'
+}
+
+@test "series: a rate does not fall where one repeat has ended" {
+    series_result r.1/1 < <(course 0 / 10 'i == 0' 100; course 0 /step 10 10 90)
+    series_result r.2/1 < <(course 0 / 30 'i == 0' 100; course 0 /step 30 10 90)
+    sed -i 's/^state/repeat_of = r\nstate/' out/r.?/1.ini
+    regionstat report --series --value time out/r.?
+    assert_contains "$text" '900 ms 900 ms 900 ms (+0%)'
+    need_command jq
+    assert_equal "$("$REGIONSTAT" report --series --format json out/r.? |
+        jq -c '.groups[0].regions[1].series.running[9:11]')" '[1,0.5]'
 }
 
 @test "series: --from and --to cut every view, and leave out what cannot be cut" {

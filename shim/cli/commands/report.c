@@ -328,6 +328,7 @@ int command_report(int argc, char *argv[])
         request.merge.by = BY_THREAD;
     if (format == FORMAT_TRACE && !request.view.sort)
         request.view.sort = "order";
+    request.view.draws_series = request.merge.keep_intervals && format == FORMAT_TABLE;
     settle_hot_options(&request.view, format);
     request.merge.keep_member_values = format == FORMAT_HTML;
     const char *output = getenv("REGIONSTAT_OUTPUT");

@@ -59,9 +59,11 @@ struct curve curve_make(struct arena *arena, const struct profile *profile,
         curve.has_call = arena_alloc(arena, timeline->count * sizeof(bool));
         spread_calls(&curve, profile, caller);
     } else if (kind == PER_SECOND) {
-        EACH_INTERVAL_OF (tree->root, part)
+        EACH_INTERVAL_OF (tree->root, part) {
+            struct interval time = timeline->intervals[part->place];
             curve.weights[part->place] =
-                length_of(timeline->intervals[part->place]) / NS_PER_SECOND;
+                series_running_share(profile, time) * length_of(time) / NS_PER_SECOND;
+        }
     }
     EACH_INTERVAL_OF (node, part) {
         struct value value = node_value(profile, &part->node, column);

@@ -10,13 +10,14 @@
 
 struct trial_start {
     const char *trial;
-    int64_t ns; /* since the epoch */
+    int64_t ns;        /* since the epoch */
+    int64_t length_ns; /* to the end of the last line that was read */
 };
 
 struct reading {
     struct profile *profile;
     const struct result *result;
-    int64_t start_ns;
+    struct trial_start *start;
     line_visitor *visit;
     void *context;
 };
@@ -39,7 +40,7 @@ void series_note_start(struct profile *profile, const char *trial, const struct 
             start->ns = MIN(start->ns, ns);
         else if (ns > 0)
             *ARENA_PUSH(profile->arena, profile->trial_starts, profile->trial_start_count) =
-                (struct trial_start){trial, ns};
+                (struct trial_start){.trial = trial, .ns = ns};
     }
 }
 
@@ -75,10 +76,11 @@ static const char *take_line(void *context, const struct record *record)
     const struct process_status *process = &result->processes[(size_t)index];
     if (process->is_absent || !has_series(process))
         return NULL;
-    int64_t offset_ns = MIN(process->series_start_ns - reading->start_ns, (int64_t)LATEST_NS);
+    int64_t offset_ns = MIN(process->series_start_ns - reading->start->ns, (int64_t)LATEST_NS);
     const struct series_line line = {
         record, process, {(int64_t)start + offset_ns, (int64_t)end + offset_ns}, offset_ns};
     widen(&profile->recorded, line.time);
+    reading->start->length_ns = MAX(reading->start->length_ns, line.time.end);
     const struct merge_options *options = &profile->options;
     int64_t middle = line.time.start + (line.time.end - line.time.start) / 2;
     if (middle < options->from_ns || (options->to_ns > 0 && middle >= options->to_ns))
@@ -115,11 +117,20 @@ const char *series_lines_read(struct profile *profile, struct arena *scratch,
         const char *loss = series_loss(profile->arena, result);
         return loss ? loss : "it has no intervals";
     }
-    struct reading reading = {profile, result, find_start(profile, result->trial)->ns, visit,
-                              context};
+    struct reading reading = {profile, result, find_start(profile, result->trial), visit, context};
     const char *path = side_path_of(scratch, &result->files, SIDE_SERIES);
     const char *error = rows_read(scratch, path, promise, take_line, &reading);
     return error ? arena_printf(scratch, "in its series, %s: %s", path, error) : NULL;
+}
+
+double series_running_share(const struct profile *profile, struct interval time)
+{
+    if (profile->repeats <= 1)
+        return 1;
+    double ns = 0;
+    for (size_t i = 0; i < profile->trial_start_count; i++)
+        ns += (double)MAX(MIN(profile->trial_starts[i].length_ns, time.end) - time.start, 0);
+    return MIN(ns / (double)(time.end - time.start) / (double)profile->repeats, 1);
 }
 
 bool series_is_in_some_result(const struct profile *profile)

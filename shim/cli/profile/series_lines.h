@@ -26,4 +26,7 @@ const char *series_lines_read(struct profile *profile, struct arena *scratch,
 
 /* Why a series that was recorded is not there, or NULL. */
 const char *series_loss(struct arena *arena, const struct result *result);
+/* Of the repeats, in that time. The mean counts those that had ended as 0, which a rate must not.
+ */
+double series_running_share(const struct profile *profile, struct interval time);
 bool series_is_in_some_result(const struct profile *profile);

@@ -271,8 +271,10 @@ static const char *choose_measures(struct view *view)
     struct column_ref value = {.measure = MEASURE_TIME};
     if (view->options->value && !column_ref_parse(profile, view->options->value, &value))
         return column_ref_error(profile, view->options->value);
-    if (value.self || profile->measures[value.measure].kind == KIND_METRIC)
-        return "--value takes elapsed, time, calls or an event";
+    bool is_metric = profile->measures[value.measure].kind == KIND_METRIC;
+    if (value.self || (is_metric && !view->options->draws_series))
+        return "--value takes elapsed, time, calls or an event; in the table of --series, also a "
+               "metric";
     view->value_measure = value.measure;
     return error;
 }

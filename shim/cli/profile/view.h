@@ -19,6 +19,7 @@ struct hot_options {
 struct view_options {
     const char *sort;     /* a column, "name" or "order" */
     const char *value;    /* the column for spreads and folded stacks */
+    bool draws_series;    /* in the terminal, where `value` may be a metric */
     const char *columns;  /* patterns, separated by commas, for the events and metrics to show */
     const char **regions; /* patterns for a name or a path */
     size_t region_count;

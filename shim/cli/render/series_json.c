@@ -110,6 +110,12 @@ void series_json_add(const struct series_json *series, struct json *json,
             json_number(json, NULL, is_end ? times[part->place].end : times[part->place].start);
         json_close(json, ']');
     }
+    if (profile->repeats > 1) {
+        json_open(json, "running", '[');
+        EACH_INTERVAL_OF (node, part)
+            json_number(json, NULL, series_running_share(profile, times[part->place]));
+        json_close(json, ']');
+    }
     json_open(json, "values", '{');
     for (size_t i = 0; i < series->view->measure_count; i++) {
         size_t measure = series->view->measures[i];

@@ -176,7 +176,8 @@ static struct figure figure_of(const struct view *view, size_t measure, enum cur
 static size_t list_figures(const struct view *view, struct figure figures[])
 {
     size_t count = 0;
-    if (view->value_measure != MEASURE_CALLS)
+    if (view->value_measure != MEASURE_CALLS &&
+        view->profile->measures[view->value_measure].kind != KIND_METRIC)
         figures[count++] = figure_of(view, view->value_measure, PER_CALL);
     if (!view->options->value)
         figures[count++] = figure_of(view, MEASURE_CALLS, PER_SECOND);

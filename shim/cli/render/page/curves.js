@@ -54,10 +54,12 @@ function perSecond(points) {
 
 // Each point is {start, end, value}. Where the region did nothing, or has no value, there is none.
 function curveOf(path, {measure, part, per}) {
+  // A rate is that of the repeats that still ran.
+  const running = (i) => (per === "second" ? (path.series.running?.[i] ?? 1) : 1);
   const all = valuesOf(path, measure, part).map((value, i) => ({
     start: path.series.start_ns[i],
     end: path.series.end_ns[i],
-    value: value ?? NaN,
+    value: (value ?? NaN) / running(i),
   }));
   const points = per === "call" ? perCall(path, all) : per ? perSecond(all) : all;
   return per === "call" && !hasCalls(path) ? [] : points.filter(({value}) => Number.isFinite(value));
