@@ -90,6 +90,14 @@ void *arena_try_alloc(struct arena *arena, size_t size)
     }
 }
 
+void *arena_try_alloc_touched(struct arena *arena, size_t size)
+{
+    void *block = arena_try_alloc(arena, size);
+    if (block)
+        explicit_bzero(block, size);
+    return block;
+}
+
 void *arena_alloc(struct arena *arena, size_t size)
 {
     void *block = arena_try_alloc(arena, size);

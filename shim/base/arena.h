@@ -24,6 +24,8 @@ struct arena {
 
 /* Returns NULL when memory runs out. */
 void *arena_try_alloc(struct arena *arena, size_t size);
+/* The same, with every page touched now, and not later at a region's expense. */
+void *arena_try_alloc_touched(struct arena *arena, size_t size);
 
 /* These never return NULL: see `escape`. */
 void *arena_alloc(struct arena *arena, size_t size) __attribute__((returns_nonnull));

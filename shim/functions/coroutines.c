@@ -53,20 +53,13 @@ static struct suspension *find(uintptr_t stack)
     return suspension;
 }
 
-/* Every page of it is touched now, and not later at a region's expense. */
-static void *allocate(size_t size)
-{
-    void *block = arena_try_alloc(&memory, size);
-    if (block)
-        explicit_bzero(block, size);
-    return block;
-}
-
 static struct suspension *add(uintptr_t stack)
 {
     if (!LOAD(buckets))
-        __sync_bool_compare_and_swap(&buckets, NULL, allocate(BUCKETS * sizeof(void *)));
-    struct suspension *added = LOAD(buckets) ? allocate(sizeof(*added)) : NULL;
+        __sync_bool_compare_and_swap(&buckets, NULL,
+                                     arena_try_alloc_touched(&memory, BUCKETS * sizeof(void *)));
+    struct suspension *added =
+        LOAD(buckets) ? arena_try_alloc_touched(&memory, sizeof(*added)) : NULL;
     if (!added)
         return NULL;
     added->stack = stack;
@@ -84,7 +77,7 @@ static void make_room(uintptr_t stack, size_t size)
     struct suspension *suspension = find(stack);
     if (!suspension)
         suspension = add(stack);
-    struct step *steps = suspension ? allocate(2 * size) : NULL;
+    struct step *steps = suspension ? arena_try_alloc_touched(&memory, 2 * size) : NULL;
     if (steps) {
         suspension->step_count = 0;
         suspension->steps = steps;

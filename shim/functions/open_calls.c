@@ -21,10 +21,8 @@ static void grow_frames(struct thread *thread)
     if (!block) {
         pause_begin(thread);
         size_t capacity = used ? 2 * used : FIRST_CAPACITY;
-        block = arena_try_alloc(&memory, sizeof(*block) + capacity * sizeof(struct frame));
+        block = arena_try_alloc_touched(&memory, sizeof(*block) + capacity * sizeof(struct frame));
         if (block) {
-            /* Every page of it is touched now, and not later at a region's expense. */
-            explicit_bzero(block->frames, capacity * sizeof(struct frame));
             block->capacity = capacity;
             block->frames[0].stack = UINTPTR_MAX;
             if (used)

@@ -15,10 +15,8 @@ struct crossing *crossing_of(struct tree *tree, struct region *region)
         return region->crossing;
     tree->did_setup = true;
     size_t size = sizeof(struct crossing) + 2 * tree->setting.slot_count * sizeof(uint64_t);
-    struct crossing *added = arena_try_alloc(tree->setting.arena, size);
-    if (added)
-        explicit_bzero(added, size);
-    else
+    struct crossing *added = arena_try_alloc_touched(tree->setting.arena, size);
+    if (!added)
         region_note(region, NOTE_UNCLOSED);
     STORE_RELEASE(region->crossing, added);
     return added;

@@ -11,10 +11,8 @@ static uint64_t *block_at(struct tree *tree, struct histogram *histogram, size_t
         return histogram->blocks[index];
     tree->did_setup = true;
     size_t size = HISTOGRAM_BLOCK_BUCKETS * sizeof(uint64_t);
-    uint64_t *block = arena_try_alloc(tree->setting.arena, size);
-    if (block)
-        explicit_bzero(block, size); /* touched now, and not later at a region's expense */
-    else
+    uint64_t *block = arena_try_alloc_touched(tree->setting.arena, size);
+    if (!block)
         STORE(histogram->lacks_calls, true);
     STORE_RELEASE(histogram->blocks[index], block);
     return block;

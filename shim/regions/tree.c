@@ -11,12 +11,10 @@ static struct region *add_region(struct tree *tree, struct name *name)
     tree->did_setup = true;
     size_t size = sizeof(struct region) + tree->setting.slot_count * sizeof(uint64_t) +
                   (tree->setting.has_histograms ? sizeof(struct histogram) : 0);
-    struct region *region = arena_try_alloc(tree->setting.arena, size);
+    struct region *region = arena_try_alloc_touched(tree->setting.arena, size);
     if (!region)
         return NULL;
     struct region *older = tree->setting.rows->newest;
-    /* Every page of it is touched now, and not later at a region's expense. */
-    explicit_bzero(region, size);
     region->name = name;
     region->parent = tree->current;
     region->min_ticks = INT64_MAX;
@@ -105,11 +103,11 @@ static bool make_room_for_shadow(struct tree *tree)
     if (tree->shadow_capacity == MAX_SHADOWS)
         return refuse(tree, MISTAKE_TOO_MUCH_RECURSION);
     uint32_t capacity = tree->shadows ? 2 * tree->shadow_capacity : FIRST_SHADOWS;
-    struct shadow *shadows = arena_try_alloc(tree->setting.arena, capacity * sizeof(*shadows));
+    struct shadow *shadows =
+        arena_try_alloc_touched(tree->setting.arena, capacity * sizeof(*shadows));
     if (!shadows)
         return refuse(tree, MISTAKE_NO_MEMORY);
     tree->did_setup = true;
-    explicit_bzero(shadows, capacity * sizeof(*shadows));
     if (tree->shadows)
         memcpy(shadows, tree->shadows, tree->shadow_count * sizeof(*shadows));
     tree->shadows = shadows;

@@ -53,13 +53,11 @@ static struct pushed_names *allocate(size_t needed)
     size_t capacity = FIRST_CAPACITY;
     while (capacity < needed)
         capacity *= 2;
-    struct pushed_names *block =
-        capacity <= LARGEST_CAPACITY ? arena_try_alloc(&memory, sizeof(*block) + capacity) : NULL;
-    if (block) {
-        /* Every page of it is touched now, and not later at a region's expense. */
-        explicit_bzero(block->words, capacity);
+    struct pushed_names *block = capacity <= LARGEST_CAPACITY
+                                     ? arena_try_alloc_touched(&memory, sizeof(*block) + capacity)
+                                     : NULL;
+    if (block)
         block->capacity = capacity;
-    }
     return block;
 }
 

@@ -15,9 +15,7 @@ static struct arena memory;
 void *mpi_allocate(size_t size)
 {
     struct thread *thread = pause_self();
-    void *block = arena_try_alloc(&memory, size);
-    if (block)
-        explicit_bzero(block, size);
+    void *block = arena_try_alloc_touched(&memory, size);
     resume_self(thread);
     return block;
 }
