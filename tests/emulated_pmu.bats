@@ -4,6 +4,7 @@
 # shellcheck disable=SC2317 # both_ways calls each test's `check`
 
 load helpers
+load sampling
 
 # Twelve spellings of "instructions retired": the PMU ignores the bits above the sixteenth.
 TWELVE=$(printf 'r%x0008,' {1..12})
@@ -14,7 +15,7 @@ setup_file() {
         return 0
     cd "$BATS_FILE_TMPDIR" || return
     cp "$BUILD"/arm64/{regionstat,libregionstat.so} \
-        "$BUILD"/arm64/tests/programs/{instructions,hold_counter,steps} .
+        "$BUILD"/arm64/tests/programs/{instructions,hold_counter,steps,sampled} .
     cat >cases <<SCRIPT
 measure() {
     name=\$1 && shift
@@ -39,6 +40,11 @@ for access in 0 1; do
 done
 ./hold_counter -u ./regionstat check -e ${TWELVE%,r70008*} >1/check-beside.log 2>&1
 measure wraps ./instructions wraps
+HOLD='$(printf './hold_counter %.0s' {1..6})' measure crowded --sample=instructions -e page-faults true
+echo 0 >/proc/sys/kernel/perf_user_access
+measure sampled --sample --rate 5000 ./sampled few
+measure sampled-nested --sample ./instructions nested
+echo 1 >/proc/sys/kernel/perf_user_access
 echo text | ./regionstat run --exact -e $TWELVE true >1/pipe.log 2>&1
 perf stat -x, -o 1/perf.log -e instructions:u ./instructions large
 SCRIPT
@@ -207,6 +213,15 @@ logged() {
 @test "a thread that is running at exit, and a forked child, are counted" {
     both_ways running near /spinning instructions 10000000 9900000
     both_ways running near /child instructions 500 490
+}
+
+@test "samples of cycles have their regions, and the markers' read() is regionstat's" {
+    assert_equal "$(spinners 1/sampled)" 'in_first@/first in_none@/ in_second@/second'
+    assert_equal "$(hot "SELECT count(*) FROM hot WHERE function = 'syscall' AND samples + 0 > 5" \
+        1/sampled)" 0
+    assert_contains "$("$REGIONSTAT" report --hot 1/sampled)" 'samples of cycles at 5,000 Hz'
+    RESULTS=1/sampled-nested near /outer/inner instructions 10000000 200000
+    assert_contains "$(<1/crowded.log)" 'cannot sample instructions: other programs hold every counter'
 }
 
 @test "check finds the counters by trying, and shows the multiplex sets" {

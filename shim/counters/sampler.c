@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/file.h"
+#include "base/system_call.h"
 #include "base/text.h"
 #include "counters/perf_event.h"
 #include "counters/probe.h"
@@ -34,7 +35,13 @@ static int open_one(const struct sampler *sampler, const struct event_encoding *
         .use_clockid = 1,
         .clockid = SAMPLE_CLOCK,
     };
-    return perf_open(encoding, &settings, -1);
+    int fd = perf_open(encoding, &settings, -1);
+    /* A pinned event that has found no counter reads as empty, and never runs. */
+    uint64_t values[2];
+    if (fd < 0 || !sampler->is_hardware || system_call(SYS_read, fd, values, sizeof(values)) != 0)
+        return fd;
+    file_close(fd);
+    return -EBUSY;
 }
 
 int sampler_open(const struct sampler *sampler, int fds[MAX_CORE_TYPES])
@@ -95,6 +102,8 @@ bool sampler_give_up_kernel(struct sampler *sampler, int error)
 static const char *explain(struct arena *arena, const struct sampler *sampler,
                            const struct raw_event *event, int error)
 {
+    if (error == EBUSY)
+        return SAMPLER_IS_CROWDED_OUT;
     const char *refusal = error == EACCES && sampler->happens_in_kernel
                               ? probe_kernel_mode_refusal(arena)
                               : probe_refusal(arena, event);

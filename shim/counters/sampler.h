@@ -3,6 +3,9 @@
 
 #include "config/plan.h"
 
+/* What EBUSY means. */
+#define SAMPLER_IS_CROWDED_OUT "other programs hold every counter that could take the samples"
+
 /* With no encoding, nothing is sampled. */
 struct sampler {
     const char *name;    /* NULL unless the plan asks for samples */

@@ -218,6 +218,9 @@ static const struct marker_cost *calibrate(struct thread *thread, struct arena *
     bench->thread.tree.setting.arena = scratch;
     bench->thread.counters.software.credit = INT32_MIN;
     bench->thread.counters.software.samples = NULL;
+    /* Markers look at a ring as they would, and find it empty. */
+    bench->thread.samples =
+        (struct sample_ring){.page = thread->samples.page ? tripwire_fixed(false).page : NULL};
     if (!schedule->polled)
         bench->thread.counters.software.wire = tripwire_fixed(false);
     for (size_t i = 0; i < sample_count; i++)

@@ -19,6 +19,8 @@ static void tell_of_unsampled_thread(int error)
     if (error == ENOMEM)
         text_add(&reason, "there was no locked memory for their rings; raise 'ulimit -l' or "
                           "kernel.perf_event_mlock_kb");
+    else if (error == EBUSY)
+        text_add(&reason, SAMPLER_IS_CROWDED_OUT);
     else if (error == ENOTCONN)
         text_add(&reason, "the recorder was out of reach, or too far behind");
     else

@@ -8,7 +8,15 @@
 
 void transition_settle_hardware(struct thread *thread, uint64_t row[])
 {
-    hardware_settle(&thread->counters.hardware, counters_into(&thread->counters, row));
+    struct counters *counters = &thread->counters;
+    struct sample_ring *ring = &thread->samples;
+    const uint64_t *sampled_row = row == counters->discarded ? NULL : row;
+    /* Samples in our read() would pass for the program's own, in libc and the kernel. */
+    if (unlikely(ring->page))
+        sample_ring_note(ring, sampled_row, !sampled_row);
+    hardware_settle(&counters->hardware, counters_into(counters, row));
+    if (unlikely(ring->page))
+        sample_ring_note(ring, sampled_row, true);
 }
 
 void transition_read_clock(int64_t *now, void *unused)

@@ -33,13 +33,24 @@ static void mark(const char *region, void (*work)(long), long rounds)
 }
 
 /* Regions of about a microsecond. */
-static void brief(void)
+static void take_turns(int times)
 {
-    for (int i = 0; i < 60000; i++) {
+    for (int i = 0; i < times; i++) {
         mark("first", in_first, 3000);
         mark("second", in_second, 1000);
         in_none(500);
     }
+}
+
+static void brief(void)
+{
+    take_turns(60000);
+}
+
+/* For an emulator. */
+static void few(void)
+{
+    take_turns(5000);
 }
 
 static void nested(void)
@@ -259,11 +270,23 @@ static void inlined(void)
 
 int main(int argc, char *argv[])
 {
-    static const struct test_case cases[] = {
-        {"brief", brief},     {"nested", nested},   {"threads", threads}, {"family", family},
-        {"plugins", plugins}, {"rebuilt", rebuilt}, {"calls", calls},     {"dropped", dropped},
-        {"jit", jit},         {"killed", killed},   {"crowded", crowded}, {"kernel", kernel},
-        {"faults", faults},   {"markers", markers}, {"inlined", inlined}, {0}};
+    static const struct test_case cases[] = {{"brief", brief},
+                                             {"nested", nested},
+                                             {"threads", threads},
+                                             {"family", family},
+                                             {"plugins", plugins},
+                                             {"rebuilt", rebuilt},
+                                             {"calls", calls},
+                                             {"dropped", dropped},
+                                             {"few", few},
+                                             {"jit", jit},
+                                             {"killed", killed},
+                                             {"crowded", crowded},
+                                             {"kernel", kernel},
+                                             {"faults", faults},
+                                             {"markers", markers},
+                                             {"inlined", inlined},
+                                             {0}};
     arguments = argv;
     return run_case(cases, argc > 1 ? argv[1] : NULL);
 }

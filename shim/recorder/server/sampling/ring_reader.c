@@ -214,6 +214,16 @@ struct ring_totals ring_reader_totals(const struct ring_reader *reader)
     return totals;
 }
 
+bool ring_reader_is_crowded_out(const struct ring_reader *reader)
+{
+    uint64_t values[2];
+    for (size_t i = reader->settings.first_sampler; i < reader->fd_count; i++) {
+        if (read(reader->fds[i], values, sizeof(values)) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* As late as can be, since a row may move: see regions/spanning.c. */
 static void add_by_path(const struct ring_reader *reader, struct sample_counts *counts,
                         struct sample_count count)

@@ -46,6 +46,8 @@ struct ring_totals {
     bool knows_lost;
 };
 struct ring_totals ring_reader_totals(const struct ring_reader *reader);
+/* Whether the kernel has turned its event off for good, for want of a counter. */
+bool ring_reader_is_crowded_out(const struct ring_reader *reader);
 /* Adds the samples so far by their paths, with the open region's and those never written. */
 void ring_reader_add_all(struct ring_reader *reader, struct ring_totals totals,
                          struct sample_counts *counts);

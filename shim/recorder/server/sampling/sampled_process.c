@@ -270,10 +270,16 @@ struct side_source *sampled_process_side(struct sampled_process *process)
 
 const char *sampled_process_shortfall(const struct sampled_process *process)
 {
-    return process && process->lacks_threads
-               ? "the recorder had no descriptors or locked memory for their rings; raise "
-                 "'ulimit -Hn' and 'ulimit -l'"
-               : NULL;
+    if (!process)
+        return NULL;
+    if (process->lacks_threads)
+        return "the recorder had no descriptors or locked memory for their rings; raise "
+               "'ulimit -Hn' and 'ulimit -l'";
+    for (const struct sampled_thread *thread = process->running; thread; thread = thread->next) {
+        if (!thread->is_gone && ring_reader_is_crowded_out(&thread->reader))
+            return SAMPLER_IS_CROWDED_OUT;
+    }
+    return NULL;
 }
 
 void sampled_process_destroy(struct sampled_process *process)
