@@ -210,15 +210,13 @@ static struct path_time *path_time_of(struct shares *shares, const char *path)
     return time;
 }
 
-static double weigh_thread(struct shares *shares, const struct look_thread *thread)
+static void weigh_thread(struct shares *shares, const struct look_thread *thread)
 {
-    double weight = 0;
     double slice_ns = 0;
     for (const struct look_row *row = thread->rows; row; row = row->next) {
         struct row_share *share = row->own;
         share->weight = (double)advance(&share->cpu_ns, row->now[LOOK_SELF_CPU_NS]) +
                         WAITING_WEIGHT * (double)advance(&share->self_ns, row->now[LOOK_SELF_NS]);
-        weight += share->weight;
         int64_t time_ns = advance(&share->time_ns, row->now[LOOK_TIME_NS]);
         share->slice_ns = time_ns;
         if (time_ns == 0)
@@ -230,13 +228,29 @@ static double weigh_thread(struct shares *shares, const struct look_thread *thre
         if (share->path_time)
             share->path_time->ns += time_ns;
     }
+}
+
+static double weight_of(const struct look_thread *thread)
+{
+    double weight = 0;
+    for (const struct look_row *row = thread->rows; row; row = row->next)
+        weight += ((const struct row_share *)row->own)->weight;
     return weight;
+}
+
+/* A process that is still starting has only unseen threads, and so none. */
+static const struct look_thread *first_thread(const struct shares *shares)
+{
+    const struct look_thread *thread = shares->look.threads;
+    while (thread && thread->is_unseen)
+        thread = thread->next;
+    return thread;
 }
 
 /* Folded and unseen threads are taken to have run beside the first thread. */
 static size_t cpu_of(const struct shares *shares, const struct look_thread *thread)
 {
-    size_t cpu = thread->cpu_plus_one ? thread->cpu_plus_one : shares->look.threads->cpu_plus_one;
+    size_t cpu = thread->cpu_plus_one ? thread->cpu_plus_one : first_thread(shares)->cpu_plus_one;
     return cpu > 0 && cpu <= topology_cpu_count() ? cpu - 1 : 0;
 }
 
@@ -244,7 +258,7 @@ static size_t cpu_of(const struct shares *shares, const struct look_thread *thre
 static const struct look_thread *owner_of(const struct shares *shares,
                                           const struct look_thread *thread)
 {
-    return thread->is_unseen ? shares->look.threads : thread;
+    return thread->is_unseen ? first_thread(shares) : thread;
 }
 
 static double stay_of(const struct shares *shares, const struct look_thread *thread)
@@ -261,9 +275,14 @@ static bool is_passing(const struct shares *shares, const struct look_thread *th
 
 void shares_weigh(struct shares *shares, struct slice *slice)
 {
+    if (!first_thread(shares))
+        return;
+    /* All of them first, as whether one is passing can depend on a later one. */
+    for (const struct look_thread *thread = shares->look.threads; thread; thread = thread->next)
+        weigh_thread(shares, thread);
     for (const struct look_thread *thread = shares->look.threads; thread; thread = thread->next) {
         size_t cpu = cpu_of(shares, thread);
-        double weight = weigh_thread(shares, thread);
+        double weight = weight_of(thread);
         slice->weight[cpu] += weight;
         if (!is_passing(shares, thread, slice))
             continue;
@@ -300,6 +319,8 @@ static void take_for_thread(const struct shares *shares, const struct look_threa
 
 void shares_take(struct shares *shares, const struct slice *slice)
 {
+    if (!first_thread(shares))
+        return;
     for (const struct look_thread *thread = shares->look.threads; thread; thread = thread->next)
         take_for_thread(shares, thread, slice);
 }
