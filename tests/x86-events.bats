@@ -144,7 +144,7 @@ level_1() {
         refute_contains "$(<"$cpu/check.log")" WRONG
     done
     assert_contains "$(<zen5/check.log)" "AMD Zen 5 (zen5), id amd/1a/2/4"
-    assert_contains "$(<gnr/check.log)" "@cache, @branch, @tlb, @flops, @topdown, @topdown2 and"
+    assert_contains "$(<gnr/check.log)" "@cache, @branch, @tlb, @flops, @topdown, @topdown2, @energy"
     assert_contains "$(tr -s ' \n' ' ' <hsw/check.log)" "not @flops"
     assert_contains "$(<adl/check.log)" "cpu_core           Intel Golden Cove, on CPUs 0: 8 general"
     assert_contains "$(<adl/check.log)" "cpu_atom           Intel Gracemont, on CPUs 1: 6 general"

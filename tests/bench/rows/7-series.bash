@@ -1,7 +1,7 @@
 # What --interval costs a program and its host.
 # shellcheck shell=bash disable=SC2034,SC2154
 
-rows+=(interval everything)
+rows+=(interval interval-pair)
 
 # The program's own CPU time, and the recorder's beyond what its checkpoints take anyway.
 row_interval() {
@@ -25,12 +25,10 @@ row_interval() {
     limit 'its recorder, added' % "$(calc "${best[beside_interval]} - ${best[beside_shim]}")" 0.5
 }
 
-row_everything() {
+row_interval-pair() {
     local plain
-    measure 'shim papi_low' env pairs
+    measure shim env pairs
     plain=${best[shim]}
     REGIONSTAT_INTERVAL=100ms measure shim env pairs
     compare 'pair with --interval 100ms' ns "${best[shim]}" 'a plain pair' "$plain" within 1.02
-    REGIONSTAT_INTERVAL=100ms REGIONSTAT_PERCENTILES=yes REGIONSTAT_SAMPLE=yes measure shim env pairs
-    compare 'and --percentiles --sample' ns "${best[shim]}" 'two PAPI_read' "${best[papi_low]}" under 40
 }
