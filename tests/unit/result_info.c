@@ -39,6 +39,7 @@ static struct process_info any_process(void)
                                  any_text(),
                                  any_number(),
                                  any_text(),
+                                 any_text(),
                                  any_number(),
                                  any_time(),
                                  any_number(),
