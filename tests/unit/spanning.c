@@ -4,8 +4,9 @@
 
 enum { MARKERS = 4, CONSTRUCTS = 3, STEPS = 200, SEQUENCES = 1000 };
 
-static const char *const names[MARKERS + CONSTRUCTS] = {"a",      "b",      "c",     "d",
-                                                        "f.omp0", "f.omp1", "g.omp0"};
+/* A whole word each, as a guess reads that much. */
+static const char names[MARKERS + CONSTRUCTS][8] = {"a",      "b",      "c",     "d",
+                                                    "f.omp0", "f.omp1", "g.omp0"};
 
 struct program {
     struct tree tree;
