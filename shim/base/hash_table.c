@@ -69,10 +69,15 @@ bool hash_table_add_once(struct hash_table *table, struct arena *arena, uint64_t
     return true;
 }
 
-bool hash_table_has(const struct hash_table *table, uint64_t hash)
+struct hash_link *hash_table_find(const struct hash_table *table, uint64_t hash)
 {
-    const struct hash_link *link = hash_table_chain(table, hash);
+    struct hash_link *link = hash_table_chain(table, hash);
     while (link && link->hash != hash)
         link = link->next;
-    return link != NULL;
+    return link;
+}
+
+bool hash_table_has(const struct hash_table *table, uint64_t hash)
+{
+    return hash_table_find(table, hash) != NULL;
 }

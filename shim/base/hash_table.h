@@ -44,6 +44,9 @@ void hash_table_add(struct hash_table *table, struct arena *arena, struct hash_l
                     uint64_t hash);
 void hash_table_remove(struct hash_table *table, const struct hash_link *link);
 
+/* For a table whose entries are told apart by their hash alone. NULL if there is none. */
+struct hash_link *hash_table_find(const struct hash_table *table, uint64_t hash);
+
 /* For a table that is a set of hashes. The first returns whether the hash is new. */
 bool hash_table_add_once(struct hash_table *table, struct arena *arena, uint64_t hash);
 bool hash_table_has(const struct hash_table *table, uint64_t hash);

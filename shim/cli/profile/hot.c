@@ -170,11 +170,9 @@ static struct hot_function *function_of(struct loading *loading, struct hot_regi
     const char *object = record->texts[SAMPLE_OBJECT];
     uint64_t hash =
         hash_add_text(hash_add_text(hash_mix(record->kind, (uintptr_t)region), name), object);
-    for (struct hash_link *link = hash_table_chain(&loading->functions, hash); link;
-         link = link->next) {
-        if (link->hash == hash)
-            return CONTAINER_OF(link, struct hot_function, link);
-    }
+    struct hash_link *link = hash_table_find(&loading->functions, hash);
+    if (link)
+        return CONTAINER_OF(link, struct hot_function, link);
     struct arena *arena = loading->arena;
     struct hot_function *function = arena_alloc(arena, sizeof(*function));
     *function = (struct hot_function){
@@ -195,11 +193,9 @@ static struct hot_line *line_of(struct loading *loading, struct hot_region *regi
     uint64_t hash = hash_mix(0, (uintptr_t)function);
     for (enum sample_column column = SAMPLE_FILE; column <= SAMPLE_CALL_LINE; column++)
         hash = hash_add_text(hash, record->texts[column]);
-    for (struct hash_link *link = hash_table_chain(&loading->lines, hash); link;
-         link = link->next) {
-        if (link->hash == hash)
-            return CONTAINER_OF(link, struct hot_line, link);
-    }
+    struct hash_link *link = hash_table_find(&loading->lines, hash);
+    if (link)
+        return CONTAINER_OF(link, struct hot_line, link);
     struct arena *arena = loading->arena;
     struct hot_line *line = arena_alloc(arena, sizeof(*line));
     *line = (struct hot_line){.function = function,

@@ -101,10 +101,9 @@ static void add_location(struct pprof *pprof, uint64_t id, uint64_t function, lo
 static uint64_t frame_id(struct pprof *pprof, const char *name, const char *file)
 {
     uint64_t hash = hash_add_text(hash_add_text(0, name), file);
-    for (struct hash_link *link = hash_table_chain(&pprof->frames, hash); link; link = link->next) {
-        if (link->hash == hash)
-            return ((struct frame_name *)link)->id;
-    }
+    struct hash_link *link = hash_table_find(&pprof->frames, hash);
+    if (link)
+        return ((struct frame_name *)link)->id;
     struct frame_name *frame = arena_alloc(&pprof->lasting, sizeof(*frame));
     *frame = (struct frame_name){.id = add_string(pprof, name)};
     hash_table_add(&pprof->frames, &pprof->lasting, &frame->link, hash);

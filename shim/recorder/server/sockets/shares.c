@@ -199,11 +199,9 @@ static int64_t advance(int64_t *weighed, long double now)
 static struct path_time *path_time_of(struct shares *shares, const char *path)
 {
     uint64_t hash = hash_add_text(0, path);
-    for (struct hash_link *link = hash_table_chain(&shares->path_times, hash); link;
-         link = link->next) {
-        if (link->hash == hash)
-            return (struct path_time *)link;
-    }
+    struct hash_link *link = hash_table_find(&shares->path_times, hash);
+    if (link)
+        return (struct path_time *)link;
     struct path_time *time = arena_try_alloc(&shares->arena, sizeof(*time));
     if (time)
         hash_table_add(&shares->path_times, &shares->arena, &time->link, hash);

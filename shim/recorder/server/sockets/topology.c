@@ -70,10 +70,9 @@ const bool *topology_served_by(size_t reader, const char *cpumask)
         const bool *cpus;
     };
     uint64_t hash = hash_add_text(reader, cpumask);
-    for (struct hash_link *link = hash_table_chain(&known, hash); link; link = link->next) {
-        if (link->hash == hash)
-            return ((struct served *)link)->cpus;
-    }
+    struct hash_link *link = hash_table_find(&known, hash);
+    if (link)
+        return ((struct served *)link)->cpus;
     struct served *served = arena_alloc(&recorder.lasting, sizeof(*served));
     hash_table_add(&known, &recorder.lasting, &served->link, hash);
     return served->cpus = find_served(reader, cpumask);
