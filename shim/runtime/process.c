@@ -87,21 +87,15 @@ static void start_measuring(void)
     own_store_start(plan);
 }
 
-static void read_plan(void)
-{
-    sandbox_learn_inherited();
-    say_remember_stderr();
-    environ = run_anchor_paths(&process.lasting, environ);
-    request.environment = settings_from(environ);
-    plan = plan_load(&process.lasting, &request);
-}
-
 static void prepare(bool may_load_libraries)
 {
     struct arena *lasting = &process.lasting;
-    if (!plan)
-        read_plan();
-    if (!process.run.name) {
+    if (!plan) {
+        sandbox_learn_inherited();
+        say_remember_stderr();
+        environ = run_anchor_paths(lasting, environ);
+        request.environment = settings_from(environ);
+        plan = plan_load(lasting, &request);
         process.run = run_find(lasting, plan, environ, basename(description_program_path()));
         if (plan_selects_program(plan, description_program_path()))
             start_measuring();
