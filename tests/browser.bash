@@ -57,6 +57,12 @@ visit() {
     webdriver /url '{url: $words[0]}' "file://$PWD/$1"
 }
 
+# open_report [OPTION...]
+open_report() {
+    "$REGIONSTAT" report --format html "$@" >report.html
+    visit report.html
+}
+
 back() {
     webdriver /back {}
 }

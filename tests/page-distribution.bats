@@ -21,11 +21,6 @@ teardown() {
     assert_clean_console
 }
 
-open_report() {
-    "$REGIONSTAT" report --format html "$@" >report.html
-    visit report.html
-}
-
 bars() {
     in_page 'all("#distribution .calls").map((bar) => bar.dataset.tip.split(": ")[1]).join("|")'
 }

@@ -26,12 +26,6 @@ teardown() {
 NAMES='#regions .name'
 CHOSEN_ROW='#regions [aria-selected=true]'
 
-# open_report [OPTION...]
-open_report() {
-    "$REGIONSTAT" report --format html "$@" >report.html
-    visit report.html
-}
-
 # list TITLE: the selector of the rows of Callers, Callees or Call paths.
 list() {
     echo "[data-list='$1'] tbody tr"

@@ -122,8 +122,7 @@ CSV
     sampled a/1
     start_browser
     resize 1400 900
-    "$REGIONSTAT" report --format html out >report.html
-    visit report.html
+    open_report out
     shows '#hot-scope' '200 samples of cycles at 1,000 Hz'
     assert_contains "$(texts '#hot-functions tbody tr')" 'Grid<double>::step app 50 40.0%|memcpy libc.so.6 100 40.0%|(kernel) 25 10.0%|=<img src=x'
     shows '#hot-lines tbody tr' 'a.cc:7 30 60.0%|v.h:90 operator/, from line 9 20 40.0%'
