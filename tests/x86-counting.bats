@@ -55,6 +55,13 @@ count_in_guest() {
         # Ours get no counter unless they are pinned.
         perf stat -a -o /dev/null -e "{${nine%,r"$2"*}}" "$REGIONSTAT" run -o outranked -e r1e0,r2e0 \
             "$work" family &>outranked.log
+        local clocks=/sys/devices/system/clocksource/clocksource0/available_clocksource
+        for case in tsc-early hyperv_clocksource_tsc_page; do
+            echo "$case acpi_pm " >/dev/shm/clocks
+            mount --bind /dev/shm/clocks $clocks
+            measure $case "$work" brief
+            umount $clocks
+        done
     fi
 
     echo 0 | tee /sys/bus/event_source/devices/cpu*/rdpmc >/dev/null
@@ -111,6 +118,12 @@ on_hybrids() {
         on_each 'skx zen4-old' $case /first time_ns 352 148
     done
     counted spr/metrics /brief min_ns 277 73
+}
+
+@test "the TSC is the clock from the first second after boot, and counts are exact without it" {
+    counted skx/tsc-early /brief min_ns 277 73
+    counted skx/hyperv_clocksource_tsc_page /brief min_ns 700 300
+    counted skx/hyperv_clocksource_tsc_page /brief instructions 204000 5000
 }
 
 @test "counters are read in user space, on hybrid CPUs too, where that is allowed" {

@@ -26,12 +26,14 @@ int64_t clock_ns(clockid_t clock)
 bool clock_kernel_trusts_cpu_ticks(void)
 {
 #if defined(__x86_64__)
-    /* A TSC that the kernel found unstable leaves this list, in which it is otherwise a word. */
+    /*
+     * A TSC that the kernel found unstable leaves this list. For a second after boot, which is when
+     * a small virtual machine starts its program, it is there as tsc-early.
+     */
     char sources[256] = " ";
     file_read_small("/sys/devices/system/clocksource/clocksource0/available_clocksource",
                     sources + 1, sizeof(sources) - 1);
-    const char *word = strstr(sources, " tsc");
-    return word && (word[4] == ' ' || word[4] == '\0');
+    return strstr(sources, " tsc");
 #else
     return true;
 #endif
