@@ -104,7 +104,8 @@ void spelling_offer(struct spelling *spelling, const char *valid)
     if (spelling->nearest && spelling->distance == 0)
         return;
     size_t length = strnlen(spelling->typed, LONGEST_COMPARED);
-    size_t limit = spelling->nearest ? spelling->distance - 1 : MIN(length / 3, MOST_SLIPS);
+    size_t most_slips = spelling->most_slips ? spelling->most_slips : MOST_SLIPS;
+    size_t limit = spelling->nearest ? spelling->distance - 1 : MIN(length / 3, most_slips);
     size_t distance = spelling_distance(spelling->typed, valid, limit);
     if (distance <= limit) {
         spelling->nearest = valid;

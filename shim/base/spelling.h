@@ -42,6 +42,7 @@ struct spelling {
     const char *typed;
     const char *nearest;
     size_t distance;
+    size_t most_slips; /* 0 for the usual limit; a lower one is much quicker */
 };
 
 void spelling_offer(struct spelling *spelling, const char *valid);

@@ -171,14 +171,19 @@ static bool is_control(const char *character)
 
 void text_add_printable(struct text *text, const char *string, const char *also)
 {
-    while (*string) {
-        size_t length = text_character_length(string);
-        if (length == 0 || is_control(string) || strchr(also, *string)) {
-            text_add_hex_escape(text, *string++);
-        } else {
-            text_add_bytes(text, string, length);
-            string += length;
+    for (const char *end = string + strcspn(string, also), *at = string;;) {
+        size_t length = at < end ? text_character_length(at) : 0;
+        if (length > 0 && !is_control(at)) {
+            at += length;
+            continue;
         }
+        text_add_bytes(text, string, (size_t)(at - string));
+        if (!*at)
+            return;
+        text_add_hex_escape(text, *at);
+        string = ++at;
+        if (at > end)
+            end = at + strcspn(at, also);
     }
 }
 

@@ -41,12 +41,13 @@ struct file_reading {
 
 static bool check_section(struct loader *loader, const char *origin, const char *section)
 {
-    struct spelling spelling = {.typed = section};
     for (const struct key *key = config_keys; key->section; key++) {
         if (same_word(section, key->section))
             return true;
-        spelling_offer(&spelling, key->section);
     }
+    struct spelling spelling = {.typed = section};
+    for (const struct key *key = config_keys; key->section; key++)
+        spelling_offer(&spelling, key->section);
     loader_mistake(loader, origin, "unknown section %s%s", word_quoted(loader->arena, section),
                    spelling.nearest
                        ? spelling_hint(loader->arena, &spelling)
@@ -54,20 +55,26 @@ static bool check_section(struct loader *loader, const char *origin, const char 
     return false;
 }
 
-static const struct key *find_key(struct loader *loader, const char *origin,
-                                  const struct ini_line *line)
+static const struct key *find_key(const struct ini_line *line)
+{
+    for (const struct key *key = config_keys; key->section; key++) {
+        if (same_word(line->section, key->section) &&
+            (!key->name || same_word(line->key, key->name)))
+            return key;
+    }
+    return NULL;
+}
+
+static void refuse_key(struct loader *loader, const char *origin, const struct ini_line *line)
 {
     struct arena *arena = loader->arena;
     struct spelling spelling = {.typed = line->key};
     const char *home = NULL;
     const char *valid = "";
     for (const struct key *key = config_keys; key->section; key++) {
-        bool in_section = same_word(line->section, key->section);
-        if (in_section && (!key->name || same_word(line->key, key->name)))
-            return key;
         if (key->name && same_word(line->key, key->name))
             home = key->section;
-        if (in_section) {
+        if (same_word(line->section, key->section)) {
             spelling_offer(&spelling, key->name);
             valid = arena_printf(arena, "%s%s %s", valid, *valid ? "," : "; it has", key->name);
         }
@@ -80,7 +87,6 @@ static const struct key *find_key(struct loader *loader, const char *origin,
     else
         loader_mistake(loader, origin, "unknown key %s in [%s]%s", typed, line->section,
                        spelling.nearest ? spelling_hint(arena, &spelling) : valid);
-    return NULL;
 }
 
 /* Returns false if the setting is left out. */
@@ -143,8 +149,10 @@ static void visit_line(void *context, const struct ini_line *line)
     } else if (line->kind == INI_SECTION) {
         reading->bad_section = !check_section(loader, origin, line->section);
     } else if (!reading->bad_section) {
-        setting.key = find_key(loader, origin, line);
-        if (setting.key && add_setting(loader, setting))
+        setting.key = find_key(line);
+        if (!setting.key)
+            refuse_key(loader, origin, line);
+        else if (add_setting(loader, setting))
             reading->key = setting.key;
     }
 }
@@ -179,13 +187,13 @@ static void drop_void_settings(struct loader *loader)
 static void check_variable(struct loader *loader, const char *entry)
 {
     const char *name = arena_strndup(loader->arena, entry, strcspn(entry, "="));
-    struct spelling spelling = {.typed = name + strlen(PREFIX)};
-    spelling_offer(&spelling, "CONFIG");
+    struct spelling spelling = {.typed = name + strlen(PREFIX), .most_slips = 1};
     for (const struct key *key = config_keys; key->section; key++) {
         if (key->variable)
             spelling_offer(&spelling, key->variable);
     }
-    if (spelling.nearest && spelling.distance == 1)
+    spelling_offer(&spelling, "CONFIG");
+    if (spelling.nearest && spelling.distance > 0)
         loader_mistake(loader, name, "unknown variable; did you mean '" PREFIX "%s'?",
                        spelling.nearest);
 }

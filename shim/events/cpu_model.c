@@ -69,7 +69,7 @@ static void offer_model(struct spelling *spelling, const char *name, const char 
     /* "sapphire" or "graviton" is a better lead than any near spelling. */
     if (strlen(spelling->typed) > 3 && !(spelling->nearest && spelling->distance == 0) &&
         strcasestr(description, spelling->typed))
-        *spelling = (struct spelling){spelling->typed, name, 0};
+        *spelling = (struct spelling){.typed = spelling->typed, .nearest = name};
     spelling_offer(spelling, name);
 }
 

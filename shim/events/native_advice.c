@@ -196,13 +196,15 @@ static void offer_working_name(struct catalog *catalog, const struct native_name
         rest += 1 + strcspn(rest + 1, ":");
         const char *typed = arena_strndup(arena, name->bare, (size_t)(rest - name->bare));
         for (size_t i = 0; i < count; i++) {
-            struct spelling trial = {typed, spelling->nearest, spelling->distance};
+            struct spelling trial = *spelling;
+            trial.typed = typed;
             spelling_offer(&trial, names[i]);
             if (trial.nearest != names[i])
                 continue;
             const char *whole = arena_join(arena, STRINGS(names[i], rest));
             if (event_name_works(catalog, whole))
-                *spelling = (struct spelling){spelling->typed, whole, trial.distance};
+                *spelling = (struct spelling){
+                    .typed = spelling->typed, .nearest = whole, .distance = trial.distance};
         }
     }
 }

@@ -14,7 +14,7 @@ static void offer(struct advice *advice, const struct naming *naming)
         spelling_offer(spelling, name);
         bool is_best = !spelling->nearest || spelling->distance > 0;
         if (is_best && advice->is_glob && fnmatch(spelling->typed, name, FNM_CASEFOLD) == 0)
-            *spelling = (struct spelling){spelling->typed, name, 0};
+            *spelling = (struct spelling){.typed = spelling->typed, .nearest = name};
     }
     if (spelling->nearest != before)
         spelling->nearest = arena_strdup(advice->arena, naming->bare);
