@@ -18,7 +18,7 @@ struct itt_string {
     const char *text;
     void *wide_text;
     int reserved;
-    size_t length; /* the collector's to use; 0 in a handle that ittnotify made */
+    const char *lasting_text; /* the collector's to use; ittnotify may free a `text` of its own */
     struct itt_string *next;
 };
 
@@ -50,6 +50,10 @@ struct itt_copy {
     void *error_handler;
     const char **library_path;
     struct itt_entry *entries;
+    struct itt_copy *next;
+    void *threads;
+    struct itt_domain *domains;
+    struct itt_string *strings; /* that it made before it loaded a collector */
 };
 
 /* ITT promises one handle for a name, which lasts for good. */
@@ -75,7 +79,7 @@ static struct handles *add_handles(const char *text)
         return NULL;
     handles->string.text = handles->domain.name = memcpy(handles->text, text, size);
     handles->domain.is_enabled = true;
-    handles->string.length = size - 1;
+    handles->string.lasting_text = handles->text;
     if (tsearch(handles, &all_handles, compare_handles))
         return handles;
     free(handles);
@@ -107,17 +111,32 @@ static struct itt_domain *domain_create(const char *name)
 }
 
 /* By its name, as a copy of ittnotify makes handles of its own until it has loaded a collector. */
+static NOINLINE uintptr_t find_owner(struct itt_domain *domain)
+{
+    uintptr_t owner = hash_add_text(0, domain->name ? domain->name : "") | 1;
+    STORE(domain->owner, owner);
+    return owner;
+}
+
 static uintptr_t owner_of(struct itt_domain *domain)
 {
-    if (unlikely(!LOAD(domain->owner)))
-        STORE(domain->owner, hash_add_text(0, domain->name ? domain->name : "") | 1);
-    return LOAD(domain->owner);
+    uintptr_t owner = LOAD(domain->owner);
+    return likely(owner) ? owner : find_owner(domain);
+}
+
+static NOINLINE void begin_by_copy(struct itt_domain *domain, const struct itt_string *name)
+{
+    const char *text = name && name->text ? name->text : "";
+    connector_push(owner_of(domain), text, strlen(text));
 }
 
 static void begin(struct itt_domain *domain, const struct itt_string *name)
 {
-    const char *text = name && name->text ? name->text : "";
-    connector_push(owner_of(domain), text, name && name->length ? name->length : strlen(text));
+    const char *text = name ? LOAD_ACQUIRE(name->lasting_text) : NULL;
+    if (likely(text))
+        connector_push(owner_of(domain), text, NAME_LASTS);
+    else
+        begin_by_copy(domain, name);
 }
 
 static void task_begin(struct itt_domain *domain, struct itt_id id, struct itt_id parent,
@@ -170,6 +189,10 @@ EXPORT void itt_connect(struct itt_copy *copy, unsigned groups) __asm__("__itt_a
 
 void itt_connect(struct itt_copy *copy, unsigned groups)
 {
+    for (struct itt_string *string = copy->strings; string; string = string->next) {
+        const struct handles *handles = handles_for(string->text);
+        STORE_RELEASE(string->lasting_text, handles ? handles->text : NULL);
+    }
     for (const struct itt_entry *entry = copy->entries; entry->name; entry++) {
         itt_function *function = entry->group & groups ? function_named(entry->name) : NULL;
         *entry->pointer = function ? function : entry->without_collector;

@@ -10,10 +10,11 @@
 
 enum { FIRST_CAPACITY = 1024, LARGEST_CAPACITY = 16 << 20 };
 
-/* It follows its name, which is padded with NULs to whole words. */
+/* Unless its name lasts, it follows a copy, which is padded with NULs to whole words. */
 struct entry {
     uintptr_t owner;
-    size_t length;
+    const char *lasting_name;
+    size_t length; /* of the copy */
 };
 
 struct pushed_names {
@@ -37,9 +38,9 @@ ALWAYS_INLINE size_t padded(size_t length)
     return (length + sizeof(uint64_t)) & -sizeof(uint64_t);
 }
 
-ALWAYS_INLINE char *name_of(const struct entry *entry)
+ALWAYS_INLINE char *start_of(const struct entry *entry)
 {
-    return (char *)entry - padded(entry->length);
+    return (char *)entry - (entry->lasting_name ? 0 : padded(entry->length));
 }
 
 /* The entry that ends at `end`, or NULL. */
@@ -89,26 +90,47 @@ static NOINLINE bool make_room(size_t size)
     return block;
 }
 
-void regionstat_push(uintptr_t owner, const char *name, size_t length)
+ALWAYS_INLINE bool has_room(size_t size)
 {
-    length = MIN(length, MAX_REGION_NAME + 1); /* one that is too long stays so */
+    return !stack.refused && stack.holder == thread_self && size <= stack.capacity - stack.used;
+}
+
+/* Before it is filled, in case a signal handler pushes too. */
+ALWAYS_INLINE void *take_room(size_t size)
+{
+    char *room = stack.bytes + stack.used;
+    stack.used += size;
+    SIGNAL_FENCE();
+    return room;
+}
+
+static NOINLINE void push_copy(uintptr_t owner, const char *name, size_t length)
+{
+    /* One that is too long stays so. */
+    length = MIN(length == NAME_LASTS ? strlen(name) : length, MAX_REGION_NAME + 1);
     size_t size = padded(length) + sizeof(struct entry);
-    if (unlikely(stack.refused ||
-                 ((stack.holder != thread_self || size > stack.capacity - stack.used) &&
-                  !make_room(size)))) {
+    if (unlikely(!has_room(size) && (stack.refused || !make_room(size)))) {
         stack.refused++;
         return;
     }
-    /* The room is taken first, in case a signal handler pushes too. */
-    char *copy = stack.bytes + stack.used;
-    stack.used += size;
-    SIGNAL_FENCE();
+    char *copy = take_room(size);
     struct entry *entry = (struct entry *)(copy + padded(length));
-    *entry = (struct entry){owner, length};
+    *entry = (struct entry){.owner = owner, .length = length};
     ((uint64_t *)entry)[-1] = 0;
     if (likely(length > 0))
         memcpy(copy, name, length);
     marker_begin(copy);
+}
+
+void regionstat_push(uintptr_t owner, const char *name, size_t length)
+{
+    if (length != NAME_LASTS || unlikely(!has_room(sizeof(struct entry)))) {
+        push_copy(owner, name, length);
+        return;
+    }
+    struct entry *entry = take_room(sizeof(*entry));
+    *entry = (struct entry){.owner = owner, .lasting_name = name};
+    marker_begin(name);
 }
 
 /* After a fork the block is still this thread's, and after the thread's end it is not. */
@@ -121,14 +143,14 @@ ALWAYS_INLINE struct entry *innermost_entry(void)
 
 ALWAYS_INLINE void end_entry(struct entry *entry)
 {
-    char *name = name_of(entry);
+    char *start = start_of(entry);
     char *later = (char *)(entry + 1);
-    marker_end(name);
+    marker_end(entry->lasting_name ? entry->lasting_name : start);
     size_t later_size = (size_t)(stack.bytes + stack.used - later);
     if (unlikely(later_size > 0))
-        memmove(name, later, later_size);
+        memmove(start, later, later_size);
     SIGNAL_FENCE();
-    stack.used -= (size_t)(later - name);
+    stack.used -= (size_t)(later - start);
 }
 
 ALWAYS_INLINE bool ends_refused_push(void)
@@ -139,15 +161,28 @@ ALWAYS_INLINE bool ends_refused_push(void)
     return true;
 }
 
-void regionstat_pop(uintptr_t owner)
+static NOINLINE void find_and_pop(uintptr_t owner)
 {
     if (ends_refused_push())
         return;
     struct entry *entry = innermost_entry();
     while (entry && entry->owner != owner)
-        entry = entry_under(name_of(entry));
+        entry = entry_under(start_of(entry));
     if (likely(entry))
         end_entry(entry);
+}
+
+void regionstat_pop(uintptr_t owner)
+{
+    const struct entry *top = has_room(0) ? entry_under(stack.bytes + stack.used) : NULL;
+    const char *name = top && top->owner == owner ? top->lasting_name : NULL;
+    if (!name) {
+        find_and_pop(owner);
+        return;
+    }
+    SIGNAL_FENCE();
+    stack.used -= sizeof(*top);
+    marker_end(name);
 }
 
 void pushed_names_end(uintptr_t owner, const char *name, size_t length)
@@ -157,8 +192,8 @@ void pushed_names_end(uintptr_t owner, const char *name, size_t length)
     length = MIN(length, MAX_REGION_NAME + 1);
     struct entry *entry = innermost_entry();
     while (entry && (entry->owner != owner || entry->length != length ||
-                     memcmp(name_of(entry), name, length) != 0))
-        entry = entry_under(name_of(entry));
+                     memcmp(start_of(entry), name, length) != 0))
+        entry = entry_under(start_of(entry));
     if (likely(entry))
         end_entry(entry);
     else

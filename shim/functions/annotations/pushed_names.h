@@ -7,9 +7,12 @@
 
 #include "base/common.h"
 
-/* `name` need not end in a NUL, and need only last for the call. */
+/* In place of the length of a name that ends in a NUL and lasts for good, and so needs no copy. */
+#define NAME_LASTS SIZE_MAX
+
+/* Any other `name` need not end in a NUL, and need only last for the call. */
 EXPORT void regionstat_push(uintptr_t owner, const char *name, size_t length);
 /* Ends the owner's innermost region, if it has one. */
 EXPORT void regionstat_pop(uintptr_t owner);
-/* Ends the owner's innermost region of this name. */
+/* Ends the owner's innermost region of this name. None of its names may be one that lasts. */
 void pushed_names_end(uintptr_t owner, const char *name, size_t length);
