@@ -129,15 +129,19 @@ static void leave_all_below(uintptr_t stack, const struct frame *floor, bool lat
     thread_leave_marker(thread, thread->ready_state);
 }
 
+ALWAYS_INLINE void divert(const struct site *site, struct saved_registers *saved)
+{
+    calls.diverted = site;
+    if (site->replacement)
+        saved->destination = site->replacement;
+}
+
 static NOINLINE void serve(const struct site *site, struct saved_registers *saved)
 {
     uintptr_t stack = (uintptr_t)(saved + 1);
     switch (site->service) {
     case SERVICE_DIVERT:
-    case SERVICE_MPI:
-        calls.diverted = site;
-        if (site->replacement)
-            saved->destination = site->replacement;
+        divert(site, saved);
         break;
     case SERVICE_DIVERT_WITH_SITE:
         saved->arguments[2] = (uintptr_t)site;
@@ -268,33 +272,16 @@ ALWAYS_INLINE bool enter(const struct site *site, struct saved_registers *saved,
     return arrival == NEW_CALL && !is_tail_call;
 }
 
-/* The MPI function that is open, or NULL. */
-static const struct site *open_mpi_call(const struct saved_registers *saved)
-{
-    bool is_tail_call = is_return_stub(saved->return_address);
-    const struct frame *frame = frame_at_or_above((uintptr_t)(saved + 1) + !is_tail_call);
-    while (frame->site && frame->site->service != SERVICE_MPI)
-        frame--;
-    return frame->site;
-}
-
 static NOINLINE bool enter_with_service(const struct site *site, struct saved_registers *saved)
 {
-    /* MPI's own calls are part of the program's. The one that a binding is for has its bytes. */
-    const struct site *outer = site->service == SERVICE_MPI ? open_mpi_call(saved) : NULL;
-    if (!outer || (outer->traits & TRAIT_BINDING && outer->hash == site->hash))
-        serve(site, saved);
-    if (outer)
-        return false;
+    serve(site, saved);
     bool wraps = site->name && enter(site, saved, site->service == SERVICE_RESUME);
     return serve_last(site, saved) || wraps;
 }
 
-static NOINLINE bool enter_anyhow(struct saved_registers *saved)
+static NOINLINE bool enter_anyhow(const struct site *site, struct saved_registers *saved)
 {
-    const struct site *site = saved->site;
-    saved->destination = site->original;
-    return unlikely(site->service) ? enter_with_service(site, saved) : enter(site, saved, false);
+    return enter(site, saved, false);
 }
 
 static NOINLINE void leave_anyhow(uintptr_t stack)
@@ -321,7 +308,7 @@ static NOINLINE void leave_anyhow(uintptr_t stack)
 }
 
 /*
- * The last two try the usual case first: software events, a call from a known place, and the region
+ * The rest tries the usual case first: software events, a call from a known place, and the region
  * that came next last time. That calls nothing, and so has few registers to save.
  */
 ALWAYS_INLINE bool is_usual(const struct thread *thread)
@@ -343,24 +330,48 @@ ALWAYS_INLINE bool try_enter(struct thread *thread, const struct site *site, uin
     return false;
 }
 
-bool call_enter(struct saved_registers *saved)
+ALWAYS_INLINE bool enter_as_usual(const struct site *site, struct saved_registers *saved)
 {
     struct thread *thread = thread_self;
-    const struct site *site = saved->site;
-    if (unlikely(!is_usual(thread) || site->service))
-        return enter_anyhow(saved);
     /* The shim's own calls of libc have never been given a stub. */
-    uintptr_t stub = return_stub_if_known(saved->return_address);
+    uintptr_t stub = is_usual(thread) ? return_stub_if_known(saved->return_address) : 0;
     if (unlikely(!stub))
-        return enter_anyhow(saved);
+        return false;
     thread_enter_marker(thread);
     bool has_entered = try_enter(thread, site, (uintptr_t)(saved + 1));
     thread_leave_marker(thread, MARKER_FAST);
-    if (unlikely(!has_entered))
-        return enter_anyhow(saved);
+    if (likely(has_entered))
+        saved->return_address = stub;
+    return has_entered;
+}
+
+/* The MPI function that is open, or NULL. */
+static const struct site *open_mpi_call(const struct saved_registers *saved)
+{
+    bool is_tail_call = is_return_stub(saved->return_address);
+    const struct frame *frame = frame_at_or_above((uintptr_t)(saved + 1) + !is_tail_call);
+    while (frame->site && frame->site->service != SERVICE_MPI)
+        frame--;
+    return frame->site;
+}
+
+/* MPI's own calls are part of the program's. The one that a binding is for has its bytes. */
+static NOINLINE bool enter_mpi(const struct site *site, struct saved_registers *saved)
+{
+    const struct site *outer = open_mpi_call(saved);
+    if (!outer || (outer->traits & TRAIT_BINDING && outer->hash == site->hash))
+        divert(site, saved);
+    return !outer && site->name && (enter_as_usual(site, saved) || enter_anyhow(site, saved));
+}
+
+bool call_enter(struct saved_registers *saved)
+{
+    const struct site *site = saved->site;
     saved->destination = site->original;
-    saved->return_address = stub;
-    return true;
+    if (unlikely(site->service))
+        return site->service == SERVICE_MPI ? enter_mpi(site, saved)
+                                            : enter_with_service(site, saved);
+    return likely(enter_as_usual(site, saved)) || enter_anyhow(site, saved);
 }
 
 void call_leave(uintptr_t stack)
