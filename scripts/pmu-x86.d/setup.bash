@@ -47,6 +47,8 @@ build_emulator() {
         accel/tcg/tcg-accel-ops-icount.c
     # QEMU 7.2 computes the flags of cmpxchg16b from stale state, which now and then panics Linux 6.12.
     sed -i 's/^\( *\)\(gen_helper_cmpxchg16b\)/\1gen_update_cc_op(s); \2/' target/i386/tcg/translate.c
+    # While a worker thread fetched a file, the guest would idle, and its clock jump from timer to timer.
+    sed -i '/QEMUBH \*co_bh/,/qemu_bh_delete/d; /qemu_coroutine_yield/d' hw/9pfs/coth.h
     [[ -f build/build.ninja ]] || ./configure --target-list=x86_64-softmmu --without-default-features \
         --without-default-devices --with-devices-x86_64=pmu --enable-tcg --enable-virtfs --enable-attr \
         --enable-cap-ng --enable-fdt=system --disable-debug-info --disable-werror --disable-install-blobs \
