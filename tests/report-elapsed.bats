@@ -39,7 +39,8 @@ elapsed() {
 @test "folded threads take no longer than their process, whose own time is no estimate" {
     "$REGIONSTAT" run -q --threads 5 -- sh -c '"$0" 5 4; "$0" 2 2; true' "$PROGRAMS/scheduled"
     life=$(query "SELECT sum(time_ns) FROM rows WHERE program = 'scheduled' AND thread_index = 0")
-    assert_equal "$(summed 'elapsed_ns, notes' "path = '/'" --program scheduled)" "$life|folded"
+    assert_equal "$(summed notes "path = '/'" --program scheduled)" folded
+    assert_between "$(summed elapsed_ns "path = '/'" --program scheduled)" $((600 * MS)) "$life"
     assert_between "$(summed elapsed_ns "path = '/work'")" $((500 * MS)) "$life"
 }
 
@@ -57,8 +58,38 @@ elapsed() {
     lives together/1 <<<$'0 0 1000 0\n1 10 100 90 90\n2 11 100 80 80\n3 12 100 70 70'
     lives in-turn/1 <<<$'0 0 1000 1000\n1 10 100 90 90\n2 109 100 80 80\n3 300 100 70 70'
     lives waves/1 <<<$'0 0 1000 0\n3 200 100 5 5\n1 0 100 90 90\n2 0 50 40 40\n4 200 100 60 60'
-    assert_equal "$(elapsed out/together) $(elapsed out/in-turn) $(elapsed out/waves)" '90| 240| 150|'
+    assert_equal "$(elapsed out/together) $(elapsed out/in-turn) $(elapsed out/waves)" '90| 239| 150|'
     assert_equal "$(summed "elapsed_ns / $MS" "path = '/'" out/in-turn)" 1000
+}
+
+@test "threads whose lives overlap in part cover them all" {
+    lives relay/1 <<<$'0 0 1000 0\n1 0 100 100 100\n2 80 100 100 100\n3 160 100 100 100\n4 240 100 100 100'
+    assert_equal "$(summed "elapsed_ns / $MS, \"elapsed_ns.upper\" / $MS" "path = '/work'" out)" '340|340'
+    regionstat report out
+    refute_contains "$text" 'lower bound'
+}
+
+@test "a region that threads may have entered in turn is said to be a lower bound, and fools no gate" {
+    need_command jq
+    local thread
+    for thread in 1 2 3 4; do echo "$thread 0 100 100 100"; done | lives free/1
+    for thread in 1 2 3 4; do echo "$thread 0 400 100 100"; done | lives locked/1
+    for thread in 1 2 3 4; do echo "$thread 0 600 150 150"; done | lives slower/1
+    regionstat report out/locked
+    assert_contains "$text" '/work took 100 ms if its threads were in it together, and up to 400 ms if'
+    assert_equal "$("$REGIONSTAT" report --format json out/locked |
+        jq -c '[.groups[0].regions[].values.elapsed_ns.upper]')" "[null,$((400 * MS))]"
+    regionstat report out/free
+    refute_contains "$text" 'lower bound'
+    "$REGIONSTAT" report --format csv out/locked >out/saved.csv
+    for case in '2 above elapsed@/work free locked' '2 below rate@/work free locked' \
+        '2 above elapsed@/work free saved.csv' '1 above elapsed free locked' \
+        '0 above elapsed@/work locked free' '0 above elapsed@/work saved.csv locked' \
+        '1 above elapsed@/work locked slower' '0 above bytes@/work free locked'; do
+        read -r _ direction gate old new <<<"$case"
+        regionstat diff "--fail-$direction" "$gate=10" "out/$old" "out/$new"
+        assert_equal "$status ${case#* }" "$case"
+    done
 }
 
 @test "without their starts, short threads give an estimate that is marked and passes no gate" {

@@ -268,54 +268,60 @@ static void test_damage_is_refused_or_printable(void)
     CHECK(accepted > 100 && accepted < 1400);
 }
 
-enum { LIVES = 8 };
+enum { LIVES = 8, MICROSECONDS = 12 };
 
-/* By trying every set of threads. */
-static uint32_t heaviest_set_apart(const uint32_t starts[], const uint32_t ends[],
-                                   const uint32_t times[])
+/* A bit for each microsecond. */
+struct drawn_life {
+    unsigned alive;
+    unsigned in_region;
+};
+
+/* By trying every set of microseconds. */
+static int least_time_that_fits(const struct drawn_life lives[])
 {
-    uint32_t heaviest = 0;
-    for (unsigned set = 0; set < 1U << LIVES; set++) {
-        uint32_t sum = 0;
-        bool apart = true;
-        for (unsigned i = 0; i < LIVES; i++) {
-            sum += set >> i & 1 ? times[i] : 0;
-            for (unsigned j = 0; j < i; j++)
-                apart &= !(set >> i & set >> j & 1) || ends[i] <= starts[j] || ends[j] <= starts[i];
-        }
-        heaviest = apart && sum > heaviest ? sum : heaviest;
+    int least = MICROSECONDS;
+    for (unsigned set = 0; set < 1U << MICROSECONDS; set++) {
+        bool fits = __builtin_popcount(set) < least;
+        for (const struct drawn_life *life = lives; fits && life < lives + LIVES; life++)
+            fits = __builtin_popcount(set & life->alive) >= __builtin_popcount(life->in_region);
+        least = fits ? __builtin_popcount(set) : least;
     }
-    return heaviest;
+    return least;
 }
 
-static const char *spell_lives(uint32_t starts[], uint32_t ends[], uint32_t times[])
+static const char *spell_lives(struct drawn_life lives[])
 {
     const char *csv = "run,rank,pid,process_index,program,thread_index,thread,threads,thread_start_"
                       "ns,path,calls,time_ns,"
                       "time_ns.self,task-clock,task-clock.self,task-clock.coverage,notes\n";
     for (unsigned i = 0; i < LIVES; i++) {
-        starts[i] = 1000 * random_below(20);
-        ends[i] = starts[i] + 1000 * (1 + random_below(10));
-        times[i] = 1 + random_below(999);
-        const char *owner = arena_printf(&arena, "a,1,7,0,app,%u,t,1,%u", i, starts[i]);
-        csv = arena_printf(&arena, "%s%s,/,1,%u,5,9,9,1,\n%s,/work,1,%u,5,9,9,1,\n", csv, owner,
-                           ends[i] - starts[i], owner, times[i]);
+        unsigned start = random_below(MICROSECONDS);
+        unsigned length = 1 + random_below(1 + random_below(MICROSECONDS - start));
+        lives[i].alive = ((1U << length) - 1) << start;
+        lives[i].in_region = lives[i].alive & random_below(1U << MICROSECONDS);
+        const char *owner = arena_printf(&arena, "a,1,7,0,app,%u,t,1,%u", i, 1000 * start);
+        csv = arena_printf(&arena, "%s%s,/,1,%u,5,9,9,1,\n%s,/work,1,%d,5,9,9,1,\n", csv, owner,
+                           1000 * length, owner, 1000 * __builtin_popcount(lives[i].in_region));
     }
     return csv;
 }
 
-static void test_elapsed_time_is_that_of_the_heaviest_chain(void)
+static void test_elapsed_time_is_the_least_that_fits_and_has_an_upper_bound(void)
 {
     for (int round = 0; round < 300; round++) {
-        uint32_t starts[LIVES];
-        uint32_t ends[LIVES];
-        uint32_t times[LIVES];
-        const char *csv = spell_lives(starts, ends, times);
+        struct drawn_life lives[LIVES];
+        const char *csv = spell_lives(lives);
         scratch_write("lives.csv", csv, strlen(csv));
         const struct profile *profile = load(&arena, "lives.csv", (struct merge_options){0});
-        CHECK_EQUAL(
-            node_total(profile, call_tree_find(profile->trees[0], "/work", 5), MEASURE_ELAPSED),
-            heaviest_set_apart(starts, ends, times));
+        const struct node *work = call_tree_find(profile->trees[0], "/work", 5);
+        CHECK_EQUAL(node_total(profile, work, MEASURE_ELAPSED), 1000 * least_time_that_fits(lives));
+        struct drawn_life any = {0};
+        for (const struct drawn_life *life = lives; life < lives + LIVES; life++)
+            any = (struct drawn_life){any.alive | life->alive, any.in_region | life->in_region};
+        amount upper = node_upper_elapsed(profile, work);
+        CHECK(upper >= 1000 * __builtin_popcount(any.in_region));
+        CHECK(upper <= 1000 * __builtin_popcount(any.alive));
+        CHECK(upper <= node_total(profile, work, MEASURE_TIME));
         arena_release(&arena);
     }
 }
@@ -338,8 +344,7 @@ static void test_odd_cells_do_no_harm(void)
 {
     size_t accepted = 0;
     for (int round = 0; round < 1000; round++) {
-        uint32_t unused[LIVES];
-        const char *csv = spell_lives(unused, (uint32_t[LIVES]){0}, (uint32_t[LIVES]){0});
+        const char *csv = spell_lives((struct drawn_life[LIVES]){0});
         for (int pass = 0; pass < 2; pass++) {
             csv = with_odd_cell(with_odd_cell(csv));
             scratch_write("odd.csv", csv, strlen(csv));
@@ -367,7 +372,7 @@ int main(void)
     test_any_dialect_gives_the_sums();
     test_no_cut_file_is_half_read();
     test_damage_is_refused_or_printable();
-    test_elapsed_time_is_that_of_the_heaviest_chain();
+    test_elapsed_time_is_the_least_that_fits_and_has_an_upper_bound();
     test_odd_cells_do_no_harm();
     scratch_leave();
     return 0;

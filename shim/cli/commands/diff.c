@@ -9,6 +9,7 @@
 #include "cli/commands/report_request.h"
 #include "cli/profile/gate.h"
 #include "cli/profile/series_findings.h"
+#include "cli/profile/turns.h"
 #include "cli/render/diff.h"
 #include "cli/render/formats.h"
 
@@ -70,13 +71,16 @@ static bool holds(const struct findings *findings, const char *text)
 }
 
 /* What is true of one side only is said to be so. */
-static struct findings findings_of_sides(struct arena *arena, struct profile *const profiles[SIDES])
+static struct findings findings_of_sides(struct request *request,
+                                         struct profile *const profiles[SIDES])
 {
+    struct arena *arena = &request->arena;
     struct findings own[SIDES] = {0};
     struct findings all = {0};
     for (enum side side = OLD; side < SIDES; side++) {
         findings_about_results(profiles[side], &own[side]);
         findings_about_values(profiles[side], &own[side]);
+        findings_about_turns(profiles[side], &request->view, &own[side]);
         findings_about_window(profiles[side], &own[side]);
     }
     for (enum side side = OLD; side < SIDES; side++) {
@@ -133,7 +137,7 @@ static int compare(struct diff *diff, const char *const paths[SIDES])
     if (request_view(request, &view, &comparison->united) != EXIT_SUCCESS)
         return GATE_UNDECIDED;
 
-    struct findings findings = findings_of_sides(&request->arena, profiles);
+    struct findings findings = findings_of_sides(request, profiles);
     const struct moved_constructs *moves = &comparison->moves;
     if (moves->count > 0)
         findings_add(&request->arena, &findings, FINDING_REMARK,

@@ -12,6 +12,7 @@
 #include "cli/profile/hot.h"
 #include "cli/profile/series_findings.h"
 #include "cli/profile/series_lines.h"
+#include "cli/profile/turns.h"
 #include "cli/render/formats.h"
 #include "cli/render/scaling.h"
 #include "cli/render/series.h"
@@ -168,6 +169,7 @@ static int report(struct request *request, const char *const paths[], size_t cou
         findings_about_trends(view.series, &view.findings);
     findings_about_results(profile, &view.findings);
     findings_about_values(profile, &view.findings);
+    findings_about_turns(profile, view.options, &view.findings);
     findings_about_small_functions(profile, &view.findings);
     findings_about_window(profile, &view.findings);
     if (!add_samples(&view, format))

@@ -9,6 +9,7 @@
 #include "cli/profile/completeness.h"
 #include "cli/profile/series_findings.h"
 #include "cli/profile/spell.h"
+#include "cli/profile/turns.h"
 #include "cli/render/formats.h"
 #include "cli/render/screen.h"
 #include "cli/render/series.h"
@@ -44,6 +45,7 @@ static void refresh_load(struct refresh *refresh, const struct request *request,
     refresh->profile = profile;
     findings_about_results(profile, &refresh->findings);
     findings_about_values(profile, &refresh->findings);
+    findings_about_turns(profile, &refresh->request.view, &refresh->findings);
     findings_about_window(profile, &refresh->findings);
 }
 

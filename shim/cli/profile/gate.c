@@ -8,6 +8,7 @@
 #include "cli/profile/completeness.h"
 #include "cli/profile/likeness.h"
 #include "cli/profile/spell.h"
+#include "cli/profile/turns.h"
 #include "cli/profile/window_doubt.h"
 
 bool gate_parse(struct arena *arena, struct gate *gate, const char *argument, bool above)
@@ -121,6 +122,7 @@ static enum gate_outcome test_program(const struct gate *gate, const struct comp
     struct change change = comparison_change(comparison, pairing, node, column);
     const char *cause = doubt(comparison, pairing, &change, column.measure);
     cause = cause ? cause : window_doubt(gate, comparison, pairing, node, column);
+    cause = cause ? cause : turns_doubt(gate, comparison, pairing, node, column);
     if (cause) {
         findings_add(arena, findings, FINDING_ERROR, "%s cannot be decided for %s: %s.", gate->text,
                      program, cause);

@@ -131,6 +131,7 @@ static struct contribution contribution_of(const struct merge *merge, const stru
             last_process(merge->profile)->rank < 0 ? number_or_zero(row->extras[EXTRA_RANKS]) : 0;
         part.idle_threads = number_or_zero(row->extras[EXTRA_IDLE_THREADS]);
         part.idle_ns = number_or_zero(row->extras[EXTRA_IDLE_NS]);
+        part.upper_ns = number_or_zero(row->extras[EXTRA_ELAPSED_UPPER]);
     } else if (part.threads > 1 && totals[MEASURE_CALLS] == part.threads &&
                !merge->profile->options.flat) {
         /* Each folded thread made one call, so the shortest and the longest call are threads'. */

@@ -5,7 +5,6 @@
 
 #include "base/spelling.h"
 
-#define INFIX ".omp"
 #define WAIT_SUFFIX ".wait"
 
 /* FUNCTION.omp@FILE:LINE, or FUNCTION.ompNUMBER */
@@ -27,8 +26,8 @@ static bool parse(struct arena *arena, const char *name, struct construct *const
     const char *digits = end;
     while (digits > name && strchr(DIGITS, digits[-1]))
         digits--;
-    const char *infix = digits < end ? strstr(name, INFIX) : NULL;
-    const char *rest = infix ? infix + strlen(INFIX) : NULL;
+    const char *infix = digits < end ? strstr(name, CONSTRUCT_INFIX) : NULL;
+    const char *rest = infix ? infix + strlen(CONSTRUCT_INFIX) : NULL;
     if (!rest || (rest != digits && (*rest != '@' || digits[-1] != ':')))
         return false;
     *construct = (struct construct){name, arena_strndup(arena, name, (size_t)(infix - name)),
@@ -55,7 +54,7 @@ static struct constructs constructs_of(struct arena *arena, const struct pairing
     for (size_t i = 0; i < pairing->trial_counts[side]; i++) {
         for (const struct node *node = pairing->trials[side][i]->root; node;
              node = node_next(node)) {
-            if (strstr(node->region, INFIX) &&
+            if (strstr(node->region, CONSTRUCT_INFIX) &&
                 hash_table_add_once(&seen, arena, hash_add_text(0, node->region)) &&
                 parse(arena, node->region, &construct))
                 *ARENA_PUSH(arena, found.items, found.count) = construct;

@@ -6,6 +6,9 @@
 
 #include "cli/profile/comparison.h"
 
+/* What the name of every construct holds. */
+#define CONSTRUCT_INFIX ".omp"
+
 /* Gives the old side's constructs the new side's names, and adds those that change to `moves`. */
 void moved_constructs_rename(struct arena *arena, const struct pairing *pairing,
                              struct moved_constructs *moves);

@@ -39,6 +39,7 @@ struct node_extra {
     double idle_ns;
     struct spread *spreads[LEVEL_COUNT]; /* NULL where a level does not apply */
     struct elapsed elapsed;
+    double turns_ns; /* what the elapsed time lacks if the threads took turns in the region */
     struct interval_node *intervals; /* in order, if the profile keeps them */
 };
 

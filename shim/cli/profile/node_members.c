@@ -1,7 +1,10 @@
 #include "cli/profile/node_members.h"
 
 #include <math.h>
+#include <string.h>
 #include <sys/param.h>
+
+#include "cli/profile/moved_constructs.h"
 
 static const struct merged_process *process_of(const struct profile *profile, uint32_t thread)
 {
@@ -90,9 +93,10 @@ void node_add_contribution(struct member_context *context, struct node *node,
     extra->ranks += part->ranks;
     extra->idle_threads += part->idle_threads;
     extra->idle_ns += part->idle_ns;
-    if (!isnan(part->totals[MEASURE_ELAPSED]))
+    double elapsed = part->totals[MEASURE_ELAPSED];
+    if (!isnan(elapsed))
         elapsed_add_thread(&context->pool, &extra->elapsed, part->thread,
-                           part->totals[MEASURE_ELAPSED]);
+                           (struct time_bounds){elapsed, fmax(elapsed, part->upper_ns)});
     unsigned levels = process_of(context->profile, part->thread)->levels;
     bool works = part->threads > part->idle_threads;
     for (enum level level = works ? OVER_THREADS : OVER_RANKS; level < LEVEL_COUNT; level++) {
@@ -120,6 +124,22 @@ void node_begin_members(struct member_context *context, struct node *node)
     node_add_contribution(context, node, &first);
 }
 
+/* An OpenMP team begins a construct together, and its starter stays until all have ended it. */
+static bool is_entered_together(const struct node *node)
+{
+    return node->notes & NOTE_BIT(NOTE_TEAM) || strstr(node->region, CONSTRUCT_INFIX);
+}
+
+static double time_for_turns(const struct node *node)
+{
+    struct time_bounds time = node->extra->elapsed.total;
+    const struct node *parent = node->parent;
+    if (parent && parent->extra)
+        time.upper =
+            fmin(time.upper, parent->sums[MEASURE_ELAPSED].total + parent->extra->turns_ns);
+    return is_entered_together(node) ? 0 : fmax(time.upper - time.lower, 0);
+}
+
 void node_end_members(struct member_context *context, struct node *node)
 {
     struct node_extra *extra = node->extra;
@@ -127,7 +147,8 @@ void node_end_members(struct member_context *context, struct node *node)
         return;
     close_members(context, node, NO_THREAD);
     if (!isnan(node->sums[MEASURE_ELAPSED].total))
-        node->sums[MEASURE_ELAPSED].total = round(extra->elapsed.total);
+        node->sums[MEASURE_ELAPSED].total = round(extra->elapsed.total.lower);
+    extra->turns_ns = round(time_for_turns(node));
     if (extra->details)
         extra->details[MEASURE_ELAPSED].total_excess = 0;
     if (extra->elapsed.is_estimate)

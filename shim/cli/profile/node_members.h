@@ -19,7 +19,8 @@ struct contribution {
     double idle_ns;
     double shortest_ns; /* of the lives of folded threads, or NaN */
     double longest_ns;
-    double *totals; /* by measure */
+    double upper_ns; /* in a row of a report, the upper bound of its elapsed time */
+    double *totals;  /* by measure */
     size_t measure_count;
 };
 
@@ -28,7 +29,7 @@ void node_begin_members(struct member_context *context, struct node *node);
 /* A thread's rows, a rank's and a repeat's must each come one after another. */
 void node_add_contribution(struct member_context *context, struct node *node,
                            const struct contribution *part);
-/* After the last row. */
+/* After the last row, and after the node's parent. */
 void node_end_members(struct member_context *context, struct node *node);
 /* The member at this level that a thread belongs to. */
 struct member member_of_thread(const struct profile *profile, uint32_t thread, enum level level);

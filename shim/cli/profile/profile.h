@@ -54,6 +54,7 @@ struct profile {
     size_t tree_count;
     double unseen_cpu_ns; /* of threads that have no rows */
     size_t repeats;       /* values are means over this many runs of `run --repeat`; otherwise 1 */
+    bool assumes_turns;   /* elapsed times are then at their upper bounds, in formulas too */
     /* Where series are read in place of the rows: */
     struct trial_start *trial_starts;
     size_t trial_start_count;

@@ -14,7 +14,7 @@ const char *view_owner_title(const struct profile *profile, const struct merged_
         return title;
     if (by == BY_HOST)
         return arena_printf(arena, "%s on %s", title, process->host);
-    if (by == BY_RUN) {
+    if (by == BY_RUN || by == BY_TRIAL) {
         title = arena_printf(arena, "%s, run %s", title, process->run);
         for (size_t i = 0; i < process->label_count; i++)
             title = arena_printf(arena, "%s, %s=%s", title,

@@ -63,6 +63,8 @@ static struct value summed_value(const struct profile *profile, const struct nod
         return (struct value){.number = NAN};
     amount number =
         column.self ? sum->self + detail->self_excess : sum->total + detail->total_excess;
+    if (column.measure == MEASURE_ELAPSED && profile->assumes_turns && node->extra)
+        number += node->extra->turns_ns;
     return (struct value){
         .number = profile->repeats > 1 ? number / (amount)profile->repeats : number,
         .scaled = column.measure == MEASURE_ELAPSED ? node->notes & NOTE_BIT(NOTE_ESTIMATED)
@@ -110,6 +112,12 @@ struct value node_value(const struct profile *profile, const struct node *node,
 amount node_total(const struct profile *profile, const struct node *node, size_t measure)
 {
     return node_value(profile, node, (struct column_ref){.measure = measure}).number;
+}
+
+amount node_upper_elapsed(const struct profile *profile, const struct node *node)
+{
+    return node_total(profile, node, MEASURE_ELAPSED) +
+           (node->extra ? node->extra->turns_ns / (amount)profile->repeats : 0);
 }
 
 amount node_call_column(const struct profile *profile, const struct node *node,

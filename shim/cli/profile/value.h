@@ -47,6 +47,8 @@ struct value node_working_value(const struct profile *profile, const struct node
                                 struct column_ref column);
 struct node_counts node_counts(const struct profile *profile, const struct node *node);
 amount node_total(const struct profile *profile, const struct node *node, size_t measure);
+/* The elapsed time if the threads took turns in the region as far as they can have. */
+amount node_upper_elapsed(const struct profile *profile, const struct node *node);
 /* From FIRST_CALL_COLUMN to LAST_CALL_COLUMN. */
 amount node_call_column(const struct profile *profile, const struct node *node,
                         enum result_column column);

@@ -8,6 +8,7 @@ enum extra_column {
     EXTRA_RANKS,
     EXTRA_IDLE_THREADS,
     EXTRA_IDLE_NS,
+    EXTRA_ELAPSED_UPPER,
     EXTRA_START_NS,
     EXTRA_END_NS,
     EXTRA_REPEAT_OF,
@@ -18,5 +19,13 @@ enum extra_column {
 };
 
 static const char *const extra_columns[EXTRA_COLUMN_COUNT] = {
-    "ranks",     "threads.idle", "time_ns.idle",  RESULT_INTERVAL_START, RESULT_INTERVAL_END,
-    "repeat_of", "definitions",  RESULT_HISTOGRAM};
+    [EXTRA_RANKS] = "ranks",
+    [EXTRA_IDLE_THREADS] = "threads.idle",
+    [EXTRA_IDLE_NS] = "time_ns.idle",
+    [EXTRA_ELAPSED_UPPER] = "elapsed_ns.upper",
+    [EXTRA_START_NS] = RESULT_INTERVAL_START,
+    [EXTRA_END_NS] = RESULT_INTERVAL_END,
+    [EXTRA_REPEAT_OF] = "repeat_of",
+    [EXTRA_DEFINITIONS] = "definitions",
+    [EXTRA_HISTOGRAM] = RESULT_HISTOGRAM,
+};

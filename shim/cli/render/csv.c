@@ -195,6 +195,8 @@ static void put_line(struct sheet *sheet, const struct call_tree *tree, const st
     if (!view->series) {
         put_number(sheet, extra_columns[EXTRA_IDLE_THREADS], "", counts.idle_threads);
         put_number(sheet, extra_columns[EXTRA_IDLE_NS], "", counts.idle_ns);
+        put_number(sheet, extra_columns[EXTRA_ELAPSED_UPPER], "",
+                   node_upper_elapsed(profile, node));
         put_text(sheet, extra_columns[EXTRA_DEFINITIONS], node->parent ? "" : sheet->definitions);
     }
     cell_add_text(sheet->out, sheet->is_header ? result_columns[COLUMN_NOTES].name

@@ -136,6 +136,8 @@ void json_describe_value(struct json *json, const struct profile *profile,
         json_number(json, "self", read(profile, node, (struct column_ref){measure, true}).number);
     if (profile->measures[measure].hardware)
         json_number(json, "coverage", node_coverage(profile, node, measure));
+    if (measure == MEASURE_ELAPSED && node_upper_elapsed(profile, node) > total.number)
+        json_number(json, "upper", node_upper_elapsed(profile, node));
     json_flag(json, "scaled", total.scaled);
     json_flag(json, "partial", total.partial);
     for (enum level level = 0; level < LEVEL_COUNT; level++) {
