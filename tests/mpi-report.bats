@@ -27,7 +27,7 @@ section() {
 @test "compute and MPI time leave out MPI_Init and MPI_Finalize, and the awaited rank is named" {
     rank a 0 /=1500 /MPI_Init=400 /step=990 /step/MPI_Send=700 /step/MPI_Wtime=5 /MPI_Finalize=100
     rank a 1 /=1300 /MPI_Init_thread=200 /step=990 /step/MPI_Halo=600 /step/MPI_Halo/MPI_Irecv=500 /MPI_Finalize=100
-    rank a 2 /=1200 /MPI_Init=100 /step=990 /step/MPI_Send_halo=100 /step/MPI_Send_halo/MPI_Wait=90 /MPI_Finalize=100
+    rank a 2 /=1200 /MPI_Init=100 /step=990 /step/MPI_Send_halo=800 /step/MPI_Send_halo/MPI_Wait=100 /MPI_Finalize=100
     regionstat report rows.csv
     assert_contains "$text" 'rank 0 300 ms 700 ms 70.0% node0 rank 1 500 ms 500 ms 50.0% node0'
     assert_contains "$text" 'rank 2 900 ms 100 ms 10.0% node1 The others wait for rank 2 on node1, about 500 ms each.'
@@ -36,6 +36,21 @@ section() {
         '{"rank":0,"host":"node0","compute_ns":300000000,"mpi_ns":700000000,"mpi_share":0.7,"init_ns":400000000,"finalize_ns":100000000}'
     assert_equal "$(section '.[0].waits_for.rank' --flat --by thread)" 2
     assert_equal "$(section '[.[0].ranks[].rank]' --rank 0-1)" '[0,1]'
+}
+
+@test "only MPI's own functions are MPI time" {
+    rank a 0 /=1000 /MPI_{Send_halo,exchange,Init_grid,Waitall2,Sen,send,'Wait Waitall'}=10 /MPIX_Comm_agree=3 /MPI_Abort=4
+    assert_equal "$(section '.[0].ranks[0] | [.mpi_ns, .init_ns]')" '[7000000,0]'
+}
+
+@test "every function of the installed MPI libraries is MPI time" {
+    local libraries=(/usr/lib/*/libmpi{,ch}.so.??) calls
+    mapfile -t calls < <(nm -D --defined-only "${libraries[@]}" 2>/dev/null |
+        sed -nE 's|.* P(MPI_[A-Z][a-z_0-9]+)$|/\1=1|p' | sort -u |
+        grep -vE '_(c|f08|.*2.*|.*int|fn|fn_null)=|_(Wti|Aint_|Pcontrol|Init=|Init_|Finalize=|Session_(init|fin))')
+    ((${#calls[@]} > 0)) || skip 'no MPI library is installed'
+    (trap - DEBUG && rank b 0 /=1000 "${calls[@]}")
+    assert_equal "$(section '.[0].ranks[0].mpi_ns')" "${#calls[@]}000000"
 }
 
 @test "waiting in MPI_Finalize names a rank; work after it, and small differences, do not" {

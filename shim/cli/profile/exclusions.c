@@ -5,10 +5,10 @@
 #include <sys/param.h>
 
 #include "cli/profile/findings.h"
+#include "cli/profile/mpi_functions.h"
 #include "cli/profile/spell.h"
 #include "events/added_values.h"
 #include "events/name_list.h"
-#include "functions/inspect/mpi_names.h"
 
 enum { FEWEST_CALLS = 1000, NAMED_AT_MOST = 100 };
 /* Below this, a function that is small in some calls does real work in others. */

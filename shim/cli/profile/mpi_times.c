@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "cli/profile/mpi_functions.h"
 #include "cli/profile/view.h"
 #include "cli/read/path.h"
 #include "functions/inspect/mpi_names.h"
@@ -10,7 +11,7 @@
 /* A wait for less than this share of the ranks' time is not worth naming a rank for. */
 #define NOTABLE_WAIT 0.05
 
-/* As a region of the program's own may be called MPI_Send_halo, and hold the calls. */
+/* A call within another, as from a callback that has a region, is in that one's time. */
 static bool has_mpi_ancestor(const struct csv_column *path)
 {
     char name[LONGEST_MPI_NAME];

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "cli/profile/mpi_functions.h"
 #include "cli/profile/mpi_times.h"
 #include "cli/profile/spell.h"
-#include "functions/inspect/mpi_names.h"
 
 /* Of more ranks than this, the table has so many from each end. */
 enum { ALL_RANKS_UP_TO = 32, RANKS_AT_EACH_END = 8 };

@@ -70,30 +70,3 @@ const char *mpi_name_stem(const char *region)
     }
     return stem;
 }
-
-const char *mpi_call_stem(const char *region)
-{
-    /* The first words of the functions of MPI 4.1. A nonblocking one adds an I, or an R. */
-    static const char first_words[] =
-        " abort accumulate add address allgather allgatherv alloc allreduce alltoall alltoallv"
-        " alltoallw attr barrier bcast bsend buffer cancel cart cartdim close comm compare dims"
-        " dist errhandler error exscan fetch file finalize finalized free gather gatherv get graph"
-        " graphdims grequest group info init initialized intercomm is keyval lookup message mprobe"
-        " mrecv neighbor op open pack parrived pready precv probe psend publish put query recv"
-        " reduce register remove request rsend scan scatter scatterv send sendrecv session ssend"
-        " start startall status t test testall testany testsome topo type unpack unpublish wait"
-        " waitall waitany waitsome win ";
-    const char *stem = mpi_name_stem(region);
-    if (!stem || after(region, "MPIX_"))
-        return stem;
-    size_t length = strcspn(stem, "_");
-    if (length >= LONGEST_MPI_NAME)
-        return NULL;
-    char word[LONGEST_MPI_NAME + sizeof("  ")] = " ";
-    memcpy(mempcpy(word + 1, stem, length), " ", sizeof(" "));
-    word[1] = lower_case(*stem);
-    if (strstr(first_words, word))
-        return stem;
-    word[1] = ' ';
-    return (*stem == 'I' || *stem == 'R') && strstr(first_words, word + 1) ? stem : NULL;
-}

@@ -16,5 +16,3 @@ bool mpi_name_of_symbol(const char *symbol, struct mpi_name *name);
 
 /* What follows MPI_ or MPIX_, if `--mpi` makes a region of that name; or else NULL. */
 const char *mpi_name_stem(const char *region);
-/* The same for a region in a result, which may be the user's own MPI_Halo. */
-const char *mpi_call_stem(const char *region);
