@@ -259,3 +259,13 @@ on_faults() {
         assert_equal "$(summed 'ranks, threads, notes' "path = '/'" out/job)" "$((16 - step))|$((16 - step))|"
     done
 }
+
+@test "a program that only some repeats ran is named" {
+    one r.1/1 10 result.repeat_of=r
+    one r.2/1 10 result.repeat_of=r
+    one r.2/2 10 result.repeat_of=r process.program=helper
+    regionstat diff out/r out/r.2
+    assert_contains "$text" '(old) helper has no rows in 1 of the 2 repeats, which its means leave out.'
+    regionstat diff --program app out/r out/r.2
+    refute_contains "$text" 'has no rows'
+}

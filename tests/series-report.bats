@@ -149,6 +149,14 @@ load series
     cp -r out/{old,slow} both
     regionstat diff --from 3s --fail-above elapsed=5 both out/slow
     assert_contains "$text" 'in the old results, a repeat has nothing in the window'
+    for format in table csv; do
+        regionstat diff --from 3s --format $format both out/slow
+        assert_contains "$text" '(old) app has no rows in the window in 1 of the 2 repeats'
+    done
+    regionstat diff --from 1s both out/slow
+    refute_contains "$text" 'has no rows'
+    regionstat report --from 3s both/old both/slow
+    assert_contains "$text" 'Nothing is in the window in 1 of the 2 repeats, which the means take as 0.'
 }
 
 @test "series: a trace nests each interval's regions in their thread, and has counters" {

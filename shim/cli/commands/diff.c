@@ -9,6 +9,7 @@
 #include "cli/commands/report_request.h"
 #include "cli/profile/gate.h"
 #include "cli/profile/series_findings.h"
+#include "cli/profile/spell.h"
 #include "cli/profile/turns.h"
 #include "cli/render/diff.h"
 #include "cli/render/formats.h"
@@ -70,17 +71,55 @@ static bool holds(const struct findings *findings, const char *text)
     return false;
 }
 
-/* What is true of one side only is said to be so. */
-static struct findings findings_of_sides(struct request *request,
-                                         struct profile *const profiles[SIDES])
+static size_t count_trials(const struct profile *profile)
 {
-    struct arena *arena = &request->arena;
+    size_t count = 0;
+    for (size_t i = 0; i < profile->result_count; i++) {
+        const char *trial = profile->results[i].trial;
+        count += trial && (i == 0 || !text_equal(trial, profile->results[i - 1].trial));
+    }
+    return count;
+}
+
+/* A program's means are over the repeats in which it has rows. */
+static void find_absent_repeats(const struct comparison *comparison, const struct view *view,
+                                enum side side, struct findings *findings)
+{
+    const struct profile *profile = comparison->sides[side];
+    size_t trials = count_trials(profile);
+    const struct pairing *first = NULL;
+    size_t programs = 0;
+    for (size_t i = 0; i < view->tree_count; i++) {
+        const struct pairing *pairing = pairing_of(view->trees[i].tree);
+        if (pairing->programs[side] && pairing->trial_counts[side] < trials && programs++ == 0)
+            first = pairing;
+    }
+    if (!first)
+        return;
+    struct arena *arena = profile->arena;
+    findings_add(arena, findings, FINDING_WARNING,
+                 "%s has no rows%s in %zu of the %zu repeats, which its means leave out.%s",
+                 first->programs[side], profile->options.is_cut ? " in the window" : "",
+                 trials - first->trial_counts[side], trials,
+                 programs > 1 ? arena_printf(arena, " %s repeats too.",
+                                             spell_plural(arena, programs - 1, "more program lacks",
+                                                          "more programs lack"))
+                              : "");
+}
+
+/* What is true of one side only is said to be so. */
+static struct findings findings_of_sides(const struct comparison *comparison,
+                                         const struct view *view)
+{
+    struct arena *arena = comparison->united.arena;
+    const struct profile *const *profiles = comparison->sides;
     struct findings own[SIDES] = {0};
     struct findings all = {0};
     for (enum side side = OLD; side < SIDES; side++) {
         findings_about_results(profiles[side], &own[side]);
         findings_about_values(profiles[side], &own[side]);
-        findings_about_turns(profiles[side], &request->view, &own[side]);
+        findings_about_turns(profiles[side], view->options, &own[side]);
+        find_absent_repeats(comparison, view, side, &own[side]);
         findings_about_window(profiles[side], &own[side]);
     }
     for (enum side side = OLD; side < SIDES; side++) {
@@ -137,7 +176,7 @@ static int compare(struct diff *diff, const char *const paths[SIDES])
     if (request_view(request, &view, &comparison->united) != EXIT_SUCCESS)
         return GATE_UNDECIDED;
 
-    struct findings findings = findings_of_sides(request, profiles);
+    struct findings findings = findings_of_sides(comparison, &view);
     const struct moved_constructs *moves = &comparison->moves;
     if (moves->count > 0)
         findings_add(&request->arena, &findings, FINDING_REMARK,

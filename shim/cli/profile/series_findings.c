@@ -32,6 +32,14 @@ void findings_about_window(const struct profile *profile, struct findings *findi
                      "A run can be cut only where an interval ends, so this is from %s to %s.",
                      spell_time(profile->arena, shown.start),
                      spell_time(profile->arena, shown.end));
+    size_t present = 0;
+    for (size_t i = 0; i < profile->process_count; i++)
+        present += profile->processes[i].first_of_trial == i;
+    if (profile->repeats > 1 && present < profile->repeats)
+        findings_add(
+            profile->arena, findings, FINDING_WARNING,
+            "Nothing is in the window in %zu of the %zu repeats, which the means take as 0.",
+            profile->repeats - present, profile->repeats);
     findings_add(profile->arena, findings, FINDING_REMARK,
                  "Absent, as they are not kept by interval: the shortest and the longest call, "
                  "percentiles and samples.");
