@@ -150,6 +150,30 @@ set_aside() {
         --value page-faults out)" '2|301|4020'
 }
 
+@test "a host's run that has several pairs of files reads as it does with a pair for each process" {
+    local layout rank view
+    for layout in process host; do
+        for rank in 2 0 1; do
+            OMPI_COMM_WORLD_RANK=$rank OMPI_COMM_WORLD_SIZE=3 REGIONSTAT_RUN=$layout REGIONSTAT_INTERVAL=1s \
+                REGIONSTAT_LAYOUT=$layout shimmed "$PROGRAMS/steps" +a "add=v$((rank % 2)):$((rank + 1))" -a \
+                fork [ +a add=child:10 add=v0:100 -a ]
+        done
+        settle
+    done
+    (($(find regionstat.out/host -maxdepth 1 -name '*.csv' | wc -l) > 1))
+    local sums='sum(threads), sum(ranks), sum(calls), sum("value.v0"), sum("value.v1"), sum("value.child")'
+    assert_equal "$(summed "$sums"', "value.v0.min", "value.v0.max"' "path = '/a'" --value value.v0 regionstat.out/host)" \
+        '6|3|6|304|2|30|100|103'
+    for view in '--by rank' '--by host' '--by process' '--by thread' '--rank 1' --flat '--from 0s'; do
+        # shellcheck disable=SC2086
+        assert_equal "$(summed "$sums" "region = 'a'" $view regionstat.out/host)" \
+            "$(summed "$sums" "region = 'a'" $view regionstat.out/process)"
+    done
+    assert_equal "$("$REGIONSTAT" report --format folded --value value.child regionstat.out/host)" 'steps;a 30'
+    regionstat diff --format csv regionstat.out/{process,host}
+    assert_contains "$text" 'steps,a,/a,value.v0,304,304,'
+}
+
 @test "the samples in the fixtures open whole" {
     regionstat report --lines "$ROOT/tests/fixtures/format-2/sampled"
     assert_contains "$text" '>> innermost'

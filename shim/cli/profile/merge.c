@@ -254,8 +254,7 @@ bool merge_result(struct merge *merge, struct result *result)
 {
     merge->result = result;
     merge->rows_added = result->unlisted_count = 0;
-    const struct rows_promise promise = {result->rows, result->is_of_host,
-                                         result->has_scattered_ranks};
+    const struct rows_promise promise = {result->rows, result->is_of_host};
     const char *error =
         merge_options_read_series(&merge->profile->options)
             ? merge_series(merge)
@@ -279,8 +278,11 @@ void merge_start_over(struct merge *merge)
     profile->mpi_times_count = 0;
     merge->has_late_value = false;
     merge->trees = (struct hash_table){0};
-    merge->members.profile = profile;
-    merge->members.pool = (struct elapsed_pool){.arena = &merge->lasting};
+    merge->ranks = (struct hash_table){0};
+    merge->members = (struct member_context){.profile = profile,
+                                             .pool.arena = &merge->lasting,
+                                             .kept_measures = merge->members.kept_measures,
+                                             .holds_back = results_may_scatter_ranks(profile)};
 }
 
 void merge_release(struct merge *merge)

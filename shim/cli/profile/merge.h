@@ -10,6 +10,7 @@ struct merge {
     struct arena lasting; /* as long as the merge */
     struct arena scratch; /* as long as a file */
     struct hash_table trees;
+    struct hash_table ranks; /* of each run, with their first processes */
 
     struct result *result;
     struct row_layout layout;

@@ -28,7 +28,7 @@ struct merged_process {
     struct label *labels;
     size_t label_count;
     const char *repeat_of;
-    /* The first of the processes, which stand together, that are of its rank, run and trial. */
+    /* The first process of its rank, run and trial. A run's, and a trial's, stand together. */
     uint32_t first_of_rank;
     uint32_t first_of_run;
     uint32_t first_of_trial;

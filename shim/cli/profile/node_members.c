@@ -1,6 +1,7 @@
 #include "cli/profile/node_members.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -82,8 +83,8 @@ static void add_to_spread(const struct profile *profile, struct node *node, enum
     }
 }
 
-void node_add_contribution(struct member_context *context, struct node *node,
-                           const struct contribution *part)
+static void add_contribution(struct member_context *context, struct node *node,
+                             const struct contribution *part)
 {
     struct node_extra *extra = node->extra;
     if (extra->current_thread != part->thread && extra->current_thread != NO_THREAD)
@@ -103,6 +104,45 @@ void node_add_contribution(struct member_context *context, struct node *node,
         if (levels & 1U << level)
             add_to_spread(context->profile, node, level, part);
     }
+}
+
+struct held_part {
+    uint32_t first_of_rank;
+    size_t order;
+    struct node *node;
+    struct contribution part;
+};
+
+void node_add_contribution(struct member_context *context, struct node *node,
+                           const struct contribution *part)
+{
+    if (!context->holds_back) {
+        add_contribution(context, node, part);
+        return;
+    }
+    struct arena *arena = context->pool.arena;
+    struct held_part held = {process_of(context->profile, part->thread)->first_of_rank,
+                             context->held_count, node, *part};
+    size_t size = part->measure_count * sizeof(*part->totals);
+    held.part.totals = memcpy(arena_alloc(arena, size), part->totals, size);
+    *ARENA_PUSH(arena, context->held, context->held_count) = held;
+}
+
+static int compare_held(const void *left_item, const void *right_item)
+{
+    const struct held_part *left = left_item;
+    const struct held_part *right = right_item;
+    if (left->first_of_rank != right->first_of_rank)
+        return left->first_of_rank < right->first_of_rank ? -1 : 1;
+    return (left->order > right->order) - (left->order < right->order);
+}
+
+void members_add_held(struct member_context *context)
+{
+    if (context->held_count > 0)
+        qsort(context->held, context->held_count, sizeof(*context->held), compare_held);
+    for (size_t i = 0; i < context->held_count; i++)
+        add_contribution(context, context->held[i].node, &context->held[i].part);
 }
 
 void node_begin_members(struct member_context *context, struct node *node)

@@ -169,6 +169,7 @@ static struct profile *merge_set(struct arena *arena, const struct file_set *set
         profile->repeats = count_repeats(profile);
     while (!merge_files(&merge, &progress) || profile->repeats != count_repeats(profile));
 
+    members_add_held(&merge.members);
     progress_bar_end(&progress);
     if (!options->keep_member_values)
         choose_level(&profile->options, has_several_ranks(profile));

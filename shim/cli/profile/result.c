@@ -106,17 +106,6 @@ static size_t learn_processes(const struct profile *profile, struct result *resu
     return wanted;
 }
 
-static bool has_a_rank_twice(struct arena *scratch, const struct result_info *info)
-{
-    struct hash_table seen = {0};
-    for (size_t i = 0; info->process_count > 1 && i < info->process_count; i++) {
-        int64_t rank = info->processes[i].rank;
-        if (rank >= 0 && !hash_table_add_once(&seen, scratch, (uint64_t)rank))
-            return true;
-    }
-    return false;
-}
-
 static const char *find_refusal(struct arena *arena, const struct result *result, int64_t format)
 {
     if (format > RESULT_FORMAT_VERSION)
@@ -150,7 +139,6 @@ void results_add(struct profile *profile, struct arena *scratch, const struct re
         .rows = -1,
         .has_ini = has_ini,
         .is_of_host = text_equal(info.layout, RESULT_LAYOUT_HOST),
-        .has_scattered_ranks = has_a_rank_twice(scratch, &info),
         .did_not_fit = did_not_fit,
     };
     result.trial = files->first_run ? files->first_run : result.run;
@@ -237,6 +225,39 @@ void results_sort(struct profile *profile)
     profile->result_count = kept;
     drop_superseded_checkpoints(profile);
     qsort(results, kept, sizeof(*results), compare_results);
+}
+
+static uint64_t program_in_run(const struct result *result, const struct process_status *process)
+{
+    return hash_add_text(hash_add_text(0, result->run), process->program);
+}
+
+bool results_may_scatter_ranks(const struct profile *profile)
+{
+    struct arena scratch = {0};
+    struct hash_table ranked = {0};
+    struct hash_table seen = {0};
+    bool has_host_layout = false;
+    bool has_a_rank_twice = false;
+    const struct result *end = profile->results + profile->result_count;
+    for (const struct result *result = profile->results; result < end; result++) {
+        has_host_layout |= result->is_of_host;
+        EACH_PROCESS_OF (result, process) {
+            if (process->rank >= 0)
+                hash_table_add_once(&ranked, &scratch, program_in_run(result, process));
+        }
+    }
+    for (const struct result *result = profile->results; has_host_layout && result < end;
+         result++) {
+        EACH_PROCESS_OF (result, process) {
+            uint64_t program = program_in_run(result, process);
+            has_a_rank_twice |=
+                hash_table_has(&ranked, program) &&
+                !hash_table_add_once(&seen, &scratch, hash_mix(program, (uint64_t)process->rank));
+        }
+    }
+    arena_release(&scratch);
+    return has_a_rank_twice;
 }
 
 const char *result_file_name(const struct result *result)

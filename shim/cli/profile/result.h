@@ -56,11 +56,10 @@ struct result {
     const struct exact_info *exact;
     const struct sampling_info *sampling; /* NULL unless samples were asked for */
     bool has_ini;
-    bool says_its_launches;   /* by its .ini, or as a report that notes what it mixes */
-    bool is_of_host;          /* layout = host */
-    bool has_scattered_ranks; /* a rank has several of its processes, which others may separate */
-    bool is_report;           /* a report's CSV that lies among the results, and is passed over */
-    bool did_not_fit;         /* all that it left is an empty .ini */
+    bool says_its_launches; /* by its .ini, or as a report that notes what it mixes */
+    bool is_of_host;        /* layout = host */
+    bool is_report;         /* a report's CSV that lies among the results, and is passed over */
+    bool did_not_fit;       /* all that it left is an empty .ini */
     bool merged;
 };
 
@@ -68,6 +67,8 @@ struct result {
 void results_add(struct profile *profile, struct arena *scratch, const struct result_files *files);
 /* Puts the results of each run, and of each rank in it, side by side, and drops repeated files. */
 void results_sort(struct profile *profile);
+/* Whether other ranks may stand between a rank's processes of one program, in hosts' files. */
+bool results_may_scatter_ranks(const struct profile *profile);
 
 const char *result_file_name(const struct result *result);
 /* "app (rank 3, pid 4242 on node1, exit 1)" */

@@ -57,15 +57,31 @@ static const char *trial_of(const struct merged_process *process)
     return process->result->files.first_run ? process->result->files.first_run : process->run;
 }
 
-static void join_neighbours(struct merged_process *process, uint32_t index)
+struct known_rank {
+    struct hash_link link;
+    uint32_t first_process;
+};
+
+static uint32_t first_of_rank(struct merge *merge, const struct merged_process *process,
+                              uint32_t index)
+{
+    uint64_t hash = hash_mix(hash_mix(0, process->first_of_run), (uint64_t)process->rank);
+    struct hash_link *link = hash_table_find(&merge->ranks, hash);
+    if (link)
+        return CONTAINER_OF(link, struct known_rank, link)->first_process;
+    struct known_rank *rank = arena_alloc(&merge->lasting, sizeof(*rank));
+    hash_table_add(&merge->ranks, &merge->lasting, &rank->link, hash);
+    return rank->first_process = index;
+}
+
+static void join_neighbours(struct merge *merge, struct merged_process *process, uint32_t index)
 {
     const struct merged_process *before = index > 0 ? process - 1 : NULL;
     bool same_trial = before && text_equal(trial_of(before), trial_of(process));
     bool same_run = same_trial && text_equal(before->run, process->run);
     process->first_of_trial = same_trial ? before->first_of_trial : index;
     process->first_of_run = same_run ? before->first_of_run : index;
-    process->first_of_rank =
-        same_run && before->rank == process->rank ? before->first_of_rank : index;
+    process->first_of_rank = first_of_rank(merge, process, index);
 }
 
 void row_begin_process(struct merge *merge, const struct record *row)
@@ -96,7 +112,7 @@ void row_begin_process(struct merge *merge, const struct record *row)
     else
         merge->result->unlisted_count++;
 
-    join_neighbours(process, (uint32_t)profile->process_count - 1);
+    join_neighbours(merge, process, (uint32_t)profile->process_count - 1);
     enum grouping by = profile->options.by;
     process->levels = (uint8_t)((!merge->layout.is_report && by != BY_THREAD) << OVER_THREADS |
                                 (process->rank >= 0 && grouping_joins_ranks(by)) << OVER_RANKS |

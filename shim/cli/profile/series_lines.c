@@ -102,7 +102,7 @@ const char *series_loss(struct arena *arena, const struct result *result)
 const char *series_lines_read(struct profile *profile, struct arena *scratch,
                               const struct result *result, line_visitor *visit, void *context)
 {
-    struct rows_promise promise = {0, result->is_of_host, result->has_scattered_ranks};
+    struct rows_promise promise = {0, result->is_of_host};
     bool has_any = false;
     for (size_t i = 0; i < result->process_count; i++) {
         const struct process_status *process = &result->processes[i];

@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -17,12 +16,9 @@ enum { BLOCK_SIZE = 64 << 10, LONGEST_CELL = 64 << 20 };
 struct source {
     struct reader reader;
     struct csv_parser parser;
-    int fd;
     bool is_padded;
     bool is_in_line; /* libcsv has been given the start of it */
     bool is_in_quotes;
-    off_t offset;     /* of the next byte to parse */
-    off_t line_start; /* of the line being parsed */
 };
 
 static int never_space(unsigned char character)
@@ -84,28 +80,23 @@ static void parse_block(struct source *source, char *start, size_t size)
             parse_with_libcsv(source, start, length);
         start += length;
         size -= length;
-        source->offset += (off_t)length;
-        if (!source->is_in_line)
-            source->line_start = source->offset;
     }
 }
 
-/* From where the file stands, which is the source's offset. */
-static void parse_up_to(struct source *source, off_t end)
+static void parse_file(struct source *source, int fd)
 {
     struct reader *reader = &source->reader;
     char block[BLOCK_SIZE + 1];
-    while (!reader->error && source->offset < end) {
-        ssize_t length = read(source->fd, block, (size_t)MIN(BLOCK_SIZE, end - source->offset));
+    for (bool is_first = true; !reader->error; is_first = false) {
+        ssize_t length = read(fd, block, BLOCK_SIZE);
         if (length <= 0) {
             reader->error = length < 0 ? text_of_errno(errno) : NULL;
             return;
         }
         block[length] = '\0';
         char *start = block;
-        if (source->offset == 0) {
+        if (is_first) {
             reader->error = check_dialect(source, &start);
-            source->offset = start - block;
             csv_set_space_func(&source->parser, source->is_padded ? NULL : never_space);
         }
         parse_block(source, start, (size_t)(block + length - start));
@@ -141,90 +132,20 @@ static void finish(struct reader *reader, struct csv_parser *parser, long promis
                                      reader->row.number, promised_rows);
 }
 
-static void source_begin(struct source *source, struct arena *arena, int fd, record_visitor *visit,
-                         void *context)
-{
-    *source =
-        (struct source){.reader = {.arena = arena, .visit = visit, .context = context}, .fd = fd};
-    csv_init(&source->parser, CSV_STRICT | CSV_STRICT_FINI | CSV_APPEND_NULL);
-    csv_set_blk_size(&source->parser, BLOCK_SIZE);
-}
-
-static void read_in_order(struct source *source, struct rows_promise promise)
-{
-    struct reader *reader = &source->reader;
-    parse_up_to(source, INT64_MAX);
-    if (!reader->error && !(promise.may_grow && (long)reader->row.number >= promise.count))
-        finish(reader, &source->parser, promise.count);
-    csv_free(&source->parser);
-}
-
-/* Rows of one rank that stand together. */
-struct stretch {
-    double rank;
-    off_t start;
-    off_t end;
-};
-
-struct rank_index {
-    struct source source;
-    struct stretch *stretches;
-    size_t count;
-    off_t last_row;
-};
-
-static const char *index_row(void *context, const struct record *row)
-{
-    struct rank_index *index = context;
-    double rank = fmax(row->fields[COLUMN_RANK]->number, -1);
-    index->last_row = index->source.line_start;
-    if (index->count == 0 || index->stretches[index->count - 1].rank != rank)
-        *ARENA_PUSH(index->source.reader.arena, index->stretches, index->count) =
-            (struct stretch){rank, index->last_row, 0};
-    return NULL;
-}
-
-static int compare_stretches(const void *left_item, const void *right_item)
-{
-    const struct stretch *left = left_item;
-    const struct stretch *right = right_item;
-    if (left->rank != right->rank)
-        return left->rank < right->rank ? -1 : 1;
-    return (left->start > right->start) - (left->start < right->start);
-}
-
-/* False, with the file back at its start, if it is faulty or its last row has no line end. */
-static bool read_by_rank(struct source *source, struct rows_promise promise)
-{
-    struct rank_index index = {0};
-    source_begin(&index.source, source->reader.arena, source->fd, index_row, &index);
-    read_in_order(&index.source, promise);
-    lseek(source->fd, 0, SEEK_SET);
-    if (index.source.reader.error || index.count == 0 || index.last_row == index.source.line_start)
-        return false;
-    for (size_t i = 0; i < index.count; i++)
-        index.stretches[i].end =
-            i + 1 < index.count ? index.stretches[i + 1].start : index.source.line_start;
-    parse_up_to(source, index.stretches->start);
-    qsort(index.stretches, index.count, sizeof(*index.stretches), compare_stretches);
-    for (size_t i = 0; i < index.count; i++) {
-        source->offset = lseek(source->fd, index.stretches[i].start, SEEK_SET);
-        parse_up_to(source, index.stretches[i].end);
-    }
-    csv_free(&source->parser);
-    return true;
-}
-
 const char *rows_read(struct arena *arena, const char *path, struct rows_promise promise,
                       record_visitor *visit, void *context)
 {
     int fd = file_open(path, O_RDONLY);
     if (fd < 0)
         return text_of_errno(-fd);
-    struct source source;
-    source_begin(&source, arena, fd, visit, context);
-    if (!promise.has_scattered_ranks || !read_by_rank(&source, promise))
-        read_in_order(&source, promise);
+    struct source source = {.reader = {.arena = arena, .visit = visit, .context = context}};
+    struct reader *reader = &source.reader;
+    csv_init(&source.parser, CSV_STRICT | CSV_STRICT_FINI | CSV_APPEND_NULL);
+    csv_set_blk_size(&source.parser, BLOCK_SIZE);
+    parse_file(&source, fd);
+    if (!reader->error && !(promise.may_grow && (long)reader->row.number >= promise.count))
+        finish(reader, &source.parser, promise.count);
+    csv_free(&source.parser);
     file_close(fd);
-    return source.reader.error;
+    return reader->error;
 }

@@ -53,9 +53,8 @@ struct record {
 
 /* What the .ini says of the CSV. */
 struct rows_promise {
-    long count;               /* it has at least so many rows; negative if unknown */
-    bool may_grow;            /* rows are appended to it, so its last line may be half written */
-    bool has_scattered_ranks; /* its rows are then visited rank by rank, not in the file's order */
+    long count;    /* it has at least so many rows; negative if unknown */
+    bool may_grow; /* rows are appended to it, so its last line may be half written */
 };
 
 /* Returns NULL to go on, or the cause for which the file is refused. */
