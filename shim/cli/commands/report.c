@@ -169,7 +169,8 @@ static int report(struct request *request, const char *const paths[], size_t cou
         findings_about_trends(view.series, &view.findings);
     findings_about_results(profile, &view.findings);
     findings_about_values(profile, &view.findings);
-    findings_about_turns(profile, view.options, &view.findings);
+    if (!view.options->hot.is_alone)
+        findings_about_turns(profile, view.options, &view.findings);
     findings_about_small_functions(profile, &view.findings);
     findings_about_window(profile, &view.findings);
     if (!add_samples(&view, format))
