@@ -11,6 +11,7 @@
 #include "results/count.h"
 
 enum { PAGES = 1000, SLEEPS = 20, CPU_NS = 10000000, INSTRUCTIONS = 10000000 };
+enum { SLEEP_US = 500, HALF_OF_SLEEPS_NS = SLEEPS * SLEEP_US * 1000 / 2 };
 
 static void touch_pages(void)
 {
@@ -29,7 +30,7 @@ static void touch_pages(void)
 static void sleep_often(void)
 {
     for (int i = 0; i < SLEEPS; i++)
-        usleep(500);
+        usleep(SLEEP_US);
 }
 
 static void work_then_sleep(void)
@@ -51,13 +52,15 @@ static const struct trial {
     const char *description;
     int64_t least;
     int64_t most;
+    bool is_most_from_elapsed; /* `most` is added to the time that the work took */
 } trials[] = {
-    {"page-faults", touch_pages, "1000 fresh pages", PAGES, PAGES + 10},
-    {"context-switches", sleep_often, "20 sleeps", SLEEPS - 1, 2 * SLEEPS},
+    {"page-faults", touch_pages, "1000 fresh pages", PAGES, PAGES + 10, false},
+    {"context-switches", sleep_often, "20 sleeps", SLEEPS - 1, 2 * SLEEPS, false},
+    /* Like perf's, it includes what a hypervisor steals, which the work's own clock leaves out. */
     {"task-clock", work_then_sleep, "10 ms of work and 10 ms of sleep", CPU_NS * 95 / 100,
-     CPU_NS * 18 / 10},
+     -HALF_OF_SLEEPS_NS, true},
     {"instructions", run_instructions, "a loop of 10000000", INSTRUCTIONS * 99 / 100,
-     INSTRUCTIONS * 101 / 100},
+     INSTRUCTIONS * 101 / 100, false},
 };
 
 static int64_t charge(struct counters *counters, uint64_t row[])
@@ -67,8 +70,8 @@ static int64_t charge(struct counters *counters, uint64_t row[])
 }
 
 /* Reads as a thread does that marks often. */
-static struct count measure(struct arena *arena, struct counters *counters,
-                            const struct trial *trial)
+static struct amounts measure(struct arena *arena, struct counters *counters,
+                              const struct trial *trial)
 {
     const struct schedule *schedule = counters->software.schedule;
     struct amounts amounts = {.slots = arena_alloc(arena, schedule->slot_count * sizeof(uint64_t))};
@@ -81,7 +84,7 @@ static struct count measure(struct arena *arena, struct counters *counters,
     trial->work();
     amounts.time_ns =
         (int64_t)((double)(charge(counters, amounts.slots) - start) * clock_ns_per_tick());
-    return count_event(&schedule->layout, 0, &amounts);
+    return amounts;
 }
 
 static const char *method(const struct counters *counters)
@@ -105,8 +108,10 @@ static bool run_trial(struct arena *arena, const struct terminal *terminal,
         return true;
     }
     counters_open(&counters, NULL);
-    struct count count = measure(arena, &counters, trial);
-    bool right = count.present && count.value >= trial->least && count.value <= trial->most;
+    struct amounts amounts = measure(arena, &counters, trial);
+    struct count count = count_event(&schedule->layout, 0, &amounts);
+    int64_t most = trial->most + (trial->is_most_from_elapsed ? amounts.time_ns : 0);
+    bool right = count.present && count.value >= trial->least && count.value <= most;
     check_print_fact(arena, terminal, trial->event,
                      arena_printf(arena, "%s: %" PRId64 " for %s, %s", right ? "right" : "WRONG",
                                   count.value, trial->description, method(&counters)));
