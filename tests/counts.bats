@@ -4,6 +4,20 @@
 
 load helpers
 
+setup() {
+    enter_scratch
+    STOLEN_BEFORE_NS=$(stolen_ns)
+}
+
+stolen_ns() {
+    awk '$1 == "cpu" { printf "%.0f", $9 * 1e7 }' /proc/stat
+}
+
+# Like perf's, task-clock includes what a hypervisor steals, and the program's own clock does not.
+plus_stolen() {
+    echo $(($1 + $(stolen_ns) - STOLEN_BEFORE_NS))
+}
+
 # Enough markers for the thread to stop making system calls.
 OFTEN=(repeat=100000 '[' +often -often ']')
 KNOWN=(+faults touch=1000 -faults +sleeps sleep=100 -sleeps +busy cpu_ms=50 -busy)
@@ -12,9 +26,8 @@ assert_known_counts() {
     assert_between "$(cell /faults page-faults)" 1000 1002
     assert_between "$(cell /sleeps page-faults)" 0 2
     assert_between "$(cell /sleeps context-switches)" 98 130
-    assert_between "$(query "SELECT \"task-clock\" * 1.0 / time_ns FROM rows WHERE path = '/sleeps'")" 0 0.5
-    # Time that a hypervisor takes away is in task-clock, and not in the program's clock.
-    assert_between "$(cell /busy task-clock)" 49000000 75000000
+    assert_between "$(cell /sleeps task-clock)" 0 "$(plus_stolen $(($(cell /sleeps time_ns) / 2)))"
+    assert_between "$(cell /busy task-clock)" 49000000 "$(plus_stolen 75000000)"
 }
 
 @test "counts are exact when markers are rare" {
@@ -47,7 +60,9 @@ assert_known_counts() {
 @test "a million pairs read the counters only now and then" {
     need_perf
     [[ -r /proc/self/io ]] || skip "this kernel does not count a process's reads"
-    run -0 shimmed "$PROGRAMS/steps" repeat=1000000 [ +a -a ] 'system=grep syscr /proc/$PPID/io'
+    # A PMU that is closed to user space takes a read at every marker.
+    REGIONSTAT_EVENTS=task-clock,page-faults,context-switches run -0 shimmed "$PROGRAMS/steps" \
+        repeat=1000000 [ +a -a ] 'system=grep syscr /proc/$PPID/io'
     assert_between "${output#* }" 1 2000
 }
 
@@ -56,18 +71,17 @@ assert_known_counts() {
         "$PROGRAMS/steps" threads=8 [ "${OFTEN[@]}" +work touch_times_number=1000 -work +busy cpu_ms=30 -busy ]
     assert_equal "$(query "SELECT count(*) FROM rows WHERE path = '/work'
         AND \"page-faults\" - 1000 * thread_index BETWEEN 0 AND 2")" 8
-    # Like perf's, task-clock includes what a hypervisor steals, which may hit a thread or two.
-    assert_between "$(query "SELECT count(*) FROM rows WHERE path = '/busy'
-        AND \"task-clock\" BETWEEN 29e6 AND 50e6")" 6 8
-    assert_equal "$(query "SELECT count(*) FROM rows WHERE path = '/busy'
-        AND \"task-clock\" BETWEEN 25e6 AND 200e6")" 8
+    assert_equal "$(query "SELECT count(*) FROM rows WHERE path = '/busy' AND \"task-clock\" > 25e6")" 8
+    assert_between "$(query "SELECT sum(\"task-clock\") FROM rows WHERE path = '/busy'")" \
+        230000000 "$(plus_stolen 320000000)"
 }
 
 @test "time off the CPU is not in task-clock, even when it falls inside a marker" {
     local TIMEFORMAT='%U %S' LC_ALL=C cpu
     cpu=$({ time shimmed taskset -c "$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)" \
-        "$PROGRAMS/steps" threads=4 [ repeat=1000000 [ +a -a ] ]; } 2>&1 | awk '{ print ($1 + $2) * 1e9 }')
-    assert_between "$(query "SELECT sum(\"task-clock.self\") / ($cpu + 0.0) FROM rows")" 0.8 1.3
+        "$PROGRAMS/steps" threads=4 [ repeat=1000000 [ +a -a ] ]; } 2>&1 | awk '{ printf "%.0f", ($1 + $2) * 1e9 }')
+    assert_between "$(query 'SELECT sum("task-clock.self") FROM rows')" $((cpu * 8 / 10)) \
+        "$(plus_stolen $((cpu * 13 / 10)))"
 }
 
 @test "an unmodified program gets a row for each thread, under its last name" {
@@ -143,7 +157,7 @@ assert_known_counts() {
 }
 
 @test "a program that sandboxes itself later lives, and its threads are counted" {
-    shimmed "$PROGRAMS/refuse_perf" kill
+    REGIONSTAT_EVENTS=page-faults shimmed "$PROGRAMS/refuse_perf" kill
     assert_between "$(cell / page-faults 1)" 1000 1020
     assert_equal "$(ALL_NOTES=1 cell / notes 1)" rusage
 }
@@ -158,6 +172,7 @@ assert_known_counts() {
 }
 
 @test "the time of a region's last cache misses is not given to the next region" {
-    shimmed "$PROGRAMS/late_loads"
-    assert_between "$(cell /empty task-clock)" 0 $(($(cell /chase task-clock) / 2))
+    # Medians, as one stall can outweigh all the calls. Reading a PMU would wait for the loads too.
+    REGIONSTAT_EVENTS=task-clock REGIONSTAT_PERCENTILES=yes shimmed "$PROGRAMS/late_loads"
+    assert_between "$(cell /empty p50_ns)" 0 $(($(cell /chase p50_ns) / 2))
 }

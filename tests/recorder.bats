@@ -36,7 +36,7 @@ assert_ended() {
 
 @test "after SIGKILL every thread has its counts, also without markers" {
     need_perf
-    start detach [ name=worker touch=500 sleep=30 write=ready pause ] touch=200 pause
+    start touch=200 detach [ name=worker touch=500 sleep=30 write=ready pause ] pause
     "$REGIONSTAT" report >/dev/null
     finish_off
     assert_ended 'signal 9 (SIGKILL)'

@@ -2,6 +2,8 @@
  * Threads that sleep for 100 ms in the region "work", with 1,000 page faults there.
  *
  *   scheduled WAVES THREADS [IDLE]    so many at a time, beside IDLE threads that only sleep
+ *
+ * With IDLE they sleep for a second, so that a stall does not make those look busy.
  */
 #include <pthread.h>
 #include <stdlib.h>
@@ -12,11 +14,13 @@
 
 enum { MOST_THREADS = 64 };
 
+static useconds_t sleep_us = 100000;
+
 static void *work(void *unused)
 {
     REGION_BEGIN("work");
     touch_pages(1000);
-    usleep(100000);
+    usleep(sleep_us);
     REGION_END("work");
     return unused;
 }
@@ -34,6 +38,7 @@ int main(int argc, char *argv[])
     pthread_t threads[MOST_THREADS];
     if (waves < 1 || count < 1 || count > MOST_THREADS)
         return 2;
+    sleep_us *= argc > 3 ? 10 : 1;
     for (long left = argc > 3 ? strtol(argv[3], NULL, 10) : 0; left > 0; left--)
         pthread_create(threads, NULL, idle, NULL);
     for (long wave = 0; wave < waves; wave++) {
