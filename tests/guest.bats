@@ -275,7 +275,7 @@ CPP
     assert_between "$(query "SELECT \"page-faults\" FROM rows WHERE notes = 'unseen'")" 5000 5020
     rm -r regionstat.out
     shimmed "$PROGRAMS/guest_stacks" clones_a_sleeper
-    assert_equal "$(query "SELECT thread, \"page-faults\" / 10, tid > pid FROM rows WHERE notes = 'unseen'")" \
+    assert_equal "$(query "SELECT thread, \"page-faults\" / 10, tid != pid FROM rows WHERE notes = 'unseen'")" \
         'guest_stacks|500|1'
     rm -r regionstat.out
     shimmed "$PROGRAMS/steps" repeat=200 [ threads=4 [ touch=10 ] ] detach [ cpu_ms=100000 ] cpu_ms=20

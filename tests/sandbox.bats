@@ -46,7 +46,7 @@ assert_whole_threads() {
 }
 
 @test "a filter that allows getrusage keeps the regions' counts" {
-    sandboxed 7 prctl most markers
+    REGIONSTAT_EVENTS=page-faults sandboxed 7 prctl most markers
     assert_between "$(cell /inside page-faults)" 200 210
     assert_equal "$(cell /inside notes)" rusage
 }

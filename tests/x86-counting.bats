@@ -29,7 +29,10 @@ count_in_guest() {
         measure $case "$work" $case
     done
     measure calls -f known_function "$work" calls
-    measure nine -e $nine "$work" family
+    # On the other CPU, the recorder would slow the work for one multiplex set and not for the next.
+    local recorder=yes
+    [[ $1 != hybrid ]] || recorder=no
+    REGIONSTAT_RECORDER=$recorder measure nine -e $nine "$work" family
     measure exact --exact --layout host -f known_function -e $nine sh -c "$work calls; $work forks"
     "$PROGRAMS/hold_counter" -u "$REGIONSTAT" run -o beside -e ${nine%,r7*} "$work" family &>beside.log
 
@@ -41,7 +44,8 @@ count_in_guest() {
     if [[ $1 == hybrid ]]; then
         measure kinds -e $kinds "$work" migrates
         measure p-only -e cpu_core/instructions/ "$work" migrates
-        measure crowded -e "$(printf 'cpu_core/event=0xe0,umask=%d/,' {1..12})r1e0" "$work" migrates
+        REGIONSTAT_RECORDER=no measure crowded -e "$(printf 'cpu_core/event=0xe0,umask=%d/,' {1..12})r1e0" \
+            "$work" migrates
         measure exact-kinds --exact -e "$kinds,@topdown,$nine" "$work" migrates
         # P-cores have eight counters, and an E-core faults at a read of the last two.
         measure hounded -e "$(printf 'cpu_core/event=0xe0,umask=%d/,' {1..8})instructions" "$work" hounded
@@ -66,7 +70,7 @@ count_in_guest() {
 
     echo 0 | tee /sys/bus/event_source/devices/cpu*/rdpmc >/dev/null
     for case in brief sleeps killed; do measure $case-by-read "$work" $case; done
-    measure nine-by-read -e $nine "$work" family
+    REGIONSTAT_RECORDER=$recorder measure nine-by-read -e $nine "$work" family
 }
 
 setup_file() {
