@@ -54,6 +54,16 @@ load series
     assert_equal "$(grep -c 'Most of the change' <<<"${text//. /$'\n'}")" 1
 }
 
+@test "series: a window has no sum of a count that one of its intervals lacks, and says why" {
+    series_result a/1 < <(course 0 / 4 'i == 0' 100 100 1000)
+    sed -i '3s/,1000,1000,$/,,,unshared/' out/a/series/1.csv
+    bytes_from() {
+        "$REGIONSTAT" report --format csv --from "$1" out >cut.csv
+        sqlite3 -init /dev/null :memory: '.import --csv cut.csv cut' 'SELECT bytes, notes FROM cut'
+    }
+    assert_equal "$(bytes_from 100ms) $(bytes_from 200ms)" '|unshared 2000|'
+}
+
 @test "series: the CSV and JSON have each interval and path, with elapsed time and metrics" {
     series_result a/1 < <(
         course 0 / 3 'i == 0' 100

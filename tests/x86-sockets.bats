@@ -184,8 +184,8 @@ bytes_of() { calculate "$1 * 11 * 64"; }
 @test "sockets: each interval has its own energy, and they add up" {
     reported series /wait watts --series >/dev/null
     assert_equal "$(RESULTS=$BATS_TEST_TMPDIR query "SELECT count(*) > 3, total(watts NOT BETWEEN 70 AND 130)
-        FROM rows WHERE path = '/wait' AND time_ns > 40e6")" '1|0.0'
-    assert_between "$(calculate "$(reported series /wait package_joules --from 0) / $(reported series /wait package_joules)")" \
+        FROM rows WHERE path = '/wait' AND time_ns > 40e6 AND notes NOT LIKE '%unshared%'")" '1|0.0'
+    assert_between "$(calculate "$(reported series / package_joules --from 0) / $(reported series / package_joules)")" \
         0.999999 1.000001
 }
 

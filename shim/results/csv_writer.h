@@ -20,6 +20,10 @@ struct result_row {
     note_set notes;
     uint32_t cpu_plus_one; /* for taps: where the thread last ran, or 0 */
     int64_t self_cpu_ns;   /* for taps; it is the self time unless a software event is counted */
+    /* For taps: time that is not the row's, and that late readings of socket events mixed with it.
+     */
+    int64_t mixed_ns;
+    int64_t self_mixed_ns;
 };
 
 /* Sees the rows of a walk over a store, before they are written. */

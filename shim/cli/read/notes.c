@@ -41,8 +41,10 @@ const char *const note_meanings[NOTE_COUNT] = {
                      "events, so its rates are also those of the regions around it",
     [NOTE_SHORT] = "it took under 20 ms in a process, which is too short for socket events; "
                    "its share is in the region around it",
-    [NOTE_UNSHARED] = "its socket events are empty, as the recorder was gone or could not open "
-                      "them, or as it overlaps another region",
+    [NOTE_UNSHARED] =
+        "its socket events are empty, as the recorder was gone or could not open "
+        "them, or read them too late to tell this region's part of an interval, or as "
+        "it overlaps another region",
     [NOTE_UNMATCHED] = "a pass of --exact never reached it in some thread, which "
                        "therefore lacks that pass's counts",
     [NOTE_DIFFERS] = "the passes of --exact did different work here, so take care in "

@@ -11,6 +11,7 @@ struct summed_column {
     const struct csv_column *source;
     enum summing summing;
     amount sum;
+    bool has_gap; /* a line lacked it */
     struct summed_column *next;
 };
 
@@ -97,7 +98,14 @@ void record_sum_begin(struct record_sum *sum)
     for (struct summed_column *column = sum->columns; column; column = column->next) {
         copy_cell(sum->arena, column);
         column->sum = NAN;
+        column->has_gap = false;
     }
+    sum->is_unshared = false;
+}
+
+static bool is_noted_unshared(const struct record_sum *sum)
+{
+    return strstr(sum->record.fields[COLUMN_NOTES]->text, note_word(NOTE_UNSHARED)) != NULL;
 }
 
 void record_sum_take_line(struct record_sum *sum)
@@ -105,10 +113,22 @@ void record_sum_take_line(struct record_sum *sum)
     for (struct summed_column *column = sum->columns; column; column = column->next) {
         if (column->summing != KEPT)
             copy_cell(sum->arena, column);
+        column->has_gap |= column->summing == SUMMED && isnan(column->own.number);
         if (column->summing == SUMMED && !isnan(column->own.number))
             column->sum =
                 (isnan(column->sum) ? 0 : column->sum) + column_exact_number(&column->own);
     }
+    sum->is_unshared |= is_noted_unshared(sum);
+}
+
+/* The reason for a gap, which the last line need not have. */
+static void note_unshared(struct record_sum *sum, struct csv_column *notes)
+{
+    notes->text = arena_join(
+        sum->arena, STRINGS(notes->text, *notes->text ? " " : "", note_word(NOTE_UNSHARED)));
+    notes->length = strlen(notes->text);
+    notes->capacity = notes->length + 1;
+    notes->changed = true;
 }
 
 void record_sum_end(struct record_sum *sum)
@@ -117,6 +137,10 @@ void record_sum_end(struct record_sum *sum)
     /* The lines of folded threads say how many joined them, and the others all say 1. */
     bool is_folded = notes_parse(fields[COLUMN_NOTES]->text) & NOTE_BIT(NOTE_FOLDED);
     for (struct summed_column *column = sum->columns; column; column = column->next) {
+        if (column->has_gap)
+            column->sum = NAN;
+        if (&column->own == fields[COLUMN_NOTES] && sum->is_unshared && !is_noted_unshared(sum))
+            note_unshared(sum, &column->own);
         if ((column->summing == SUMMED && (is_folded || &column->own != fields[COLUMN_THREADS])) ||
             column->summing == LEFT_OUT)
             column->own.number = (double)(column->own.large_number = column->sum);

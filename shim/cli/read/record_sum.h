@@ -7,6 +7,7 @@ struct record_sum {
     struct record record;
     struct arena *arena;
     struct summed_column *columns;
+    bool is_unshared; /* some line had that note */
 };
 
 /* For the file that `line` is of. The record must not move after this. */
@@ -17,7 +18,7 @@ bool record_sum_goes_on(const struct record_sum *sum, const struct record *line)
 /* These take the file's present line: its texts with a sum of nothing, and then its numbers. */
 void record_sum_begin(struct record_sum *sum);
 void record_sum_take_line(struct record_sum *sum);
-/* Puts the sums into the record. A metric is then absent, as is a count that every line lacked. */
+/* Puts the sums into the record. A metric is then absent, as is a count that any line lacked. */
 void record_sum_end(struct record_sum *sum);
 
 /* For a field that is to be other than the file has it. */

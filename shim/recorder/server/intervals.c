@@ -10,14 +10,17 @@
 enum { LINES_PER_PROCESS = 50000, LINES_PER_HOST = SERIES_MOST_LINES };
 /* Looks take at most this part of a CPU. Beyond that, ticks are passed over. */
 enum { RUN_PER_LOOKING = 10 };
-enum { INTERVAL_PER_BLUR = 20, LOOK_ATTEMPTS = 2 };
+enum { INTERVAL_PER_BLUR = 20, LOOK_ATTEMPTS = 3 };
 /* A process says when it began by a clock that it may have been lied to about. */
 #define LONGEST_JOINING_NS (10 * NS_PER_SECOND)
 
 static int64_t origin_ns; /* on the monotonic clock */
 static int64_t origin_date_ns;
 static size_t series_count;
-static int64_t looking_ns; /* the CPU time that a round of looks takes */
+static int64_t shortest_interval_ns = PLAN_LONGEST_INTERVAL_NS;
+static int64_t cut_ns;        /* when the last intervals ended */
+static int64_t rest_until_ns; /* a late end is not followed at once by a punctual one */
+static int64_t looking_ns;    /* the CPU time that a round of looks takes */
 
 static int64_t now_after_origin(void)
 {
@@ -41,7 +44,9 @@ void intervals_add(struct member *member)
     struct series *series = member->series = series_create(interval_ns, MAX(start_ns, 0));
     if (!series)
         return;
-    series_count++;
+    if (series_count++ == 0)
+        cut_ns = series->start_ns;
+    shortest_interval_ns = MIN(shortest_interval_ns, interval_ns);
     series->look.tap.next = member->taps;
     member->taps = &series->look.tap;
     member->sides[SIDE_SERIES] = &series->side;
@@ -81,53 +86,100 @@ static int64_t due_ns_of(const struct series *series)
     int64_t step_ns = series->interval_ns;
     while (step_ns < looking_ns * RUN_PER_LOOKING)
         step_ns *= 2;
-    return (series->looked_ns / step_ns + 1) * step_ns;
+    return (MAX(series->looked_ns, rest_until_ns) / step_ns + 1) * step_ns;
 }
 
-/* Returns whether we were off the CPU for so long that the rows are not those of one moment. */
-static bool look_is_blurred(struct member *member)
+static bool is_due(const struct member *member, int64_t now_ns)
+{
+    return member->series && !member->series->has_ended && now_ns >= due_ns_of(member->series);
+}
+
+/* It grows with an interval that is put off, which so ends however busy the host is. */
+static int64_t most_blur_ns(int64_t now_ns)
+{
+    return MAX(sharing_is_on() ? now_ns - cut_ns : 0, shortest_interval_ns) / INTERVAL_PER_BLUR;
+}
+
+/* It began after the tick, so a report would have its time so far in the next interval. */
+static bool has_newcomer(const struct member *members, int64_t now_ns)
+{
+    for (const struct member *member = members; member; member = member->next) {
+        const struct series *series = member->series;
+        if (series && series->start_ns / shortest_interval_ns == now_ns / shortest_interval_ns &&
+            now_ns - series->start_ns > most_blur_ns(now_ns))
+            return true;
+    }
+    return false;
+}
+
+/* Returns for how long we were off the CPU meanwhile, or INT64_MAX if the sockets were not read. */
+static int64_t look_at_all(struct member *members, int64_t start_ns)
 {
     int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    int64_t start_ns = now_after_origin();
-    member->series->look.is_whole = false;
-    member_look(member);
-    int64_t wall_ns = now_after_origin() - start_ns;
+    if (sharing_is_on() && !sharing_end_interval())
+        return INT64_MAX;
+    int64_t now_ns = now_after_origin();
+    for (struct member *member = members; member; member = member->next) {
+        if (!is_due(member, start_ns))
+            continue;
+        int64_t before_ns = now_ns;
+        member->series->look.is_whole = false;
+        sharing_look(member);
+        now_ns = now_after_origin();
+        member->series->end_ns = before_ns + (now_ns - before_ns) / 2;
+    }
     cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
-    member->series->looked_ns = start_ns + wall_ns / 2;
-    return wall_ns - cpu_ns > MAX(member->series->interval_ns / INTERVAL_PER_BLUR, cpu_ns);
+    /* Half a CPU is to be expected beside a busy program, and delays each process alike. */
+    return now_ns - start_ns - cpu_ns > cpu_ns ? now_ns - start_ns - cpu_ns : 0;
 }
 
-static void end_interval(struct member *member)
+/* All or none, as a socket's power is a sum over processes for one stretch of time. */
+static void end_intervals(struct member *members)
 {
-    struct series *series = member->series;
-    for (int attempt = 0; attempt < LOOK_ATTEMPTS && look_is_blurred(member); attempt++)
-        continue;
-    if (series->look.is_whole)
-        series_cut(series,
-                   (struct boundary){series->looked_ns / series->interval_ns, series->looked_ns});
-    series_limit(series, MIN(LINES_PER_PROCESS, LINES_PER_HOST / series_count));
+    int64_t start_ns;
+    int64_t blur_ns;
+    int attempts = 0;
+    do {
+        start_ns = now_after_origin();
+        blur_ns = look_at_all(members, start_ns);
+    } while (blur_ns > shortest_interval_ns / INTERVAL_PER_BLUR && ++attempts < LOOK_ATTEMPTS);
+    int64_t now_ns = now_after_origin();
+    bool cuts =
+        !sharing_is_on() || (blur_ns <= most_blur_ns(start_ns) && !has_newcomer(members, start_ns));
+    for (struct member *member = members; member; member = member->next) {
+        struct series *series = member->series;
+        if (!is_due(member, start_ns))
+            continue;
+        series->looked_ns = now_ns;
+        if (cuts && series->look.is_whole)
+            series_cut(series,
+                       (struct boundary){series->end_ns / series->interval_ns, series->end_ns});
+        series_limit(series, MIN(LINES_PER_PROCESS, LINES_PER_HOST / series_count));
+    }
+    if (cuts) {
+        cut_ns = now_ns;
+        rest_until_ns =
+            now_ns + MAX(shortest_interval_ns / 2,
+                         sharing_is_on() ? INTERVAL_PER_BLUR * blur_ns - shortest_interval_ns : 0);
+    }
 }
 
 int64_t intervals_tend(struct member *members)
 {
     if (series_count == 0)
         return INT64_MAX;
-    int64_t cpu_ns = -1;
+    bool is_any_due = false;
     for (struct member *member = members; member; member = member->next) {
         if (member->series && (member->ending.kind != ENDING_NONE || member->series->has_ended))
             note_end(member);
-        if (!member->series || member->series->has_ended ||
-            recorder.now_ns - origin_ns < due_ns_of(member->series))
-            continue;
-        if (cpu_ns < 0) {
-            cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-            sharing_end_slice();
-        }
-        end_interval(member);
+        is_any_due |= is_due(member, recorder.now_ns - origin_ns);
     }
-    /* One slow round, as the first is, should not lengthen the intervals. */
-    if (cpu_ns >= 0)
+    if (is_any_due) {
+        int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        end_intervals(members);
+        /* One slow round, as the first is, should not lengthen the intervals. */
         looking_ns += (clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns - looking_ns) / 4;
+    }
     int64_t due_ns = INT64_MAX;
     for (const struct member *member = members; member; member = member->next) {
         if (member->series && !member->series->has_ended)

@@ -176,6 +176,8 @@ static void take(struct row_tap *tap, struct result_row *cells)
     row->now[LOOK_SELF_NS] = value_of(cells->cells[COLUMN_SELF_NS].number);
     row->now[LOOK_OVERHEAD_NS] = value_of(cells->cells[COLUMN_OVERHEAD_NS].number);
     row->now[LOOK_SELF_CPU_NS] = (long double)cells->self_cpu_ns;
+    row->now[LOOK_MIXED_NS] = (long double)cells->mixed_ns;
+    row->now[LOOK_SELF_MIXED_NS] = (long double)cells->self_mixed_ns;
     for (size_t i = 0; i < look->column_count; i++) {
         row->now[LOOK_TOTAL(look->event_of_column[i])] = count_number(&cells->totals[i]);
         row->now[LOOK_SELF(look->event_of_column[i])] = count_number(&cells->selfs[i]);
@@ -217,9 +219,11 @@ static bool add_event(struct look *look, const struct event_info *info, const ch
         }
     }
     const char *encoding = info->encoding ? info->encoding : "";
-    events[count] = (struct look_event){
-        strdup(name), *encoding == '-' || strstr(encoding, " - ") ||
-                          (info->source && strcmp(info->source, RESULT_SOURCE_ADDED) == 0)};
+    const char *source = info->source ? info->source : "";
+    events[count] = (struct look_event){.name = strdup(name),
+                                        .of_socket = strcmp(source, RESULT_SOURCE_SOCKET) == 0,
+                                        .may_fall = *encoding == '-' || strstr(encoding, " - ") ||
+                                                    strcmp(source, RESULT_SOURCE_ADDED) == 0};
     look->value_count += events[count].name ? 2 : 0;
     return events[count].name != NULL;
 }

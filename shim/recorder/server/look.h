@@ -15,6 +15,8 @@ enum {
     LOOK_SELF_NS,
     LOOK_OVERHEAD_NS,
     LOOK_SELF_CPU_NS,
+    LOOK_MIXED_NS,
+    LOOK_SELF_MIXED_NS,
     LOOK_FIRST_EVENT
 };
 #define LOOK_TOTAL(event) (LOOK_FIRST_EVENT + 2 * (event))
@@ -53,6 +55,7 @@ struct look_thread {
 
 struct look_event {
     char *name;
+    bool of_socket;
     bool may_fall; /* it is a difference of events, or a value that the program adds */
 };
 

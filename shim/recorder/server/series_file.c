@@ -6,6 +6,9 @@
 #include "recorder/server/series.h"
 #include "results/format.h"
 
+/* With more foreign time for its own, a line has no socket events. */
+#define MOST_MIXED 0.1
+
 struct writing {
     const struct series *series;
     struct csv_writer csv;
@@ -62,6 +65,22 @@ static void set_values(struct writing *writing)
     }
 }
 
+static void drop_mixed_counts(struct writing *writing)
+{
+    const struct look *look = &writing->series->look;
+    const long double *changes = writing->changes;
+    struct result_row *cells = &writing->csv.row;
+    bool is_total_mixed = changes[LOOK_MIXED_NS] > MOST_MIXED * changes[LOOK_TIME_NS];
+    bool is_self_mixed = changes[LOOK_SELF_MIXED_NS] > MOST_MIXED * changes[LOOK_SELF_NS];
+    for (size_t i = 0; (is_total_mixed || is_self_mixed) && i < look->column_count; i++) {
+        if (!look->events[look->event_of_column[i]].of_socket || !cells->selfs[i].present)
+            continue;
+        cells->notes |= NOTE_BIT(NOTE_UNSHARED);
+        cells->totals[i] = is_total_mixed ? COUNT_ABSENT : cells->totals[i];
+        cells->selfs[i] = is_self_mixed ? COUNT_ABSENT : cells->selfs[i];
+    }
+}
+
 /* The interval that ends at this boundary, or the last. */
 static void write_line(struct writing *writing, size_t boundary)
 {
@@ -81,6 +100,7 @@ static void write_line(struct writing *writing, size_t boundary)
     text_add_char(out, ',');
     set_values(writing);
     writing->csv.row.notes = writing->row->notes & ~(is_last ? 0 : NOTE_BIT(NOTE_OPEN));
+    drop_mixed_counts(writing);
     csv_write_row(&writing->csv);
 }
 
@@ -99,8 +119,8 @@ static long double share_of_total(const struct writing *writing, size_t value, l
 }
 
 /*
- * A value can be absent at first: its event has not yet had a counter, or its region is too short
- * for a share of the socket's. What it then starts with belongs to those lines too, by their time.
+ * A value can be absent at first, as when its event has not yet had a counter.
+ * What it then starts with belongs to those lines too, by their time.
  */
 static void fill_gap(long double sums[], const long double times[], size_t known, size_t next)
 {

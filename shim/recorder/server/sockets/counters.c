@@ -26,16 +26,11 @@ struct counter {
     double scale;
     const bool *serves; /* by CPU */
     uint64_t count;
-    double gain; /* in the last slice, scaled */
+    struct gain gain; /* scaled */
     /* For one that takes turns with others. */
     double rate;
     struct reading at_rate; /* when that was found */
     int64_t made_up_ns;
-};
-
-struct rate {
-    double staying;
-    double passing;
 };
 
 static struct socket_event {
@@ -44,7 +39,7 @@ static struct socket_event {
     bool is_scaled;
     struct counter *counters;
     size_t counter_count;
-    struct rate *rates; /* by CPU */
+    double *parts; /* of the last slice, by stay */
     double coverage;
 } * events;
 static size_t event_count;
@@ -59,6 +54,7 @@ static int open_counter(struct socket_event *event, const struct socket_box *box
     *ARENA_PUSH(&recorder.lasting, event->counters, event->counter_count) =
         (struct counter){.fd = fd,
                          .scale = box->scale ? strtod(box->scale, NULL) : 1,
+                         .gain.is_coarse = strncmp(box->pmu, "power", strlen("power")) == 0,
                          .serves = topology_served_by(cpu, box->cpumask)};
     return 0;
 }
@@ -92,7 +88,6 @@ int socket_counters_find(const char *name, bool may_open)
     struct arena *arena = &recorder.lasting;
     struct socket_event *event = ARENA_PUSH(arena, events, event_count);
     event->name = arena_strdup(arena, name);
-    event->rates = arena_alloc(arena, topology_cpu_count() * sizeof(struct rate));
     event->coverage = 1;
     event->error = open_event(event);
     return event->error ? event->error : (int)(event - events);
@@ -103,11 +98,15 @@ bool socket_counters_are_scaled(size_t event)
     return events[event].is_scaled;
 }
 
+size_t socket_counters_count(void)
+{
+    return event_count;
+}
+
 /* Returns its coverage. Time in which it waited for its turn goes at the rate of its last turn. */
 static double read_counter(struct counter *counter)
 {
     struct reading now;
-    counter->gain = 0;
     if (read(counter->fd, &now, sizeof(now)) != sizeof(now))
         return 0;
     uint64_t turn_ns = now.running_ns - counter->at_rate.running_ns;
@@ -122,7 +121,7 @@ static double read_counter(struct counter *counter)
         gain += counter->rate * (double)(waited_ns - counter->made_up_ns);
         counter->made_up_ns = waited_ns;
     }
-    counter->gain = counter->scale * gain;
+    counter->gain.pending += counter->scale * gain;
     return now.running_ns < now.enabled_ns ? (double)now.running_ns / (double)now.enabled_ns : 1;
 }
 
@@ -137,48 +136,18 @@ void socket_counters_read(void)
     }
 }
 
-static double sum_served(const struct counter *counter, const double by_cpu[])
+void socket_counters_divide(struct slice *slice)
 {
-    double sum = 0;
-    for (size_t cpu = 0, cpus = topology_cpu_count(); cpu < cpus; cpu++)
-        sum += counter->serves[cpu] ? by_cpu[cpu] : 0;
-    return sum;
-}
-
-static void divide_gain(const struct counter *counter, const struct slice *slice,
-                        struct rate rates[])
-{
-    double weight = sum_served(counter, slice->weight);
-    double passing_weight = sum_served(counter, slice->passing_weight);
-    double passing_part = 0;
-    struct rate rate = {0};
-    if (passing_weight > 0) {
-        passing_part = sum_served(counter, slice->passing_ns) / slice->length_ns;
-        passing_part = MIN(passing_part, passing_weight / weight);
-        rate.passing = counter->gain * passing_part / passing_weight;
-    }
-    if (weight > passing_weight)
-        rate.staying = counter->gain * (1 - passing_part) / (weight - passing_weight);
-    for (size_t cpu = 0, cpus = topology_cpu_count(); cpu < cpus; cpu++) {
-        if (counter->serves[cpu])
-            rates[cpu] =
-                (struct rate){rates[cpu].staying + rate.staying, rates[cpu].passing + rate.passing};
+    for (struct socket_event *event = events; event < events + event_count; event++) {
+        event->parts = arena_alloc(&slice->arena, slice->stay_count * sizeof(*event->parts));
+        for (size_t i = 0; i < event->counter_count; i++)
+            slice_divide(slice, event->counters[i].serves, &event->counters[i].gain, event->parts);
     }
 }
 
-void socket_counters_divide(const struct slice *slice)
+double socket_counters_part(size_t event, size_t stay)
 {
-    for (size_t i = 0; i < event_count; i++) {
-        memset(events[i].rates, 0, topology_cpu_count() * sizeof(struct rate));
-        for (size_t j = 0; j < events[i].counter_count; j++)
-            divide_gain(&events[i].counters[j], slice, events[i].rates);
-    }
-}
-
-double socket_counters_rate(size_t event, size_t cpu, bool is_passing)
-{
-    const struct rate *rate = &events[event].rates[cpu];
-    return is_passing ? rate->passing : rate->staying;
+    return events[event].parts[stay];
 }
 
 double socket_counters_coverage(size_t event)

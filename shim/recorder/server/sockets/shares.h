@@ -11,11 +11,13 @@ struct shares {
     struct look look;
     /* The owner sets these before a look. */
     bool may_open;     /* the process may have counters opened for it */
-    bool is_too_short; /* and so is the whole run */
+    bool is_only_look; /* nothing is written, so a row that is still too short has its values */
+    bool is_too_short; /* the whole run */
     double run_cpus;   /* for the result; negative if not known */
     double other_cpus;
 
-    int error; /* why some column has no counters, as a negative errno, or 0 */
+    int64_t start_date_ns; /* of the process */
+    int error;             /* why some column has no counters, as a negative errno, or 0 */
     struct shared_column *columns;
     size_t column_count;
     struct hash_table path_times;
@@ -25,7 +27,7 @@ struct shares {
 void shares_init(struct shares *shares);
 void shares_release(struct shares *shares);
 
-/* Adds what the rows have weighed since the last call, as of the last look. */
+/* Adds a stay for each thread that has had time since the last call, as of the last look. */
 void shares_weigh(struct shares *shares, struct slice *slice);
 /* Gives each row its part, once the counters have been divided by everybody's weights. */
-void shares_take(struct shares *shares, const struct slice *slice);
+void shares_take(struct shares *shares);

@@ -12,8 +12,15 @@ void sharing_remove(struct member *member);
 
 /* Opens the counters that the member lacks, if it may. Returns 0 or an errno. */
 int sharing_start(struct member *member, bool may_open);
+/* In place of member_look(), for any member. */
+bool sharing_look(struct member *member);
 /* Ends the slice if that is due, and returns when it next is. */
 int64_t sharing_tend(void);
+/* For a checkpoint. */
 void sharing_end_slice(void);
+/* Whether some process has socket events. */
+bool sharing_is_on(void);
+/* Ends the slice, or returns false if the counters and the rows could not be read at one time. */
+bool sharing_end_interval(void);
 /* Before its result is written: one that has ended gets its part of the present slice. */
 void sharing_settle(struct member *member);
