@@ -129,6 +129,11 @@ elapsed() {
     lives pool/1 <<<$'0 0 300 237 237\n1 0 300 240'
     regionstat report out/pool
     assert_contains "$text" 'Outside any region, 1 other thread worked meanwhile for 240 ms, 50% of all CPU time'
+    # A second thread of the pool spends 20 ms in a region, and all of its CPU time outside.
+    printf 'pool,,1,app,2,0,%s,0,0\n' /,1,300000000,280000000,260000000,260000000 \
+        /work,1,20000000,20000000,0,0 >>out/pool/1.csv
+    regionstat report out/pool
+    assert_contains "$text" 'Outside any region, 2 other threads worked meanwhile for 500 ms'
     lives set-up/1 <<<$'0 0 300 240\n1 0 300 237 237'
     regionstat report out/set-up
     refute_contains "$text" meanwhile

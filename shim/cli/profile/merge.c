@@ -161,6 +161,7 @@ static void keep_root_row(struct merge *merge, struct node *node, const struct r
             .time_ns = totals[MEASURE_ELAPSED],
             .self_ns = layout->quantities[MEASURE_TIME].self->number,
             .cpu_ns = part.threads > 0 ? cpu_ns : NAN,
+            .self_cpu_ns = layout->quantities[layout->running_time].self->number,
             .size = layout->is_report ? 1 : (uint32_t)fmax(part.threads, 1),
             .was_open = notes & NOTE_BIT(NOTE_OPEN),
         },

@@ -127,6 +127,12 @@ static bool is_in_regions(const struct thread_life *life)
     return life->time_ns - life->self_ns >= IDLE_REGION_SHARE * life->time_ns;
 }
 
+/* A pool's thread may be in a region only to sleep there, such as pthread_cond_wait. */
+static bool works_in_regions(const struct thread_life *life)
+{
+    return is_in_regions(life) && !(life->self_cpu_ns > (1 - IDLE_REGION_SHARE) * life->cpu_ns);
+}
+
 void thread_lives_classify(struct thread_life lives[], size_t count)
 {
     bool has_regions = false;
@@ -140,7 +146,7 @@ void thread_lives_classify(struct thread_life lives[], size_t count)
                         life->cpu_ns < IDLE_CPU_SHARE * life->time_ns &&
                         (has_regions || life->cpu_ns < IDLE_SHARE_OF_BUSIEST * busiest);
         life->is_unmarked = has_regions && life->thread->thread_index > 0 && !life->is_idle &&
-                            !is_in_regions(life) && life->cpu_ns > 0;
+                            !works_in_regions(life) && life->cpu_ns > 0;
     }
 }
 

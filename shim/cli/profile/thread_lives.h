@@ -10,6 +10,7 @@ struct thread_life {
     double time_ns;
     double self_ns;
     double cpu_ns;
+    double self_cpu_ns;
     uint32_t size; /* more than 1 for folded threads */
     bool was_open; /* it lived to the process's end */
     bool is_idle;

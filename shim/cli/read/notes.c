@@ -5,7 +5,8 @@
 #include "store/value_names.h"
 
 const char *const note_meanings[NOTE_COUNT] = {
-    [NOTE_OPEN] = "still running when the result was written, and counted up to then",
+    [NOTE_OPEN] = "still running in some thread when the process ended, or at a checkpoint, and "
+                  "counted up to then",
     [NOTE_CHECKPOINT] = "from a result written while the process ran",
     [NOTE_UNCLOSED] = "a call had no end marker, and ended with the region around it "
                       "or with its thread",
