@@ -111,18 +111,60 @@ PAIR="$(uname -n).csv $(uname -n).ini"
     assert_equal "$(results)" 2
 }
 
-@test "if its recorder is killed, a process counts once: by its own result, not its checkpoint" {
+kill_recorder_after_checkpoint() {
+    "$REGIONSTAT" report >/dev/null 2>&1
+    kill -KILL "$(recorders)"
+    wait_for no_recorder_runs
+}
+
+@test "if its recorder is killed, a process stands once in the files: in its own" {
     REGIONSTAT_LAYOUT=host LD_PRELOAD=$SHIM "$PROGRAMS/steps" repeat=777 [ +a -a ] write=ready await_file=stop >out 3>&- &
     background=$!
     wait_for grep -q ready out
-    "$REGIONSTAT" report >/dev/null
-    kill -KILL "$(recorders)"
-    settle
+    kill_recorder_after_checkpoint
     touch stop
     wait "$background"
+    assert_equal "$(files)" "steps.$(uname -n).$background.csv steps.$(uname -n).$background.ini"
+    assert_equal "$(query "SELECT sum(calls) FROM rows WHERE path = '/a'")" 777
     run -0 "$REGIONSTAT" report
     assert_contains "$output" ' 777 '
     refute_contains "$output" Killed
+}
+
+@test "processes that leave a host's files all at once take only their own rows and series along" {
+    local odd=$'+two\n0,0,0,0,1,1,1,1,"lines' end
+    for end in exit=0 raise=15; do
+        rm -rf regionstat.out stop
+        REGIONSTAT_LAYOUT=host REGIONSTAT_INTERVAL=1h REGIONSTAT_LABELS='process_index=1' LD_PRELOAD=$SHIM \
+            "$PROGRAMS/steps" fork [ "$odd" ] spawn [ +killed write=. await_file=stop raise=9 ] \
+            repeat=12 [ spawn [ +a -a "$odd" write=. await_file=stop $end ] ] wait_children >out 3>&- &
+        background=$!
+        wait_for grep -qF ............. out
+        kill_recorder_after_checkpoint
+        touch stop
+        wait "$background"
+        mv regionstat.out/*/series series
+        assert_equal "$(query "SELECT sum(path = '/a'), sum(region LIKE 'two%'), sum(depth = 0 AND tid = pid),
+            group_concat(iif(depth = 1 AND notes LIKE '%checkpoint%', path, NULL)) FROM rows")" '12|13|15|/killed'
+        assert_equal "$(RESULTS=series query "SELECT count(DISTINCT pid), sum(depth = 1) FROM rows")" '2|2'
+        assert_equal "$(grep -c '^\[process\.' regionstat.out/*/"$(uname -n).ini") $(find regionstat.out -name '.*')" '2 '
+        mv series "$(echo regionstat.out/*)"
+        run -0 query_report "SELECT calls FROM rows WHERE path = '/a'"
+        assert_equal "${lines[-1]}" 12
+    done
+}
+
+@test "a process that cannot reach its living recorder stands once in the files too" {
+    unshare --net true 2>/dev/null || skip "cannot make a network namespace"
+    REGIONSTAT_LAYOUT=host LD_PRELOAD=$SHIM "$PROGRAMS/steps" fork [ +child ] +a -a write=ready await_file=stop \
+        own_network close_all >out 3>&- &
+    background=$!
+    wait_for grep -q ready out
+    "$REGIONSTAT" report >/dev/null 2>&1
+    touch stop
+    wait "$background"
+    settle
+    assert_equal "$(query "SELECT sum(path = '/a'), sum(path = '/child') FROM rows") $(ini state | xargs)" '1|1 final final'
 }
 
 @test "patterns leave no hidden files, and one that a child matches is no mistake" {

@@ -27,6 +27,7 @@
 #define RESULT_STATE_FINAL "final"
 
 #define RESULT_LAYOUT_HOST "host"
+#define RESULT_PROCESS_SECTION "\n[process."
 /* The `ended` of a process that was killed or left by a raw system call, if the kernel hid which.
  */
 #define RESULT_ENDED_UNKNOWN "unknown"

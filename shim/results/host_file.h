@@ -1,46 +1,37 @@
 /*
- * The files that a host's processes share. A new process is appended; to change one that is
- * there, all files are written anew. Not for the measured program. Failures are negative errno
- * values.
+ * The host's files that a writer has open: one set for each kind of columns. Not for the measured
+ * program. Failures are negative errno values.
  */
 #pragma once
 
-#include "results/result_file.h"
+#include "base/hash_table.h"
+#include "results/host_parts.h"
 
-struct span {
-    uint64_t start;
-    uint64_t end;
+struct host_file {
+    struct host_file *next;
+    struct arena arena;
+    const char *shared; /* the .ini's text before any process */
+    struct host_parts parts;
+    size_t process_count;
+    size_t left_count; /* of those, the ones that have moved to other files */
+    struct hash_table omissions;
+    struct host_entry *entries;
 };
-
-enum { HOST_CSV, HOST_FIRST_SIDE, HOST_INI = HOST_FIRST_SIDE + SIDE_KINDS, HOST_PARTS };
-
-/* A process that may still change. A zeroed struct is in no file. */
-struct host_entry {
-    struct host_file *file;
-    struct host_entry *next; /* in the files' order */
-    size_t index;
-    struct span spans[HOST_PARTS];
-    struct span new_spans[HOST_PARTS];
-    bool is_outdated; /* the caller sets it, and a rewrite that succeeds clears it */
-    bool has_left;    /* a rewrite found it with other columns than the file's, and left it out */
-};
-
-/* Gives an outdated entry's present result, which lasts until the next call, or NULL. */
-typedef struct result_source *host_entry_loader(struct host_entry *entry);
 
 /*
- * Appends to the one of `files` that has the same events, labels and side files. If there is none,
- * it takes over such a pair of files that nobody is writing, or starts one.
+ * Finds the one of `files` that has the same events, labels and side files. If there is none, it
+ * takes over such files that nobody is writing, or starts them.
  */
-int host_file_append(struct host_file **files, const struct result_writing *writing,
-                     struct host_entry *entry, struct result_source *source);
-/* This and the above need HOST_PARTS drafts in `writing`. */
-int host_file_rewrite(struct host_file *file, const struct result_writing *writing,
-                      host_entry_loader *load);
-/* The entry stays in the files as it is. */
-void host_file_forget(struct host_entry *entry);
-/* Forgets an entry that has left, and removes the files if it was the last in them. */
-void host_file_release(struct host_file **files, const struct result_writing *writing,
-                       struct host_entry *entry);
+int host_files_find(struct host_file **files, const struct result_writing *writing,
+                    const struct result_source *source, struct host_file **found);
+/* From the list and from the disk. */
+void host_files_remove(struct host_file **files, const struct result_writing *writing,
+                       struct host_file *file);
 /* Once every entry is forgotten. */
 void host_files_close(struct host_file **files);
+
+bool host_file_has_columns_of(const struct host_file *file, const struct result_source *source);
+/* It is not new the next time. */
+bool host_file_is_new_omission(struct host_file *file, const struct omission_info *omission);
+/* A text at the end of a part, in the draft's buffer. */
+struct text host_file_appending(const struct host_file *file, size_t part, struct draft *draft);

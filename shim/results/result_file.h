@@ -7,6 +7,7 @@
 #include "results/directory.h"
 #include "results/draft.h"
 #include "results/result_source.h"
+#include "store/records.h"
 
 /* A zeroed struct has claimed no name. */
 struct result_file {
@@ -20,7 +21,8 @@ struct result_writing {
     struct draft *draft; /* scratch space */
     bool may_be_unnamed; /* see DRAFT_UNNAMED */
     bool is_durable;
-    uint32_t *shared_number; /* gets the number as soon as it is claimed, unless NULL */
+    uint32_t *shared_number;       /* gets the number as soon as it is claimed, unless NULL */
+    struct host_seat *shared_seat; /* likewise, before anything is written there */
 };
 
 static inline enum draft_kind replacing_draft(const struct result_writing *writing)

@@ -7,6 +7,7 @@
 #include "base/signal_shield.h"
 #include "functions/trampoline.h"
 #include "results/finish.h"
+#include "results/host_withdrawal.h"
 #include "runtime/process.h"
 
 /* The program may end on the smallest stack that a thread or a handler can have. */
@@ -55,11 +56,13 @@ static void write_files(void *argument)
     writing->error = writing->how == OWN_STARTED
                          ? result_file_write_start(&own->file, &files, &finish.source)
                          : result_file_write(&own->file, &files, &finish.source);
-    if (!writing->error || writing->how != OWN_LAST_RESORT)
-        return;
-    int error_elsewhere = result_file_write_elsewhere(&own->file, &files, &finish.source);
-    result_file_say_failure(&process.place, writing->error, error_elsewhere);
-    writing->error = error_elsewhere;
+    if (writing->error && writing->how == OWN_LAST_RESORT) {
+        int error_elsewhere = result_file_write_elsewhere(&own->file, &files, &finish.source);
+        result_file_say_failure(&process.place, writing->error, error_elsewhere);
+        writing->error = error_elsewhere;
+    }
+    if (!writing->error && !finish.damage && finish.header.host_seat.file_number)
+        host_withdraw(writing->arena, &files, &finish.info, finish.header.host_seat);
 }
 
 bool own_result_write(enum own_writing how)

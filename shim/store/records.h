@@ -77,6 +77,13 @@ struct ending {
 /* Who may write the process's result. Each takes it from WRITER_NONE. */
 enum store_writer { WRITER_NONE, WRITER_PROCESS, WRITER_RECORDER, WRITER_FINISHED };
 
+/* Where a host's files hold a process. It is written as one word. */
+struct host_seat {
+    _Alignas(uint64_t) uint32_t process_index;
+    uint16_t file_number; /* 0 for none */
+    uint16_t sides;       /* a bit for each kind of side file */
+};
+
 /* The recorder's answer to a request. */
 struct store_reply {
     uint32_t request; /* a futex; the number of the request once it is answered */
@@ -122,6 +129,7 @@ struct store_header {
 
     uint32_t writer;
     uint32_t file_number; /* the <n> of the result's name once that is claimed, from 1 */
+    struct host_seat host_seat;
     struct store_reply replies[STORE_REPLIES];
 };
 

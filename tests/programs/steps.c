@@ -15,6 +15,7 @@
 #include <locale.h>
 #include <pthread.h>
 #include <regionstat.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <sys/prctl.h>
@@ -189,6 +190,7 @@ static const char *value_of(const char *step, const char *action)
     X("exec_variants", try_exec_variants())                              \
     X("user", REQUIRE(setgid((gid_t)n) == 0 && setuid((uid_t)n) == 0))   \
     X("chroot", REQUIRE(chroot(value) == 0 && chdir("/") == 0))          \
+    X("own_network", REQUIRE(unshare(CLONE_NEWNET) == 0))                \
     X("close_all", closefrom(3))                                         \
     X("preload", setenv("LD_PRELOAD", value, 1))                         \
     X("subreaper", prctl(PR_SET_CHILD_SUBREAPER, 1))                     \

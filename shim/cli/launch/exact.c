@@ -12,7 +12,7 @@
 #include "events/added_values.h"
 #include "results/description.h"
 #include "results/format.h"
-#include "results/host_file.h"
+#include "results/host_entry.h"
 
 /* One process in one pass. */
 struct pass_result {
@@ -118,8 +118,8 @@ static bool write_result(struct merging *merging)
     const struct result_writing writing = {.place = &merging->place, .draft = merging->drafts};
     struct host_entry entry = {0};
     if (merging->schedule->plan->host_layout &&
-        host_file_append(&merging->host_files, &writing, &entry, &merging->source) == 0) {
-        host_file_forget(&entry);
+        host_entry_append(&merging->host_files, &writing, &entry, &merging->source) == 0) {
+        host_entry_forget(&entry);
         return true;
     }
     struct result_file file = {0};

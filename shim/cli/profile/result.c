@@ -190,7 +190,7 @@ static uint64_t identity_of(const struct result *result, const struct process_st
                     (uint64_t)process->start_ns);
 }
 
-/* A process whose recorder was killed writes for itself, and cannot take its checkpoint back. */
+/* A process that has written for itself may have been unable to take its checkpoint back. */
 static void drop_superseded_checkpoints(struct profile *profile)
 {
     struct arena scratch = {0};

@@ -122,6 +122,7 @@ static struct result_writing writing_for(const struct member *member)
         .place = &recorder.place,
         .draft = recorder.scratch->drafts,
         .shared_number = &member->store.header->file_number,
+        .shared_seat = &member->store.header->host_seat,
         .may_be_unnamed = is_checkpoint && recorder.proc_pid,
         .is_durable = is_checkpoint && recorder.now_ns - recorder.start_ns > DURABLE_AFTER_NS};
 }
@@ -135,7 +136,7 @@ void member_write(struct member *member)
         return;
     }
     struct result_source *source = pick_up(member);
-    const struct result_writing writing = writing_for(member);
+    struct result_writing writing = writing_for(member);
     bool is_final = member->ending.kind != ENDING_NONE;
     int error = 0;
     int error_elsewhere = 0;
@@ -145,8 +146,9 @@ void member_write(struct member *member)
                         !member->has_own_files && !member->file.number;
     if (shares_files)
         member->has_own_files =
-            host_file_append(&host_files, &writing, &member->entry, source) != 0 && is_final;
+            host_entry_append(&host_files, &writing, &member->entry, source) != 0 && is_final;
     if (source && (!shares_files || member->has_own_files)) {
+        writing = writing_for(member); /* a walk may have moved the header */
         /* Until it has a name, its draft is a hidden file, which a kill would leave behind. */
         if (!is_final && !member->file.number)
             result_file_write_start(&member->file, &writing, source);
@@ -161,13 +163,16 @@ void member_write(struct member *member)
 
 static struct result_source *load_entry(struct host_entry *entry)
 {
-    return pick_up(CONTAINER_OF(entry, struct member, entry));
+    struct result_source *source = pick_up(CONTAINER_OF(entry, struct member, entry));
+    /* It could not reach us, and has written files of its own. */
+    entry->has_left = source && !present.finish.damage && present.finish.header.file_number;
+    return source;
 }
 
 int member_rewrite_host_files(struct member *member)
 {
     const struct result_writing writing = writing_for(member);
-    int error = host_file_rewrite(member->entry.file, &writing, load_entry);
+    int error = host_entries_rewrite(member->entry.file, &writing, load_entry);
     put_down();
     return error;
 }
@@ -177,7 +182,7 @@ void member_leave_host_files(struct member *member)
     member->entry.is_outdated = false;
     if (member->ending.kind == ENDING_NONE)
         return;
-    host_file_forget(&member->entry);
+    host_entry_forget(&member->entry);
     member->has_own_files = true;
     __sync_bool_compare_and_swap(&member->store.header->writer, WRITER_FINISHED, WRITER_NONE);
     member_write(member);
@@ -186,7 +191,7 @@ void member_leave_host_files(struct member *member)
 void member_change_host_files(struct member *member)
 {
     const struct result_writing writing = writing_for(member);
-    host_file_release(&host_files, &writing, &member->entry);
+    host_entry_release(&host_files, &writing, &member->entry);
     if (member->ending.kind != ENDING_NONE)
         __sync_bool_compare_and_swap(&member->store.header->writer, WRITER_FINISHED, WRITER_NONE);
     member_write(member);

@@ -44,6 +44,6 @@ int member_rewrite_host_files(struct member *member);
 /* After that has failed, a final result goes to files of its own. */
 void member_leave_host_files(struct member *member);
 void member_answer_request(struct member *member, int error, int error_elsewhere);
-/* After a rewrite has left it out, for the files that have its new columns. */
+/* After a rewrite has left it out, for files of its own or those with its new columns. */
 void member_change_host_files(struct member *member);
 void member_close_host_files(void);

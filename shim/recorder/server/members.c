@@ -62,8 +62,9 @@ static void end(struct member *member, struct ending seen)
     struct ending told = told_ending(member);
     bool is_written = LOAD(member->store.header->writer) == WRITER_FINISHED;
     member->ending = told.kind == ENDING_EXEC || seen.kind == ENDING_NONE ? told : seen;
-    member->is_due =
-        !is_written || !endings_equal(member->ending, told) || told.kind == ENDING_NONE;
+    bool stands_twice = member->entry.file && LOAD(member->store.header->file_number);
+    member->is_due = !is_written || !endings_equal(member->ending, told) ||
+                     told.kind == ENDING_NONE || stands_twice;
     if (member->ending.kind == ENDING_NONE)
         member->ending.kind = ENDING_UNKNOWN;
     if (member->ending.kind == ENDING_EXEC)
@@ -173,7 +174,7 @@ static void remove_member(struct member **link)
     struct member *member = *link;
     *link = member->next;
     member_count--;
-    host_file_forget(&member->entry);
+    host_entry_forget(&member->entry);
     sampled_process_destroy(member->samples);
     sharing_remove(member);
     intervals_remove(member);

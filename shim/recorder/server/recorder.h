@@ -5,7 +5,7 @@
 #pragma once
 
 #include "counters/usage.h"
-#include "results/host_file.h"
+#include "results/host_entry.h"
 
 /* What an event of the main loop is about: the first member of a struct. */
 enum watched { WATCHED_LISTENER, WATCHED_PEER, WATCHED_MEMBER, WATCHED_RING };
