@@ -6,17 +6,11 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "recorder/server/checkpoint_times.h"
 #include "recorder/server/intervals.h"
 #include "recorder/server/sockets/sharing.h"
 
-/*
- * A process that is younger than a quarter of the interval waits for the next checkpoint, so at
- * most a tenth of the run, or a minute, is ever unwritten.
- */
-#define SHORTEST_INTERVAL_NS (NS_PER_SECOND * 8 / 100)
-#define LONGEST_INTERVAL_NS (45 * NS_PER_SECOND)
 #define POLL_INTERVAL_NS (NS_PER_SECOND / 10)
-enum { RUN_PER_INTERVAL = 13 };
 
 /* While others go on, processes that end may have the host's files rewritten for this much time. */
 #define FREE_REWRITING_NS (NS_PER_SECOND / 10)
@@ -24,7 +18,8 @@ enum { RUN_PER_REWRITING = 20 };
 
 static struct member *members;
 static size_t member_count;
-static int64_t checkpoint_due_ns;
+static struct checkpoint_round last_round;
+static bool is_round_open;
 static int64_t poll_due_ns;
 static int64_t rewriting_ns;
 static bool must_rewrite;
@@ -140,15 +135,11 @@ void members_resume(struct member *member)
     member->is_due = has_work = true;
 }
 
-static int64_t checkpoint_interval_ns(void)
-{
-    return MIN(MAX((recorder.now_ns - recorder.start_ns) / RUN_PER_INTERVAL, SHORTEST_INTERVAL_NS),
-               LONGEST_INTERVAL_NS);
-}
-
 void members_checkpoint_all(bool asked)
 {
-    int64_t youngest_ns = recorder.now_ns - checkpoint_interval_ns() / 4;
+    last_round.begun_ns = recorder.now_ns - recorder.start_ns;
+    int64_t youngest_ns = recorder.now_ns - checkpoint_least_age_ns(&last_round);
+    last_round = (struct checkpoint_round){.begun_ns = last_round.begun_ns};
     for (struct member *member = members; member; member = member->next) {
         struct store_header *header = member->store.header;
         if (!member->died_at &&
@@ -156,8 +147,9 @@ void members_checkpoint_all(bool asked)
             STORE(header->ending.kind, ENDING_NONE);
             __sync_bool_compare_and_swap(&header->writer, WRITER_FINISHED, WRITER_NONE);
         }
-        bool wants_one =
-            asked || (member->since_ns <= youngest_ns && LOAD(header->wants_checkpoints));
+        bool is_too_young = !asked && member->since_ns > youngest_ns;
+        last_round.has_passed_over |= is_too_young;
+        bool wants_one = asked || (!is_too_young && LOAD(header->wants_checkpoints));
         if (!wants_one || member->died_at || member->is_due || member->entry.is_outdated ||
             LOAD(header->writer) == WRITER_FINISHED)
             continue;
@@ -166,7 +158,20 @@ void members_checkpoint_all(bool asked)
     }
     sharing_end_slice();
     poll_due_ns = 0;
-    must_rewrite = has_work = true;
+    is_round_open = must_rewrite = has_work = true;
+}
+
+static void note_writing(int64_t start_ns)
+{
+    last_round.writing_ns = MAX(last_round.writing_ns, clock_ns(CLOCK_MONOTONIC) - start_ns);
+}
+
+static int64_t round_due_ns(bool ends_interval)
+{
+    /* To begin anew would put the same processes first, and the last would never have a turn. */
+    return is_round_open || !members
+               ? INT64_MAX
+               : recorder.start_ns + checkpoint_due_ns(&last_round, ends_interval);
 }
 
 static void remove_member(struct member **link)
@@ -199,6 +204,7 @@ static int64_t rewrite_host_files(void)
         if (member->entry.is_outdated && !is_put_off && !error) {
             int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
             error = member_rewrite_host_files(member);
+            note_writing(start_ns);
             rewriting_ns += must_rewrite ? 0 : clock_ns(CLOCK_MONOTONIC) - start_ns;
         }
         if (member->entry.is_outdated && error)
@@ -223,8 +229,11 @@ static bool write_some(void)
         has_more |= member->is_due && checkpointed;
         checkpointed = member->is_due ? member : checkpointed;
     }
-    if (checkpointed)
+    if (checkpointed) {
+        int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
         member_write(checkpointed);
+        note_writing(start_ns);
+    }
     return has_more;
 }
 
@@ -252,19 +261,16 @@ static void end_namespace(struct member *init)
 int64_t members_tend(void)
 {
     static int64_t rewrite_due_ns = INT64_MAX;
+    static int64_t intervals_due_ns = INT64_MAX;
     if (ending_init)
         end_namespace(ending_init);
     ending_init = NULL;
-    if (recorder.now_ns >= checkpoint_due_ns) {
-        if (checkpoint_due_ns)
-            members_checkpoint_all(false);
-        checkpoint_due_ns = recorder.now_ns + checkpoint_interval_ns();
-    }
+    if (recorder.now_ns >= round_due_ns(recorder.now_ns >= intervals_due_ns))
+        members_checkpoint_all(false);
     bool polls = recorder.now_ns >= poll_due_ns;
     if (polls)
         poll_due_ns = recorder.now_ns + POLL_INTERVAL_NS;
     int64_t due_ns = sharing_tend();
-    due_ns = members ? MIN(due_ns, checkpoint_due_ns) : due_ns;
     for (struct member *member = members; member; member = member->next) {
         if (member->ids.pidfd < 0 && !member->died_at) {
             due_ns = MIN(due_ns, poll_due_ns);
@@ -276,14 +282,15 @@ int64_t members_tend(void)
         int64_t threads_due_ns = goes_on ? held_threads_tend(&member->threads) : INT64_MAX;
         due_ns = MIN(due_ns, threads_due_ns);
     }
-    int64_t intervals_due_ns = intervals_tend(members);
+    intervals_due_ns = intervals_tend(members);
     due_ns = MIN(due_ns, intervals_due_ns);
     if (!has_work && recorder.now_ns < rewrite_due_ns)
-        return MIN(due_ns, rewrite_due_ns);
+        return MIN(MIN(due_ns, rewrite_due_ns), round_due_ns(false));
     has_work = write_some();
     if (has_work)
         return recorder.now_ns;
     rewrite_due_ns = rewrite_host_files();
+    is_round_open = false;
     for (struct member **link = &members; *link;) {
         if ((*link)->died_at && !(*link)->entry.is_outdated)
             remove_member(link);
@@ -292,7 +299,7 @@ int64_t members_tend(void)
     }
     if (!members)
         member_close_host_files();
-    return MIN(due_ns, rewrite_due_ns);
+    return MIN(MIN(due_ns, rewrite_due_ns), round_due_ns(false));
 }
 
 bool members_are_current(void)
