@@ -14,6 +14,7 @@ enum {
     FIRST_SOURCED_CHUNK = 2 << 10,
     FIRST_CHUNK = 64 << 10,
     LARGEST_CHUNK = 16 << 20,
+    HUGE_BLOCK = 4 << 20, /* whose small pages would take longer to fault in than to fill */
     FIRST_CAPACITY = 4
 };
 
@@ -51,6 +52,8 @@ static struct arena_chunk *new_chunk(struct arena *arena, size_t last_size, size
         return NULL;
     if (arena->thread_data)
         system_call(SYS_madvise, chunk, size, MADV_WIPEONFORK);
+    else if (!arena->source && needed >= HUGE_BLOCK)
+        system_call(SYS_madvise, chunk, size, MADV_HUGEPAGE);
     chunk->size = size;
     return chunk;
 }

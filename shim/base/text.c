@@ -1,14 +1,14 @@
 #include "base/text.h"
 
+#include <endian.h>
 #include <errno.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/system_call.h"
-
-enum { UINT64_DIGITS = 20 };
 
 struct text text_to_file(char *buffer, size_t size, int fd)
 {
@@ -83,15 +83,53 @@ void text_add_all(struct text *text, const char *const strings[])
         text_add(text, *strings);
 }
 
+/* The eight digits of a value below 10^8, one to a byte, with the first in the lowest. */
+ALWAYS_INLINE uint64_t eight_digits(uint64_t value)
+{
+    uint64_t fours = value / 10000 | value % 10000 << 32;
+    uint64_t hundreds = (fours * 10486 >> 20) & UINT64_C(0x0000007f0000007f); /* each / 100 */
+    uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+    uint64_t tens = (twos * 103 >> 10) & UINT64_C(0x000f000f000f000f); /* each / 10 */
+    return tens | (twos - 10 * tens) << 8;
+}
+
+/* It always writes eight bytes. */
+ALWAYS_INLINE char *spell_digits(char *start, uint64_t digits, size_t skipped)
+{
+    uint64_t characters = htole64((digits | UINT64_C(0x3030303030303030)) >> CHAR_BIT * skipped);
+    memcpy(start, &characters, sizeof(characters));
+    return start + sizeof(characters) - skipped;
+}
+
+ALWAYS_INLINE char *spell_leading_digits(char *start, uint64_t value)
+{
+    uint64_t digits = eight_digits(value);
+    return spell_digits(start, digits,
+                        (size_t)__builtin_ctzll(digits | UINT64_C(1) << 56) / CHAR_BIT);
+}
+
+/* A result is mostly numbers, and a loop over their digits would mispredict at each one's end. */
+char *text_spell_unsigned(char *start, uint64_t value)
+{
+    const uint64_t block = 100000000;
+    if (value < block)
+        return spell_leading_digits(start, value);
+    uint64_t upper = value / block;
+    if (upper < block)
+        start = spell_leading_digits(start, upper);
+    else
+        start = spell_digits(spell_leading_digits(start, upper / block),
+                             eight_digits(upper % block), 0);
+    return spell_digits(start, eight_digits(value % block), 0);
+}
+
 void text_add_padded(struct text *text, uint64_t value, unsigned digits)
 {
-    char buffer[UINT64_DIGITS];
-    size_t length = 0;
-    do {
-        buffer[sizeof(buffer) - ++length] = (char)('0' + value % 10);
-        value /= 10;
-    } while (length < sizeof(buffer) && (value || length < digits));
-    text_add_bytes(text, buffer + sizeof(buffer) - length, length);
+    char buffer[TEXT_MOST_DIGITS];
+    size_t length = (size_t)(text_spell_unsigned(buffer, value) - buffer);
+    for (; digits > length; digits--)
+        text_add_char(text, '0');
+    text_add_bytes(text, buffer, length);
 }
 
 void text_add_unsigned(struct text *text, uint64_t value)

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum { TEXT_MOST_DIGITS = 20 };
+
 /* With a descriptor, a full buffer is written out; without one, the text is cut short. */
 struct text {
     char *data;
@@ -36,6 +38,8 @@ void text_add_bytes(struct text *text, const char *bytes, size_t length);
 void text_add(struct text *text, const char *string);
 void text_add_char(struct text *text, char character);
 void text_add_unsigned(struct text *text, uint64_t value);
+/* For a caller that has made sure of room for TEXT_MOST_DIGITS. Returns the end. */
+char *text_spell_unsigned(char *start, uint64_t value);
 void text_add_padded(struct text *text, uint64_t value, unsigned digits);
 /* A finite value, to nine significant digits or as a whole number, whichever is longer. */
 void text_add_decimal(struct text *text, double value);

@@ -2,7 +2,11 @@
 
 #include <string.h>
 
-#define FORMULA_STARTS "=+-@\t\r"
+static bool starts_formula(char character)
+{
+    return character == '=' || character == '+' || character == '-' || character == '@' ||
+           character == '\t' || character == '\r';
+}
 
 bool cell_needs_quotes(const char *string)
 {
@@ -12,7 +16,7 @@ bool cell_needs_quotes(const char *string)
 
 bool cell_is_guarded(const char *cell)
 {
-    return cell[0] == '\'' && cell[1] && strchr(FORMULA_STARTS, cell[1]);
+    return cell[0] == '\'' && starts_formula(cell[1]);
 }
 
 static void add_escaped(struct text *text, const char *string)
@@ -35,12 +39,27 @@ static void add_escaped(struct text *text, const char *string)
     text_add_bytes(text, plain, (size_t)(string - plain));
 }
 
+/* Most names are of these alone: ASCII that needs no quotes and no escape. */
+static bool is_plain(char character)
+{
+    return (unsigned char)character > ',' && (unsigned char)character < 0x80 && character != ';';
+}
+
 void cell_add_text(struct text *text, const char *string)
 {
+    char *end = text->data + text->length;
+    size_t room = text->capacity - text->length;
+    size_t copied = 0;
+    for (; copied < room && is_plain(string[copied]); copied++)
+        end[copied] = string[copied];
+    if (!string[copied] && !starts_formula(*string)) {
+        text->length += copied;
+        return;
+    }
     bool quoted = cell_needs_quotes(string);
     if (quoted)
         text_add_char(text, '"');
-    if (*string && strchr(FORMULA_STARTS, *string))
+    if (starts_formula(*string))
         text_add_char(text, '\'');
     add_escaped(text, string);
     if (quoted)

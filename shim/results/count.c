@@ -203,6 +203,10 @@ static void add_up_row(const struct snapshot *snapshot, struct row *row)
 
 void count_add_up_estimates(const struct snapshot *snapshot)
 {
+    const struct slot_layout *layout = snapshot->layout;
+    /* Software groups come first. */
+    if (layout->group_count == 0 || !layout->groups[layout->group_count - 1].is_hardware)
+        return;
     for (size_t i = snapshot->row_count; i-- > 0;) {
         if (snapshot->rows[i].first_child)
             add_up_row(snapshot, &snapshot->rows[i]);
@@ -248,4 +252,16 @@ struct count count_event(const struct slot_layout *layout, size_t column,
         count_add(&sum, count_term(layout, term, amounts), layout->terms[term].factor);
     }
     return sum;
+}
+
+/* Inlined, the counts do not pass through the stack, where copying them stalls. */
+__attribute__((flatten)) note_set count_events(const struct slot_layout *layout,
+                                               const struct amounts *amounts, struct count counts[])
+{
+    note_set notes = 0;
+    for (size_t column = 0; column < layout->column_count; column++) {
+        counts[column] = count_event(layout, column, amounts);
+        notes |= counts[column].notes;
+    }
+    return notes;
 }

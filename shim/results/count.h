@@ -29,3 +29,6 @@ void count_add_up_estimates(const struct snapshot *snapshot);
 /* For one of the layout's columns. */
 struct count count_event(const struct slot_layout *layout, size_t column,
                          const struct amounts *amounts);
+/* For all of them. Returns their notes. */
+note_set count_events(const struct slot_layout *layout, const struct amounts *amounts,
+                      struct count counts[]);

@@ -10,6 +10,7 @@
 
 /* A cell takes at most four bytes for each of its text's, and a few around them. */
 enum { CELL_GROWTH = 4, CELL_MARGIN = 24, LONGEST_COLUMN_NAME = 1024 };
+enum { LONGEST_INTEGER_CELL = TEXT_MOST_DIGITS + sizeof("-") };
 
 static const char *or_empty(const char *text)
 {
@@ -58,13 +59,33 @@ void csv_write_header(struct text *out, const struct result_info *info)
     TEXT_ADD(out, result_columns[COLUMN_NOTES].name, "\n");
 }
 
-static void add_integer_cell(struct text *out, bool present, int64_t value)
+ALWAYS_INLINE size_t spell_integer_cell(char *start, bool present, int64_t value)
 {
-    if (present && value < 0)
-        text_add_char(out, '-');
-    if (present)
-        text_add_unsigned(out, value < 0 ? -(uint64_t)value : (uint64_t)value);
-    text_add_char(out, ',');
+    char *end = start;
+    if (present && value >= 0 && value <= 9) {
+        *end++ = (char)('0' + value);
+    } else if (present) {
+        if (value < 0)
+            *end++ = '-';
+        end = text_spell_unsigned(end, value < 0 ? -(uint64_t)value : (uint64_t)value);
+    }
+    *end++ = ',';
+    return (size_t)(end - start);
+}
+
+static NOINLINE void add_integer_cell_at_brim(struct text *out, bool present, int64_t value)
+{
+    char cell[LONGEST_INTEGER_CELL];
+    text_add_bytes(out, cell, spell_integer_cell(cell, present, value));
+}
+
+ALWAYS_INLINE void add_integer_cell(struct text *out, bool present, int64_t value)
+{
+    size_t length = out->length;
+    if (out->capacity - length >= LONGEST_INTEGER_CELL)
+        out->length = length + spell_integer_cell(out->data + length, present, value);
+    else
+        add_integer_cell_at_brim(out, present, value);
 }
 
 static void add_decimal_cell(struct text *out, bool present, double value)
@@ -79,10 +100,10 @@ static void make_prefix(struct csv_writer *writer, struct arena *arena, size_t p
     const struct result_info *info = writer->info;
     const struct process_info *process = info->processes;
     size_t bytes = strlen(or_empty(info->run)) + strlen(or_empty(info->host)) +
-                   strlen(or_empty(process->program));
+                   strlen(or_empty(process->program)) + sizeof(writer->spelt_thread);
     for (size_t i = 0; i < info->label_count; i++)
         bytes += strlen(or_empty(info->labels[i].value));
-    size_t size = CELL_GROWTH * bytes + CELL_MARGIN * (COLUMN_THREAD_INDEX + info->label_count);
+    size_t size = CELL_GROWTH * bytes + CELL_MARGIN * (COLUMN_REGION + info->label_count);
     struct text prefix = text_in(arena_alloc(arena, size), size);
     add_text_cell(&prefix, info->run);
     for (size_t i = 0; i < info->label_count; i++)
@@ -92,8 +113,8 @@ static void make_prefix(struct csv_writer *writer, struct arena *arena, size_t p
     add_integer_cell(&prefix, true, process->pid);
     add_integer_cell(&prefix, true, (int64_t)process_index);
     add_text_cell(&prefix, process->program);
-    writer->prefix = prefix.data;
-    writer->prefix_length = prefix.length;
+    writer->prefix = prefix;
+    writer->process_length = prefix.length;
 }
 
 static size_t find_variable(void *context, const char *text, size_t *variable, const char **error)
@@ -148,7 +169,7 @@ static double as_variable(bool present, int64_t value)
 }
 
 /* Returns it as a formula's variable. */
-static double add_count_cell(struct text *out, const struct count *count)
+ALWAYS_INLINE double add_count_cell(struct text *out, const struct count *count)
 {
     double number = as_variable(count->present, count->value) + count->added;
     if (count->added == 0)
@@ -203,6 +224,48 @@ static void add_notes(struct text *out, note_set notes)
     text_add_char(out, '\n');
 }
 
+static void add_cells(struct text *out, const struct result_row *row, enum result_column first,
+                      enum result_column end)
+{
+    for (enum result_column column = first; column < end; column++) {
+        int64_t number = row->cells[column].number;
+        if (result_columns[column].unit == UNIT_TEXT)
+            add_text_cell(out, row->cells[column].text);
+        else
+            add_integer_cell(out, number != NO_NUMBER, number);
+    }
+}
+
+static bool has_prefix_of_row(const struct csv_writer *writer)
+{
+    const struct result_row *row = &writer->row;
+    for (enum result_column column = COLUMN_THREAD_INDEX; column < COLUMN_REGION; column++) {
+        if (column != COLUMN_THREAD && row->cells[column].number != writer->spelt_numbers[column])
+            return false;
+    }
+    return writer->prefix.length > writer->process_length &&
+           strcmp(or_empty(row->cells[COLUMN_THREAD].text), writer->spelt_thread) == 0;
+}
+
+/* The thread's cells are spelt once for all its rows. */
+static void add_prefix(struct csv_writer *writer)
+{
+    const struct result_row *row = &writer->row;
+    bool is_spelt = has_prefix_of_row(writer);
+    if (!is_spelt) {
+        const char *thread = or_empty(row->cells[COLUMN_THREAD].text);
+        writer->prefix.length = writer->process_length;
+        is_spelt = memccpy(writer->spelt_thread, thread, '\0', sizeof(writer->spelt_thread));
+        for (enum result_column column = COLUMN_THREAD_INDEX; column < COLUMN_REGION; column++)
+            writer->spelt_numbers[column] = row->cells[column].number;
+        if (is_spelt)
+            add_cells(&writer->prefix, row, COLUMN_THREAD_INDEX, COLUMN_REGION);
+    }
+    text_add_bytes(writer->out, writer->prefix.data, writer->prefix.length);
+    if (!is_spelt)
+        add_cells(writer->out, row, COLUMN_THREAD_INDEX, COLUMN_REGION);
+}
+
 void csv_write_row(struct csv_writer *writer)
 {
     struct result_row *row = &writer->row;
@@ -210,14 +273,8 @@ void csv_write_row(struct csv_writer *writer)
         tap->take(tap, row);
     if (writer->only_taps)
         return;
-    text_add_bytes(writer->out, writer->prefix, writer->prefix_length);
-    for (enum result_column column = COLUMN_THREAD_INDEX; column < COLUMN_NOTES; column++) {
-        int64_t number = row->cells[column].number;
-        if (result_columns[column].unit == UNIT_TEXT)
-            add_text_cell(writer->out, row->cells[column].text);
-        else
-            add_integer_cell(writer->out, number != NO_NUMBER, number);
-    }
+    add_prefix(writer);
+    add_cells(writer->out, row, COLUMN_REGION, COLUMN_NOTES);
     add_events(writer);
     add_metrics(writer);
     if (writer->info->has_percentiles)

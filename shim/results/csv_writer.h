@@ -40,8 +40,10 @@ struct row_tap {
 struct csv_writer {
     struct text *out;
     const struct result_info *info;
-    const char *prefix; /* the cells that the process's rows share */
-    size_t prefix_length;
+    struct text prefix; /* the process's cells, and then those of the last row's thread */
+    size_t process_length;
+    int64_t spelt_numbers[COLUMN_REGION]; /* what the latter were made from */
+    char spelt_thread[THREAD_NAME_SIZE];
     bool *has_coverage;
     const struct formula **formulas;
     double *variables;

@@ -8,7 +8,8 @@
 
 #include "base/text.h"
 
-enum { DRAFT_BUFFER = 24 << 10 };
+/* Writes of whole, aligned 64 KiB take half the kernel's time. A text keeps one byte for a NUL. */
+enum { DRAFT_BUFFER = (64 << 10) + 1 };
 
 /* Too large for a small stack. */
 struct draft {

@@ -24,6 +24,8 @@ static bool is_small(const struct row *row, double call_cost_ns)
 void function_notes_add(struct snapshot *snapshot, const struct hash_table *omitted,
                         const struct marker_cost costs[])
 {
+    if (!snapshot->has_functions)
+        return;
     const struct marker_cost *time = costs ? &costs[snapshot->layout->slot_count] : NULL;
     for (struct row *row = snapshot->rows + 1; row < snapshot->rows + snapshot->row_count; row++) {
         if (!row->name->is_function)

@@ -12,6 +12,8 @@ struct copying {
     struct hash_table names; /* the copies, by the address of the original */
     size_t slot_bytes;
     int64_t now;
+    const struct region *last_parent; /* which the next row is likely to share, or NULL */
+    uint32_t last_parent_index;
 };
 
 static int64_t to_ns(const struct snapshot *snapshot, double ticks)
@@ -31,8 +33,10 @@ static const struct name *copy_name(struct copying *copying, const struct name *
         return name;
     size_t size = sizeof(head) + (head.last_word + 1U) * sizeof(uint64_t);
     name = store_view_copy(copying->store, copying->snapshot->arena, original, 1, size);
-    if (name)
-        hash_table_add(&copying->names, copying->snapshot->arena, &name->link, hash);
+    if (!name)
+        return NULL;
+    hash_table_add(&copying->names, copying->snapshot->arena, &name->link, hash);
+    copying->snapshot->has_functions |= name->is_function != 0;
     return name;
 }
 
@@ -82,13 +86,18 @@ static bool take_times(const struct copying *copying, struct row *row, const str
 
 static bool find_parent(struct copying *copying, struct row *row, const struct region *region)
 {
-    struct snapshot *snapshot = copying->snapshot;
-    struct region parent;
-    if (!store_view_read(copying->store, region->parent, &parent,
-                         offsetof(struct region, reentries)) ||
-        parent.index >= region->index)
+    if (!region->parent || region->parent != copying->last_parent) {
+        struct region parent;
+        if (!store_view_read(copying->store, region->parent, &parent,
+                             offsetof(struct region, reentries)))
+            return false;
+        copying->last_parent = region->parent;
+        copying->last_parent_index = parent.index;
+    }
+    if (copying->last_parent_index >= region->index)
         return false;
-    row->parent = &snapshot->rows[parent.index];
+    row->parent = &copying->snapshot->rows[copying->last_parent_index];
+    row->parent->has_children = true;
     row->name = copy_name(copying, region->name);
     return row->name != NULL;
 }
@@ -118,7 +127,7 @@ static bool find_depths(struct snapshot *snapshot)
 {
     snapshot->innermost = snapshot->rows;
     for (struct row *row = snapshot->rows + 1; row < snapshot->rows + snapshot->row_count; row++) {
-        row->depth = row->parent->depth + 1;
+        row->depth = (uint16_t)(row->parent->depth + 1);
         if (row->depth > MAX_DEPTH)
             return false;
         if (row->notes & NOTE_BIT(NOTE_OPEN) && row->depth > snapshot->innermost->depth)
@@ -131,7 +140,8 @@ bool snapshot_copy(struct snapshot *snapshot, struct store_view *store, const st
                    int64_t now, size_t most_rows)
 {
     size_t slot_count = snapshot->layout->slot_count;
-    struct copying copying = {snapshot, store, .slot_bytes = slot_count * sizeof(uint64_t), now};
+    struct copying copying = {snapshot, store, .slot_bytes = slot_count * sizeof(uint64_t),
+                              .now = now};
     size_t size = sizeof(struct region) + copying.slot_bytes;
     struct region *region = store_view_copy(store, snapshot->arena, newest, 1, size);
     if (!region || region->index > MAX_PATHS || region->index >= most_rows)
@@ -140,10 +150,12 @@ bool snapshot_copy(struct snapshot *snapshot, struct store_view *store, const st
     snapshot->rows = arena_alloc(snapshot->arena, count * sizeof(struct row));
     uint64_t *slots = arena_alloc(snapshot->arena, 2 * count * copying.slot_bytes);
     const struct region *original = newest;
-    for (size_t index = count; index-- > 0; slots += 2 * slot_count) {
+    for (size_t index = count; index-- > 0;) {
         struct row *row = &snapshot->rows[index];
+        bool is_leaf = index > 0 && !row->has_children && !region->crossing;
         row->self.slots = slots;
-        row->total.slots = slots + slot_count;
+        row->total.slots = is_leaf ? slots : slots + slot_count;
+        slots = row->total.slots + slot_count;
         if (region->index != index || !copy_row(&copying, row, region, original))
             return false;
         original = region->older;
@@ -221,7 +233,10 @@ static void total_row(const struct snapshot *snapshot, struct row *row,
     self[SLOT_OFF_CPU_NS] = (uint64_t)MIN(MAX(off_cpu_ns, 0), row->self.time_ns);
     if (costs && layout->compensates)
         compensate(layout, row, costs);
-    add_amounts(snapshot, &row->total, &row->self);
+    if (row_is_leaf(row))
+        row->total.values = row->self.values;
+    else
+        add_amounts(snapshot, &row->total, &row->self);
 
     double ticks = costs ? cost_in_self(row, &costs[layout->slot_count]) : 0;
     row->overhead_ns += MIN(to_ns(snapshot, ticks + row->markers.reading_ticks), row->self.time_ns);

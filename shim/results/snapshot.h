@@ -32,7 +32,7 @@ struct row {
     struct row *first_child;
     struct row *next_sibling;
     struct amounts self;
-    struct amounts total;
+    struct amounts total;    /* a leaf's has the very slots and values of `self` */
     struct amounts *overlap; /* past its parent's end, or NULL */
     uint64_t calls;
     uint64_t folded_threads;
@@ -42,9 +42,16 @@ struct row {
     int64_t overhead_ns;
     int64_t waited_ns; /* of its time: see struct region */
     note_set notes;
-    uint32_t depth;
+    uint16_t depth;
+    bool has_children;
     struct marker_uses markers;
 };
+
+/* Its totals are its self values. */
+static inline bool row_is_leaf(const struct row *row)
+{
+    return row->total.slots == row->self.slots && row->parent;
+}
 
 /* The caller sets the first four. */
 struct snapshot {
@@ -52,6 +59,7 @@ struct snapshot {
     const struct slot_layout *layout;
     double ns_per_tick;
     bool lacks_values;  /* as in struct tree_rows */
+    bool has_functions; /* among its rows */
     size_t value_count; /* of the sums that have been read */
     struct row *rows;   /* by index, so the first is the thread's own */
     size_t row_count;

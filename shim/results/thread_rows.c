@@ -5,13 +5,11 @@
 static void set_counts(struct result_row *cells, const struct slot_layout *layout,
                        const struct row *row)
 {
-    for (size_t i = 0; i < layout->column_count; i++) {
-        struct count total = count_event(layout, i, &row->total);
-        struct count self = count_event(layout, i, &row->self);
-        cells->totals[i] = total;
-        cells->selfs[i] = self;
-        cells->notes |= total.notes | self.notes;
-    }
+    cells->notes |= count_events(layout, &row->total, cells->totals);
+    if (row_is_leaf(row))
+        memcpy(cells->selfs, cells->totals, layout->column_count * sizeof(*cells->selfs));
+    else
+        cells->notes |= count_events(layout, &row->self, cells->selfs);
     if (row->total.slots[SLOT_FROM_RUSAGE] && !row->total.slots[SLOT_UNREAD])
         cells->notes |= NOTE_BIT(NOTE_RUSAGE);
 }
