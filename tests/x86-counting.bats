@@ -22,6 +22,16 @@ count_in_guest() {
     if [[ $1 == sampling ]]; then
         measure sampled --sample "$work" brief
         measure beside-samples --sample=r1e0 --rate 4000 -e "${nine#*,}" "$work" family
+        local limit=/proc/sys/kernel/perf_event_max_sample_rate event
+        for event in cycles cpu-clock; do
+            echo 100000 >$limit
+            measure throttled-$event --sample=$event --rate 4000 "$PROGRAMS/steps" \
+                write=x await_file=go-$event +work cpu_ms=100 -work &
+            until [[ -s throttled-$event.log ]]; do sleep 0.001; done
+            echo 1000 >$limit
+            touch go-$event
+            wait
+        done
     fi
     [[ $1 == thorough || $1 == hybrid ]] || return
 
@@ -214,6 +224,17 @@ on_hybrids() {
     done
     assert_between "$(hot "SELECT sum(period) FROM hot WHERE path = '/parent/child' AND kind != 'regionstat'" \
         icx/beside-samples)" 76000000 84000000
+}
+
+@test "samples that the kernel throttles are reported, and with the rest they make up the rate" {
+    local run
+    for run in icx/throttled-{cycles,cpu-clock}; do
+        # A tenth of a second has 400, of which the limit lets about a quarter through.
+        assert_between "$(hot "SELECT samples FROM hot WHERE function = '(throttled)'" "$run")" 240 380
+        assert_between "$(hot "SELECT sum(samples) FROM hot WHERE path IN ('/work', '')" "$run")" 340 500
+        assert_contains "$("$REGIONSTAT" report --hot "$run" | tr -s ' \n' ' ')" 'the kernel throttled sampling'
+    done
+    assert_equal "$(hot "SELECT count(*) FROM hot WHERE kind = 'throttled'" icx/beside-samples)" 0
 }
 
 @test "a multiplexed event is estimated in each interval, and those add up to its total" {

@@ -23,9 +23,10 @@ struct sample_note {
 };
 
 struct ring_settings {
-    uint64_t ring_size;        /* in bytes, after its first page */
-    uint64_t hidden_period_ns; /* of a clock that takes no sample in kernel mode; otherwise 0 */
-    uint64_t first_sampler;    /* among the descriptors; the first of those has the ring */
+    uint64_t ring_size;     /* in bytes, after its first page */
+    uint64_t first_sampler; /* among the descriptors; the first of those has the ring */
+    uint32_t period_ns;     /* between two samples, at the rate that was asked for */
+    uint32_t hides_kernel;  /* it is a clock, and takes no sample in kernel mode */
 };
 
 struct sample_log {

@@ -90,10 +90,10 @@ int sample_ring_open(struct sample_ring *ring, const struct schedule *schedule, 
     }
     bool hides_kernel = sampler->is_clock && sampler->encodings[0].exclude_kernel;
     ring->log_capacity = sample_log_capacity(ring->size);
-    *log = (struct sample_log){
-        .settings = {.ring_size = ring->size,
-                     .hidden_period_ns = hides_kernel ? NS_PER_SECOND / sampler->rate : 0,
-                     .first_sampler = ring->has_wire}};
+    *log = (struct sample_log){.settings = {.ring_size = ring->size,
+                                            .first_sampler = ring->has_wire,
+                                            .period_ns = NS_PER_SECOND / sampler->rate,
+                                            .hides_kernel = hides_kernel}};
     return (int)(count + ring->has_wire);
 }
 

@@ -36,8 +36,10 @@ enum code_kind {
     CODE_KERNEL,
     CODE_REGIONSTAT,
     CODE_LOST,
+    CODE_THROTTLED,
     CODE_KINDS
 };
 
 static const char code_kinds[CODE_KINDS][sizeof("regionstat")] = {
-    "function", "fragment", "unnamed", "jit", "unknown", "kernel", "regionstat", "lost"};
+    "function", "fragment",   "unnamed", "jit",      "unknown",
+    "kernel",   "regionstat", "lost",    "throttled"};

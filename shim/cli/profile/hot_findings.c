@@ -111,6 +111,13 @@ void findings_about_samples(const struct view *view, const struct hot *hot,
             arena, findings, FINDING_WARNING,
             "%s lost, as the recorder fell behind. Lower --rate, or leave it a CPU.",
             spell_plural(arena, hot->by_kind[CODE_LOST].samples, "sample was", "samples were"));
+    if (hot->by_kind[CODE_THROTTLED].samples > 0)
+        findings_add(arena, findings, FINDING_WARNING,
+                     "About %s not taken, as the kernel throttled sampling. Keep --rate well below "
+                     "kernel.perf_event_max_sample_rate, which the kernel lowers when its "
+                     "interrupts are slow.",
+                     spell_plural(arena, hot->by_kind[CODE_THROTTLED].samples, "sample was",
+                                  "samples were"));
     if (hot->sum.samples < FEW_SAMPLES)
         findings_add(arena, findings, FINDING_REMARK,
                      "With %s, shares say little. Run for longer, or raise --rate.",

@@ -35,9 +35,15 @@ struct lost_record {
     uint64_t count;
 };
 
+struct throttle_record {
+    struct perf_event_header header;
+    uint64_t time;
+};
+
 static struct code_place in_kernel = {.kind = CODE_KERNEL};
 static struct code_place in_regionstat = {.kind = CODE_REGIONSTAT};
 static struct code_place lost = {.kind = CODE_LOST};
+static struct code_place throttled = {.kind = CODE_THROTTLED};
 
 static size_t mapped_size(const struct ring_reader *reader)
 {
@@ -49,7 +55,8 @@ bool ring_reader_open(struct ring_reader *reader)
     struct ring_settings *settings = &reader->settings;
     if (!store_view_read(reader->paths->store, reader->log, settings, sizeof(*settings)) ||
         settings->ring_size == 0 || settings->ring_size > LARGEST_SAMPLE_RING ||
-        !powerof2(settings->ring_size) || settings->first_sampler >= reader->fd_count)
+        !powerof2(settings->ring_size) || settings->first_sampler >= reader->fd_count ||
+        settings->period_ns == 0)
         return false;
     /* Another kind of file could shrink under its mapping, or block a read. */
     for (size_t i = 0; i < reader->fd_count; i++) {
@@ -181,6 +188,24 @@ static void take_sample(struct ring_reader *reader, uint64_t place, size_t size)
         sample_counts_add(&reader->unnoted, count);
 }
 
+/*
+ * The kernel stops a sampler that interrupts too often, until its next tick or until the thread is
+ * next switched in. So in a longer gap the thread was off its CPU, and one sample is all that is
+ * sure.
+ */
+static void take_throttle(struct ring_reader *reader, uint64_t place)
+{
+    struct throttle_record record;
+    struct timespec tick;
+    copy_out(reader, place, &record, sizeof(record));
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    uint64_t gap_ns = record.time - reader->throttled_at;
+    if (record.header.type == PERF_RECORD_UNTHROTTLE && reader->throttled_at)
+        reader->throttled_ns +=
+            gap_ns <= (uint64_t)tick.tv_nsec ? gap_ns : reader->settings.period_ns;
+    reader->throttled_at = record.header.type == PERF_RECORD_THROTTLE ? record.time : 0;
+}
+
 void ring_reader_take_samples(struct ring_reader *reader)
 {
     if (reader->head == reader->tail)
@@ -194,6 +219,9 @@ void ring_reader_take_samples(struct ring_reader *reader)
         } else if (header.type == PERF_RECORD_LOST && header.size >= sizeof(record)) {
             copy_out(reader, place, &record, sizeof(record));
             reader->lost_records += record.count;
+        } else if ((header.type == PERF_RECORD_THROTTLE || header.type == PERF_RECORD_UNTHROTTLE) &&
+                   header.size >= sizeof(struct throttle_record)) {
+            take_throttle(reader, place);
         }
     }
     /* Room in the ring must mean room in the log. */
@@ -252,6 +280,15 @@ static void add_unnoted(struct ring_reader *reader, struct sample_counts *counts
     }
 }
 
+static void add_missing(const struct ring_reader *reader, struct sample_counts *counts,
+                        struct code_place *cause, uint64_t samples)
+{
+    uint64_t usual_period = reader->samples ? reader->period / reader->samples : 1;
+    if (samples > 0)
+        sample_counts_add(counts,
+                          (struct sample_count){{NULL}, cause, samples, samples * usual_period});
+}
+
 void ring_reader_add_all(struct ring_reader *reader, struct ring_totals totals,
                          struct sample_counts *counts)
 {
@@ -259,13 +296,11 @@ void ring_reader_add_all(struct ring_reader *reader, struct ring_totals totals,
         add_by_path(reader, counts, *count);
     add_unnoted(reader, counts);
     uint64_t lost_count = totals.knows_lost ? totals.lost : reader->lost_records;
-    uint64_t usual_period = reader->samples ? reader->period / reader->samples : 1;
-    if (lost_count > 0)
-        sample_counts_add(
-            counts, (struct sample_count){{NULL}, &lost, lost_count, lost_count * usual_period});
+    uint64_t period_ns = reader->settings.period_ns;
+    add_missing(reader, counts, &lost, lost_count);
+    add_missing(reader, counts, &throttled, reader->throttled_ns / period_ns);
     /* The clock runs on in kernel mode, so its ticks there are those that left no sample. */
-    uint64_t period_ns = reader->settings.hidden_period_ns;
-    uint64_t ticks = period_ns ? totals.events / period_ns : 0;
+    uint64_t ticks = reader->settings.hides_kernel ? totals.events / period_ns : 0;
     if (ticks <= reader->samples + lost_count)
         return;
     ticks -= reader->samples + lost_count;

@@ -25,6 +25,8 @@ struct ring_reader {
     uint64_t samples;
     uint64_t period;
     uint64_t lost_records;
+    uint64_t throttled_at; /* or 0 */
+    uint64_t throttled_ns;
 };
 
 /* Set the first fields, but for `settings` and `page`. It returns whether the ring is mapped. */
