@@ -131,6 +131,49 @@ kill_recorder_after_checkpoint() {
     refute_contains "$output" Killed
 }
 
+# With an ended child's 3,000 rows, it awaits the file `stop`.
+outlive_recorder_of_large_files() {
+    REGIONSTAT_LAYOUT=host LD_PRELOAD=$SHIM "$PROGRAMS/steps" fork [ repeat=3000 [ +r%d -r%d ] ] \
+        repeat=777 [ +a -a ] write=ready await_file=stop >out 3>&- &
+    background=$!
+    wait_for grep -q ready out
+    kill_recorder_after_checkpoint
+}
+
+assert_counted_once() {
+    run -0 "$REGIONSTAT" report
+    assert_contains "$output" '2 processes'
+    refute_contains "$output" Counted
+    run -0 query_report "SELECT sum(calls * (path = '/a')), sum(path LIKE '/r%') FROM rows"
+    assert_equal "${lines[-1]}" '777|3000'
+}
+
+@test "a process that has no room to rewrite the host's CSV is still counted once" {
+    need_command prlimit
+    outlive_recorder_of_large_files
+    prlimit --pid "$background" --fsize=65536
+    touch stop
+    wait "$background"
+    assert_equal "$(query "SELECT count(*) FROM rows WHERE path = '/a'") $(find regionstat.out -name '.*')" '2 '
+    assert_counted_once
+}
+
+@test "so is one that is killed between taking out its rows and its section" {
+    REGIONSTAT_INTERVAL=1h outlive_recorder_of_large_files
+    local ini state
+    ini=$(echo regionstat.out/*/"$(uname -n).ini")
+    cp "$ini" before
+    touch stop
+    wait "$background"
+    # A recorder may also die between writing a process's end and telling it so.
+    for state in checkpoint final; do
+        sed "s/^state = checkpoint/state = $state/" before >"$ini"
+        assert_counted_once
+        run -0 query_report "SELECT sum(path LIKE '/r%') FROM rows" --from 0
+        assert_equal "${lines[-1]}" 3000
+    done
+}
+
 @test "processes that leave a host's files all at once take only their own rows and series along" {
     local odd=$'+two\n0,0,0,0,1,1,1,1,"lines' end
     for end in exit=0 raise=15; do

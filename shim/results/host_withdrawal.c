@@ -150,21 +150,23 @@ static int replace_without(const struct host_parts *parts, const struct result_w
     return draft_finish(draft, PLACE_DURABLY, kept_fd);
 }
 
-/* Readers pass over rows that have no section, so that goes first. The CSV's going ends the turn.
+/*
+ * The section goes last, as readers know by it that any rows which remain are superseded. The new
+ * CSV keeps the turn until then.
  */
 static void rewrite(struct host_parts *parts, const struct result_writing *writing, uint32_t index,
                     struct span section)
 {
-    int new_ini = -1;
-    int error = replace_without(parts, writing, HOST_INI, section, &new_ini);
-    for (size_t part = HOST_INI; !error && part-- > 0;) {
+    int new_csv = -1;
+    for (size_t part = HOST_INI; part-- > 0;) {
         struct span rows;
         if (host_parts_have(parts, part) &&
-            find_rows(parts->fds[part], index, writing->draft, &rows, &parts->sizes[part]))
-            error = replace_without(parts, writing, part, rows, NULL);
+            (!find_rows(parts->fds[part], index, writing->draft, &rows, &parts->sizes[part]) ||
+             replace_without(parts, writing, part, rows, part == HOST_CSV ? &new_csv : NULL) != 0))
+            return;
     }
-    if (new_ini >= 0)
-        file_close(new_ini);
+    replace_without(parts, writing, HOST_INI, section, NULL);
+    file_close(new_csv);
 }
 
 static bool has_other_process(const char *ini, struct span section)

@@ -69,6 +69,7 @@ static struct process_status status_of(struct arena *arena, const struct process
         .other_cpus = info->other_cpus,
         .interval_ns = info->interval_ns,
         .series_start_ns = info->series_start_ns,
+        .rows = info->rows,
         .series_rows = info->series_rows,
         .sides = side_list_parse(info->side_files),
         .state = text_equal(info->state, RESULT_STATE_FINAL)        ? STATE_FINAL
@@ -190,8 +191,8 @@ static uint64_t identity_of(const struct result *result, const struct process_st
                     (uint64_t)process->start_ns);
 }
 
-/* A process that has written for itself may have been unable to take its checkpoint back. */
-static void drop_superseded_checkpoints(struct profile *profile)
+/* A process that has written for itself may have left its section behind, with or without rows. */
+static void drop_superseded(struct profile *profile)
 {
     struct arena scratch = {0};
     struct hash_table finished = {0};
@@ -203,9 +204,10 @@ static void drop_superseded_checkpoints(struct profile *profile)
     for (struct result *result = profile->results; result < end; result++) {
         for (size_t i = 0; result->is_of_host && i < result->process_count; i++) {
             struct process_status *process = &result->processes[i];
-            process->is_superseded = process->state == STATE_CHECKPOINT &&
-                                     hash_table_has(&finished, identity_of(result, process));
-            process->is_absent |= process->is_superseded;
+            if (!hash_table_has(&finished, identity_of(result, process)))
+                continue;
+            process->is_superseded = process->is_absent = true;
+            result->rows -= MAX(MIN(process->rows, result->rows), 0);
         }
     }
     arena_release(&scratch);
@@ -223,7 +225,7 @@ void results_sort(struct profile *profile)
             results[kept++] = results[i];
     }
     profile->result_count = kept;
-    drop_superseded_checkpoints(profile);
+    drop_superseded(profile);
     qsort(results, kept, sizeof(*results), compare_results);
 }
 

@@ -27,6 +27,7 @@ struct process_status {
     double other_cpus;
     int64_t interval_ns;
     int64_t series_start_ns;
+    long rows;
     long series_rows;
     enum process_state state;
     unsigned sides;                   /* a bit for each enum side_kind that it has */
@@ -34,7 +35,7 @@ struct process_status {
     const struct result *top_result;
     bool is_of_another_launch; /* than the first process of its program and rank in the run */
     bool is_absent; /* a process_index with no section, or a process that the options leave out */
-    bool is_superseded; /* a checkpoint, of a process that has a final result elsewhere */
+    bool is_superseded; /* in a host's files, of a process that has a final result of its own */
     bool has_rows;      /* in the sums */
 };
 

@@ -108,7 +108,7 @@ const char *series_lines_read(struct profile *profile, struct arena *scratch,
         const struct process_status *process = &result->processes[i];
         has_any |= has_series(process);
         /* A running process's file may be newer, with fewer rows as its intervals were merged. */
-        if (has_series(process) && process->state == STATE_FINAL)
+        if (has_series(process) && process->state == STATE_FINAL && !process->is_superseded)
             promise.count = MIN(promise.count + MIN(process->series_rows, INT32_MAX), INT32_MAX);
     }
     if (!has_any && result->rows == 0)
