@@ -174,6 +174,19 @@ assert_counted_once() {
     done
 }
 
+@test "a process that inherited a filter against flock outlives its recorder too" {
+    REGIONSTAT_LAYOUT=host LD_PRELOAD=$SHIM sh -c 'LD_PRELOAD= "$@"; echo "status $?"' sh "$PROGRAMS/forbid" flock \
+        env "LD_PRELOAD=$SHIM" "$PROGRAMS/steps" +a -a write=ready await_file=stop >out 3>&- &
+    background=$!
+    wait_for grep -q ready out
+    kill_recorder_after_checkpoint
+    touch stop
+    wait "$background"
+    assert_equal "$(<out)" 'readystatus 0'
+    run -0 query_report "SELECT calls FROM rows WHERE path = '/a'"
+    assert_equal "${lines[-1]}" 1
+}
+
 @test "processes that leave a host's files all at once take only their own rows and series along" {
     local odd=$'+two\n0,0,0,0,1,1,1,1,"lines' end
     for end in exit=0 raise=15; do

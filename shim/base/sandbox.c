@@ -5,6 +5,7 @@
 #include <linux/perf_event.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -64,6 +65,7 @@ static const struct system_call typical_calls[] = {
     {SYS_pidfd_open, {-1}},
     {SYS_getrandom, {0}},
     {SYS_renameat2, {-1, 0, -1}},
+    {SYS_flock, {-1, LOCK_EX | LOCK_NB}},
     {SYS_rt_tgsigqueueinfo, {0}},
     {SYS_sched_getaffinity, {0}},
 };

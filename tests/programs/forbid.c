@@ -10,8 +10,8 @@ int main(int argc, char *argv[])
     static const struct {
         const char *name;
         uint32_t number;
-    } calls[] = {CALL(socket), CALL(memfd_create), CALL(sendmsg),
-                 CALL(mremap), CALL(pidfd_open),   CALL(ioctl)};
+    } calls[] = {CALL(socket),     CALL(memfd_create), CALL(sendmsg), CALL(mremap),
+                 CALL(pidfd_open), CALL(ioctl),        CALL(flock)};
     for (size_t i = 0; argc > 2 && i < sizeof(calls) / sizeof(calls[0]); i++) {
         if (strcmp(calls[i].name, argv[1]) != 0)
             continue;
