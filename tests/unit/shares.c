@@ -34,11 +34,13 @@ static struct world {
     bool is_coarse;
     uint32_t stalls; /* in a thousand steps of the recorder */
     int64_t life_ns;
+    int64_t checkpoint_ns; /* into that, or 0 */
     int64_t start_ns;
 } world;
 static struct member ranks[MOST_RANKS];
 static int64_t now_ns = NS_PER_SECOND;
 static int64_t cpu_ns;
+static int64_t idle_since_ns; /* the last run's end */
 
 static void take_step(int64_t ns)
 {
@@ -265,8 +267,9 @@ static void record(struct world wanted)
 {
     static struct store_header header = {.has_socket_events = true, .interval_ns = INTERVAL_NS};
     world = wanted;
-    gain = (struct gain){.is_coarse = world.is_coarse};
-    joules_read = 0;
+    gain.is_coarse = world.is_coarse;
+    gain.pending = 0;
+    joules_read = joules_at(idle_since_ns);
     line_count = 0;
     for (size_t i = 0; i < world.rank_count; i++) {
         header.start_ns = now_ns;
@@ -280,7 +283,14 @@ static void record(struct world wanted)
         recorder.now_ns = now_ns;
         int64_t slice_due_ns = sharing_tend();
         int64_t interval_due_ns = intervals_tend(&ranks[world.rank_count - 1]);
-        now_ns = MAX(now_ns, MIN(MIN(slice_due_ns, interval_due_ns), end_ns));
+        int64_t due_ns = MIN(MIN(slice_due_ns, interval_due_ns), end_ns);
+        int64_t checkpoint_ns = world.start_ns + world.checkpoint_ns;
+        if (now_ns < checkpoint_ns && checkpoint_ns < due_ns) {
+            now_ns = checkpoint_ns;
+            sharing_end_slice();
+        } else {
+            now_ns = MAX(now_ns, due_ns);
+        }
         take_step(5000);
     }
     for (size_t i = 0; i < world.rank_count; i++)
@@ -293,6 +303,7 @@ static void record(struct world wanted)
         sharing_remove(&ranks[i]);
         intervals_remove(&ranks[i]);
     }
+    idle_since_ns = now_ns;
 }
 
 static void check_near(double actual, double expected, double share)
@@ -358,6 +369,17 @@ static void an_interval_within_one_step_of_rapl_has_its_power(void)
     CHECK(fabs(last->joules / joules_at(last->time_ns) - 1) < 0.2);
 }
 
+/* It begins just before a tick, and a checkpoint follows too soon for RAPL to be read. */
+static void a_run_gets_nothing_of_the_pause_before_it(void)
+{
+    now_ns = roundup(now_ns, INTERVAL_NS) + 10 * INTERVAL_NS - 2 * MS;
+    record(
+        (struct world){1, .is_coarse = true, .life_ns = 2 * INTERVAL_NS, .checkpoint_ns = 5 * MS});
+    CHECK_EQUAL(line_count, 3);
+    for (const struct line *line = lines + 1; line < lines + line_count; line++)
+        check_near(line->joules, joules_at(line->time_ns), 0.05);
+}
+
 /* In a reading that has both, the work gets the energy of the wait. Returns how many are empty. */
 static size_t a_region_is_right_or_empty(uint32_t stalls)
 {
@@ -384,6 +406,7 @@ int main(void)
                                                         .life_ns = 2000 * MS + 13 * MS * i});
     threads_side_by_side_count_their_time_once();
     an_interval_within_one_step_of_rapl_has_its_power();
+    a_run_gets_nothing_of_the_pause_before_it();
     CHECK_EQUAL(a_region_is_right_or_empty(0), 0);
     CHECK(a_region_is_right_or_empty(30) > 0);
     return 0;

@@ -86,9 +86,10 @@ static double *no_weights(void)
 /* What the sockets did while the run had no process here is nobody's. */
 static void skip_to_now(void)
 {
-    last = (struct reading){.at_ns = clock_ns(CLOCK_MONOTONIC)};
-    counting_since_ns = tried_ns = last.at_ns;
+    counting_since_ns = tried_ns = clock_ns(CLOCK_MONOTONIC);
     slice_clear(&slice);
+    slice.length_ns = (double)(tried_ns - last.at_ns); /* for the counters' recent rates */
+    last = (struct reading){.at_ns = tried_ns};
     slice.is_too_brief = false;
     socket_counters_read();
     socket_counters_divide(&slice);
