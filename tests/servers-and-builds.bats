@@ -190,7 +190,7 @@ assert_counted_once() {
 @test "processes that leave a host's files all at once take only their own rows and series along" {
     local odd=$'+two\n0,0,0,0,1,1,1,1,"lines' end
     for end in exit=0 raise=15; do
-        rm -rf regionstat.out stop
+        rm -rf regionstat.out stop out
         REGIONSTAT_LAYOUT=host REGIONSTAT_INTERVAL=1h REGIONSTAT_LABELS='process_index=1' LD_PRELOAD=$SHIM \
             "$PROGRAMS/steps" fork [ "$odd" ] spawn [ +killed write=. await_file=stop raise=9 ] \
             repeat=12 [ spawn [ +a -a "$odd" write=. await_file=stop $end ] ] wait_children >out 3>&- &
