@@ -92,6 +92,16 @@ elapsed() {
     done
 }
 
+@test "a region that outlives its parent is not bounded by it" {
+    local thread
+    for thread in 1 2 3 4; do echo "$thread 0 400 100 5"; done | lives late/1
+    sed -i '1s/$/,notes/; 2,$s/$/,/' out/late/1.csv
+    for thread in 1 2 3 4; do
+        sed -i "/,app,$thread,0,\/work,/a late,,1,app,$thread,0,/work/late,1,$((50 * MS)),$((5 * MS)),0,0,0,0,overlap" out/late/1.csv
+    done
+    assert_equal "$(summed "elapsed_ns / $MS, \"elapsed_ns.upper\" / $MS" "path = '/work/late'" out)" '50|200'
+}
+
 @test "without their starts, short threads give an estimate that is marked and passes no gate" {
     lives joined/1 <<<$'0 - 1000 900\n1 - 100 90 90\n2 - 100 80 80\n3 - 100 70 70'
     lives in-turn/1 <<<$'0 - 1000 700\n1 - 100 90 90\n2 - 100 80 80\n3 - 100 70 70'

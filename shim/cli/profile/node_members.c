@@ -174,7 +174,8 @@ static double time_for_turns(const struct node *node)
 {
     struct time_bounds time = node->extra->elapsed.total;
     const struct node *parent = node->parent;
-    if (parent && parent->extra)
+    bool lies_in_parent = parent && !(node->notes & NOTE_BIT(NOTE_OVERLAP));
+    if (lies_in_parent && parent->extra)
         time.upper =
             fmin(time.upper, parent->sums[MEASURE_ELAPSED].total + parent->extra->turns_ns);
     return is_entered_together(node) ? 0 : fmax(time.upper - time.lower, 0);
