@@ -16,6 +16,7 @@ teardown() {
 
 # start STEP...: in the background, until it has written "ready".
 start() {
+    rm -f out # an earlier one would end the wait
     LD_PRELOAD=$SHIM "$PROGRAMS/steps" "$@" >out 3>&- &
     background=$!
     wait_for grep -q ready out
