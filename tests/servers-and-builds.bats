@@ -174,6 +174,14 @@ assert_counted_once() {
     done
 }
 
+@test "a recorder that inherited a filter against flock still writes the host's files" {
+    "$PROGRAMS/forbid" flock env REGIONSTAT_LAYOUT=host "LD_PRELOAD=$SHIM" \
+        "$PROGRAMS/steps" repeat=3 [ fork [ +a -a ] ]
+    settle
+    assert_equal "$(find regionstat.out -type f | wc -l)" 2
+    assert_equal "$(query "SELECT sum(calls) FROM rows WHERE path = '/a'")" 3
+}
+
 @test "a process that inherited a filter against flock outlives its recorder too" {
     REGIONSTAT_LAYOUT=host LD_PRELOAD=$SHIM sh -c 'LD_PRELOAD= "$@"; echo "status $?"' sh "$PROGRAMS/forbid" flock \
         env "LD_PRELOAD=$SHIM" "$PROGRAMS/steps" +a -a write=ready await_file=stop >out 3>&- &

@@ -99,7 +99,7 @@ static char **environment_for(struct arena *arena, const struct recorder_setup *
         if (variables[i][1])
             environment = environment_with(arena, environment, variables[i][0], variables[i][1]);
     }
-    return environment;
+    return sandbox_has_filter() ? sandbox_pass_on(arena, environment) : environment;
 }
 
 static bool may_spawn(void)

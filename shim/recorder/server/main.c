@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/sandbox.h"
 #include "base/say.h"
 #include "base/system_call.h"
 #include "recorder/server/members.h"
@@ -159,6 +160,7 @@ void recorder_main(void)
         SAY("this library is for LD_PRELOAD");
         _exit(EXIT_NOT_STARTED);
     }
+    sandbox_take_passed_on();
     clock_start(true);
     recorder.start_ns = recorder.now_ns = clock_ns(CLOCK_MONOTONIC);
     let_go_of_the_program();
