@@ -92,6 +92,15 @@ elapsed() {
     done
 }
 
+@test "only OpenMP's own names are taken for constructs, which threads enter together" {
+    local case thread
+    for case in f.omp0=50 f.omp@a.c:6=50 app+0x1a.omp=50 f.omp12.wait=50 my.omp_lock=200 a.omp2x=200; do
+        for thread in 1 2 3 4; do echo "$thread 0 400 100 50"; done | lives named/1
+        sed -i "s|,/work,|,/${case%=*},|" out/named/1.csv
+        assert_equal "$(summed "max(elapsed_ns + 0, \"elapsed_ns.upper\" + 0) / $MS" "path != '/'" out)" "${case#*=}"
+    done
+}
+
 @test "a region that outlives its parent is not bounded by it" {
     local thread
     for thread in 1 2 3 4; do echo "$thread 0 400 100 5"; done | lives late/1

@@ -5,6 +5,7 @@
 
 #include "base/spelling.h"
 
+#define CONSTRUCT_INFIX ".omp"
 #define WAIT_SUFFIX ".wait"
 
 /* FUNCTION.omp@FILE:LINE, or FUNCTION.ompNUMBER */
@@ -19,6 +20,16 @@ struct constructs {
     struct construct *items;
     size_t count;
 };
+
+bool is_construct_name(const char *region)
+{
+    const char *infix = strstr(region, CONSTRUCT_INFIX);
+    if (!infix)
+        return false;
+    const char *rest = infix + strlen(CONSTRUCT_INFIX);
+    const char *after_number = rest + strspn(rest, DIGITS);
+    return *rest == '@' || !*after_number || strcmp(after_number, WAIT_SUFFIX) == 0;
+}
 
 static bool parse(struct arena *arena, const char *name, struct construct *construct)
 {
@@ -54,7 +65,7 @@ static struct constructs constructs_of(struct arena *arena, const struct pairing
     for (size_t i = 0; i < pairing->trial_counts[side]; i++) {
         for (const struct node *node = pairing->trials[side][i]->root; node;
              node = node_next(node)) {
-            if (strstr(node->region, CONSTRUCT_INFIX) &&
+            if (is_construct_name(node->region) &&
                 hash_table_add_once(&seen, arena, hash_add_text(0, node->region)) &&
                 parse(arena, node->region, &construct))
                 *ARENA_PUSH(arena, found.items, found.count) = construct;

@@ -6,8 +6,8 @@
 
 #include "cli/profile/comparison.h"
 
-/* What the name of every construct holds. */
-#define CONSTRUCT_INFIX ".omp"
+/* Whether --openmp gives such a name to a construct, or to its wait. */
+bool is_construct_name(const char *region);
 
 /* Gives the old side's constructs the new side's names, and adds those that change to `moves`. */
 void moved_constructs_rename(struct arena *arena, const struct pairing *pairing,

@@ -167,7 +167,7 @@ void node_begin_members(struct member_context *context, struct node *node)
 /* An OpenMP team begins a construct together, and its starter stays until all have ended it. */
 static bool is_entered_together(const struct node *node)
 {
-    return node->notes & NOTE_BIT(NOTE_TEAM) || strstr(node->region, CONSTRUCT_INFIX);
+    return node->notes & NOTE_BIT(NOTE_TEAM) || is_construct_name(node->region);
 }
 
 static double time_for_turns(const struct node *node)
