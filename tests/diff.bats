@@ -219,6 +219,30 @@ on_faults() {
     done
 }
 
+@test "a CSV of some ranks or hosts passes a gate only against the same ones" {
+    for rank in 0 1; do
+        one old/$rank 1000 job.rank=$rank job.ranks=2 process.host=node$rank
+        one new/$rank 1500 job.rank=$rank job.ranks=2 process.host=node$rank
+    done
+    for choice in '--rank 0' '--host node0'; do
+        read -ra options <<<"$choice"
+        for side in old new; do
+            "$REGIONSTAT" report "${options[@]}" --by process --format csv out/$side >$side.csv
+        done
+        "$REGIONSTAT" report --format csv new.csv >again.csv
+        for saved in new.csv again.csv; do
+            regionstat diff --fail-above hits=5 out/old $saved
+            assert_contains "$text" "in the new results, the CSV holds only the rows of $choice,"
+            assert_contains "$text" ", only $choice "
+            assert_equal "$status" 2
+        done
+        regionstat diff --fail-above hits=50 old.csv new.csv
+        assert_equal "$status" 0
+        regionstat diff --fail-above hits=49 "${options[@]}" old.csv out/new
+        assert_equal "$status" 1
+    done
+}
+
 @test "a run under a taken name replaces the earlier one, which is kept aside" {
     touching old 2000
     local aside before after

@@ -134,6 +134,16 @@ load series
     assert_contains "$text" 'step 480 ms 480 ms 0%'
 }
 
+@test "series: a CSV that was saved with a window says so, and passes no gate" {
+    slowing_run
+    "$REGIONSTAT" report --from 1.6s --format csv out/a >late.csv
+    regionstat diff --fail-above bytes=5 out/a late.csv
+    assert_contains "$text" 'in the new results, the CSV holds only the time from 1.60 s to 2.40 s'
+    assert_equal "$status" 2
+    regionstat report late.csv
+    assert_contains "$text" ', from 1.60 s to 2.40 s region'
+}
+
 @test "series: a gate is undecided where the window, and not the program, would decide it" {
     series_result old/1 < <(course 0 / 20 'i == 0' 100; course 0 /step 20 10 90 90 9e7)
     series_result slow/1 < <(course 0 / 40 'i == 0' 100; course 0 /step 40 5 90 90 4.5e7)

@@ -2,6 +2,9 @@
 
 #define FORMULA "formula"
 #define CONFLICTING "conflicting"
+#define PART "part"
+#define PART_PROCESSES "(processes)"
+#define PART_TIME "(time)"
 
 static const char *escaped(struct arena *arena, const char *text)
 {
@@ -9,6 +12,13 @@ static const char *escaped(struct arena *arena, const char *text)
     struct text out = text_in(arena_alloc(arena, size), size);
     text_add_printable(&out, text, "\\|;");
     return text_string(&out);
+}
+
+static const char *spell_item(struct arena *arena, bool is_first, const char *name,
+                              const char *source, const char *text)
+{
+    return arena_printf(arena, "%s%s|%s|%s", is_first ? "" : ";", escaped(arena, name),
+                        escaped(arena, source), escaped(arena, text ? text : ""));
 }
 
 const char *definitions_spell(const struct profile *profile, const size_t measures[], size_t count)
@@ -24,9 +34,15 @@ const char *definitions_spell(const struct profile *profile, const size_t measur
         const char *text = measure->formula_text ? measure->formula_text : measure->encoding;
         if (!source)
             continue;
-        const char *part = arena_printf(arena, "%s%s|%s|%s", part_count > 0 ? ";" : "",
-                                        escaped(arena, measure->name), escaped(arena, source),
-                                        escaped(arena, text ? text : ""));
+        const char *part = spell_item(arena, part_count == 0, measure->name, source, text);
+        *ARENA_PUSH(arena, parts, part_count) = part;
+    }
+    const struct saved_part saved = saved_part_of(profile);
+    const char *const chosen[][2] = {{PART_PROCESSES, saved.processes}, {PART_TIME, saved.time}};
+    for (size_t i = 0; i < COUNT_OF(chosen); i++) {
+        if (!chosen[i][1])
+            continue;
+        const char *part = spell_item(arena, part_count == 0, chosen[i][0], PART, chosen[i][1]);
         *ARENA_PUSH(arena, parts, part_count) = part;
     }
     *ARENA_PUSH(arena, parts, part_count) = NULL;
@@ -47,6 +63,10 @@ void definitions_learn(struct profile *profile, struct arena *scratch, const cha
         const char *name = next_field(scratch, &rest);
         const char *source = next_field(scratch, &rest);
         const char *text = next_field(scratch, &rest);
+        if (text_equal(source, PART))
+            saved_part_learn(profile,
+                             (struct saved_part){text_equal(name, PART_PROCESSES) ? text : NULL,
+                                                 text_equal(name, PART_TIME) ? text : NULL});
         size_t measure = name ? measure_find(profile, name) : NO_MEASURE;
         if (measure == NO_MEASURE)
             continue;

@@ -1,6 +1,7 @@
 /*
  * The `definitions` cell of a report's CSV, which says how each measure was counted or computed:
- * "hits|hardware|config=0x1;hit_ratio|formula|hits / loads".
+ * "hits|hardware|config=0x1;hit_ratio|formula|hits / loads". It ends with the part of the run that
+ * was chosen, if any: "(processes)|part|--rank 0".
  */
 #pragma once
 

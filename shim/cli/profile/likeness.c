@@ -64,6 +64,8 @@ const char *likeness_doubt(const struct comparison *comparison, const struct pai
 {
     for (enum side side = OLD; side < SIDES; side++) {
         const char *cause = doubt_about_launches(comparison->sides[side], pairing, side);
+        if (!cause)
+            cause = saved_part_doubt(comparison->sides[side], comparison->sides[!side]);
         /* Helpers such as grep fail in the ordinary course of a script, but then on both sides. */
         if (!cause && has_failure(comparison, pairing, side) &&
             !has_failure(comparison, pairing, !side))

@@ -4,6 +4,7 @@
 #include "cli/profile/call_tree.h"
 #include "cli/profile/measure.h"
 #include "cli/profile/result.h"
+#include "cli/profile/saved_part.h"
 
 /* What is kept apart, besides programs. A trial is a run with all that it launched. */
 enum grouping { BY_PROGRAM, BY_THREAD, BY_PROCESS, BY_RANK, BY_HOST, BY_RUN, BY_TRIAL };
@@ -39,6 +40,7 @@ struct profile {
     struct arena *arena;
     struct merge_options options;
     const char *remark;
+    struct saved_part saved_part;
     struct result *results;
     size_t result_count;
     struct measure *measures;

@@ -81,6 +81,10 @@ static const char *runs_title(const struct profile *profile)
 const char *view_title(const struct profile *profile)
 {
     const char *runs = runs_title(profile);
+    if (profile->saved_part.processes)
+        runs = arena_printf(profile->arena, "%s, only %s", runs, profile->saved_part.processes);
+    if (profile->saved_part.time)
+        runs = arena_printf(profile->arena, "%s, %s", runs, profile->saved_part.time);
     if (profile->options.rank_count > 0 || profile->options.host_count > 0)
         runs = arena_printf(profile->arena, "%s, only the chosen %s", runs,
                             profile->options.rank_count > 0 ? "ranks" : "hosts");
