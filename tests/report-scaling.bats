@@ -27,6 +27,19 @@ at() {
         jq -c '.scaling.series[0] | [.points[].value, .regions[1].speedup]')" '[2,4,16,[1,2,4]]'
 }
 
+@test "a region that only the larger runs have comes first, unless it is small" {
+    result a/1 label.size=1 <<<'0 / 1 1000 0 1 1
+0 /solve 1 900 900 1 1
+0 /gone 1 100 100 1 1'
+    result b/1 label.size=2 <<<'0 / 1 4000 0 1 1
+0 /solve 1 800 800 1 1
+0 /probe 1 10 10 1 1
+0 /receive 1 190 190 1 1
+0 /send 1 3000 3000 1 1'
+    assert_equal "$(summed 'DISTINCT path' 1 --scaling size out)" \
+        '/send /receive /solve /gone /probe /'
+}
+
 @test "runs at one value are averaged, and those that would mislead are left out and named" {
     at a 1 40000 && at b.1 2 10000 result.repeat_of=b && at b.2 2 30000 result.repeat_of=b
     at crashed 4 10 'result.ended=exit 1' && at unlabelled 0 10

@@ -62,8 +62,8 @@ static amount weigh(const void *scaling, const struct call_tree *paths, const st
 
 struct judged_row {
     const struct node *path;
-    enum { MATTERS, IS_SMALL, HAS_NO_SPEEDUP, IS_ROOT } tier;
-    double efficiency;
+    enum { IS_NEW, MATTERS, IS_SMALL, HAS_NO_SPEEDUP, IS_ROOT } tier;
+    double merit; /* the lowest comes first in its tier */
 };
 
 static int compare_rows(const void *left_item, const void *right_item)
@@ -72,9 +72,25 @@ static int compare_rows(const void *left_item, const void *right_item)
     const struct judged_row *right = right_item;
     if (left->tier != right->tier)
         return left->tier < right->tier ? -1 : 1;
-    if (left->efficiency < right->efficiency || left->efficiency > right->efficiency)
-        return left->efficiency < right->efficiency ? -1 : 1;
+    if (left->merit < right->merit || left->merit > right->merit)
+        return left->merit < right->merit ? -1 : 1;
     return strverscmp(left->path->path, right->path->path);
+}
+
+static struct judged_row judge_row(const struct scaling *scaling,
+                                   const struct scaling_series *series, const struct node *path,
+                                   amount least_that_matters)
+{
+    const struct scaling_cell cell = scaling_cell(scaling, series, series->point_count - 1, path);
+    bool matters = cell.elapsed.number >= least_that_matters;
+    if (!path->parent)
+        return (struct judged_row){path, IS_ROOT, 0};
+    /* Work that the base did not have, such as messages between ranks, scales worst of all. */
+    if (matters && !(scaling_cell(scaling, series, 0, path).elapsed.number > 0))
+        return (struct judged_row){path, IS_NEW, -(double)cell.elapsed.number};
+    if (isnan(cell.efficiency))
+        return (struct judged_row){path, HAS_NO_SPEEDUP, 0};
+    return (struct judged_row){path, matters ? MATTERS : IS_SMALL, cell.efficiency};
 }
 
 static void sort_worst_first(const struct scaling *scaling, struct scaling_series *series)
@@ -83,16 +99,8 @@ static void sort_worst_first(const struct scaling *scaling, struct scaling_serie
     amount whole = scaling_cell(scaling, series, last, series->paths.root).elapsed.number;
     struct judged_row *rows =
         arena_alloc(scaling->profile->arena, series->row_count * sizeof(*rows));
-    for (size_t i = 0; i < series->row_count; i++) {
-        const struct node *path = series->rows[i];
-        const struct scaling_cell cell = scaling_cell(scaling, series, last, path);
-        rows[i] = (struct judged_row){path,
-                                      !path->parent                               ? IS_ROOT
-                                      : isnan(cell.efficiency)                    ? HAS_NO_SPEEDUP
-                                      : cell.elapsed.number < SMALL_SHARE * whole ? IS_SMALL
-                                                                                  : MATTERS,
-                                      cell.efficiency};
-    }
+    for (size_t i = 0; i < series->row_count; i++)
+        rows[i] = judge_row(scaling, series, series->rows[i], SMALL_SHARE * whole);
     qsort(rows, series->row_count, sizeof(*rows), compare_rows);
     for (size_t i = 0; i < series->row_count; i++)
         series->rows[i] = rows[i].path;
