@@ -66,6 +66,14 @@ at() {
     assert_equal "$(summed '"label.ranks", efficiency' "path = '/'" --scaling ranks out)" '1|1 2|0.5'
 }
 
+@test "the CSV of --scaling is not taken for a result" {
+    at a 1 400 && at b 2 200
+    "$REGIONSTAT" report --scaling size --format csv out >scaling.csv
+    regionstat report scaling.csv
+    assert_contains "$text" 'scaling.csv is left out: it has only the means of runs'
+    assert_equal "$status" 1
+}
+
 @test "what cannot be compared is explained" {
     at a 1 100
     for case in "1:--scaling nodes:no run has the label 'nodes'" '1:--scaling size:two or more values' \

@@ -103,6 +103,9 @@ const char *header_take(struct reader *reader)
     if (find_column(reader, "function") && find_column(reader, "object") &&
         find_column(reader, "samples"))
         return "it has a line for each function, as it was written with --hot";
+    if (find_column(reader, "series") && find_column(reader, "runs") &&
+        find_column(reader, "speedup"))
+        return "it has only the means of runs, as it was written with --scaling";
     if (twice)
         return arena_printf(reader->arena, "it has two columns named '%.80s'", twice);
     for (size_t i = 0; i < reader->column_count; i++) {
