@@ -35,7 +35,20 @@ repeats() {
     assert_contains "$text" 'kept 200 ns 150 ns -25.00% fresh - 90 ns - added gone 70 ns - - removed'
     gate 0 'app2,kept,/kept,time_ns,200,150,,,-25,changed' --format csv
     gate 2 'in the new results, there is no such region' --fail-above time@/gone=50
-    gate 2 'no program has the path /never' --fail-above time@/never=50
+    gate 2 'no program has the path /never.' --fail-above time@/never=50
+}
+
+@test "a gate on a path that is not there names the nearest" {
+    for run in old new; do
+        result $run/1 <<<'0 / 1 100 10 1 1
+0 /solve 1 90 10 1 1
+0 /solve/md::Pair::compute 1 80 80 1 1'
+    done
+    local path
+    for path in md::Pair::compute Pair::compute /solve/md::Pair::compute/ /solve/md::pair::compote; do
+        gate 2 'the nearest is /solve/md::Pair::compute.' --fail-above "hits@$path=5"
+    done
+    gate 2 'the nearest is /.' --fail-above 'hits@(thread)=5'
 }
 
 @test "gates apply to / unless they name a path, in either direction, and to metrics" {

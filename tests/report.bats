@@ -271,6 +271,18 @@ teardown() {
     assert_equal "$(summed hits "path = '/'" out)" 7
 }
 
+@test "a filter that leaves nothing is named, with what is there" {
+    one a/1 1 && one a/2 1 process.program=helper && one a/3 1
+    for case in '--program ap:--program matches none of the programs: app, helper' \
+        "--region Solve:no region matches 'Solve'; the nearest is 'solve'" \
+        "--region /outer/solve:no region matches '/outer/solve'; the nearest is /solve" \
+        "--region other:no region matches 'other'" '--region solve --depth 0:no region passes the filters'; do
+        read -ra arguments <<<"${case%%:*}"
+        regionstat report out "${arguments[@]}"
+        assert_equal "$status $output" "1 regionstat: ${case#*:}"
+    done
+}
+
 @test "mistakes in the command are explained" {
     one a/1 1
     for case in '--by cpu:program, thread, process, rank, host or run' '--sort hit:no column' \

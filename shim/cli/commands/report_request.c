@@ -8,6 +8,7 @@
 #include "base/say.h"
 #include "base/spelling.h"
 #include "cli/commands/commands.h"
+#include "cli/profile/near_misses.h"
 #include "cli/profile/series_lines.h"
 #include "cli/profile/spell.h"
 #include "recorder/refresh.h"
@@ -192,7 +193,7 @@ int request_view(const struct request *request, struct view *view, struct profil
     const char *mistake = view_build(view, profile, &request->view);
     if (!mistake && view->tree_count > 0)
         return EXIT_SUCCESS;
-    SAY(mistake ? mistake : "no region passes the filters");
+    SAY(mistake ? mistake : near_miss_of_filters(profile, &request->view));
     return mistake ? EXIT_USAGE : EXIT_FAILURE;
 }
 

@@ -7,6 +7,7 @@
 #include "base/spelling.h"
 #include "cli/profile/completeness.h"
 #include "cli/profile/likeness.h"
+#include "cli/profile/near_misses.h"
 #include "cli/profile/spell.h"
 #include "cli/profile/turns.h"
 #include "cli/profile/window_doubt.h"
@@ -167,6 +168,7 @@ enum gate_outcome gate_test(const struct gate *gate, const struct comparison *co
         return worst;
     findings_add(united->arena, findings, FINDING_ERROR, "%s cannot be decided: %s.", gate->text,
                  cause ? cause
-                       : arena_printf(united->arena, "no program has the path %s", gate->path));
+                       : arena_printf(united->arena, "no program has the path %s%s", gate->path,
+                                      near_miss_of_path(united, filter, gate->path)));
     return GATE_UNDECIDED;
 }

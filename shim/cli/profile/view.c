@@ -61,7 +61,7 @@ const char *view_lost_program(const struct profile *profile, const struct view_o
     return gap;
 }
 
-static bool selects_region(const struct view_options *options, const struct node *node)
+bool view_selects_region(const struct view_options *options, const struct node *node)
 {
     for (size_t i = 0; i < options->region_count; i++) {
         const char *pattern = options->regions[i];
@@ -73,7 +73,7 @@ static bool selects_region(const struct view_options *options, const struct node
 
 bool view_selects_inside(const struct view_options *options, const struct node *node)
 {
-    while (node && !selects_region(options, node))
+    while (node && !view_selects_region(options, node))
         node = node->parent;
     return node || options->region_count == 0;
 }
@@ -149,7 +149,7 @@ static struct view_tree view_tree(const struct view *view, const struct call_tre
         double value = weigh(view, tree, node, column);
         ranking->values[node->order] = isnan(value) ? -INFINITY : value;
         wanted[node->order] =
-            (node->parent && wanted[node->parent->order]) || selects_region(options, node);
+            (node->parent && wanted[node->parent->order]) || view_selects_region(options, node);
     }
     double least = weigh(view, tree, tree->root, (struct column_ref){column.measure, false}) *
                    options->min_percent / 100;

@@ -64,6 +64,7 @@ const char *view_build(struct view *view, struct profile *profile,
 
 /* Which of the tree's nodes, by their order, the view shows. */
 const bool *view_tree_shown(struct arena *arena, const struct view_tree *tree);
+bool view_selects_region(const struct view_options *options, const struct node *node);
 /* Whether --region chooses the node or one around it. NULL stands for an unknown region. */
 bool view_selects_inside(const struct view_options *options, const struct node *node);
 bool view_selects_program(const struct view_options *options, const char *program);
