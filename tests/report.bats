@@ -271,6 +271,17 @@ teardown() {
     assert_equal "$(summed hits "path = '/'" out)" 7
 }
 
+@test "the title names each run of a saved CSV once, or else the file" {
+    for run in a b; do one $run/1 1 && one $run/2 1 process.program=helper; done
+    "$REGIONSTAT" report --by run --format csv out >both.csv
+    "$REGIONSTAT" report --format csv out/a >saved.csv
+    for case in 'both.csv:runs a, b' 'saved.csv:saved.csv' 'out/b saved.csv:runs saved.csv, b'; do
+        read -ra arguments <<<"${case%%:*}"
+        regionstat report "${arguments[@]}"
+        assert_equal "${lines[0]}" "regionstat: ${case#*:}"
+    done
+}
+
 @test "a filter that leaves nothing is named, with what is there" {
     one a/1 1 && one a/2 1 process.program=helper && one a/3 1
     for case in '--program ap:--program matches none of the programs: app, helper' \

@@ -1,5 +1,6 @@
 #include "cli/profile/titles.h"
 
+#include "base/spelling.h"
 #include "cli/profile/spell.h"
 #include "results/format.h"
 
@@ -49,11 +50,27 @@ const char *view_tree_title(const struct profile *profile, const struct call_tre
     return arena_printf(profile->arena, "%s, %s", owner, view_thread_title(profile, tree));
 }
 
+struct run_names {
+    struct hash_table seen;
+    const char *list; /* of the first few */
+    bool has_run;     /* and not only files */
+};
+
+/* A report's CSV has each run once for every program; without runs, it goes by its file's name. */
+static void add_run_name(struct arena *arena, struct run_names *names, const char *run,
+                         const char *file)
+{
+    bool is_run = run && *run;
+    const char *name = is_run ? run : file;
+    names->has_run |= is_run;
+    if (name && hash_table_add_once(&names->seen, arena, hash_add_text(0, name)) &&
+        names->seen.count <= NAMED_RUNS_AT_MOST)
+        names->list = comma_list_add(arena, names->list, name);
+}
+
 static const char *runs_title(const struct profile *profile)
 {
     struct arena *arena = profile->arena;
-    const char *names = "";
-    size_t runs = 0;
     const char *repeated = NULL;
     for (size_t i = 0; !repeated && i < profile->result_count; i++)
         repeated = profile->results[i].repeat_of;
@@ -62,20 +79,18 @@ static const char *runs_title(const struct profile *profile)
     if (repeated && profile->options.by == BY_TRIAL &&
         !text_equal(profile->results[0].trial, profile->results[profile->result_count - 1].trial))
         return arena_printf(arena, "the repeats of run %s", repeated);
-    const char *last = NULL;
-    for (size_t i = 0; i < profile->process_count + profile->result_count; i++) {
-        const char *run = i < profile->process_count ? profile->processes[i].run : NULL;
-        if (profile->process_count == 0)
-            run = profile->results[i].run;
-        if (!run || !*run || text_equal(run, last))
-            continue;
-        last = run;
-        if (runs++ < NAMED_RUNS_AT_MOST)
-            names = arena_printf(arena, "%s%s%s", names, *names ? ", " : "", run);
-    }
+    struct run_names names = {0};
+    for (size_t i = 0; i < profile->process_count; i++)
+        add_run_name(arena, &names, profile->processes[i].run,
+                     result_file_name(profile->processes[i].result));
+    for (size_t i = 0; profile->process_count == 0 && i < profile->result_count; i++)
+        add_run_name(arena, &names, profile->results[i].run, NULL);
+    size_t runs = names.seen.count;
     if (runs > NAMED_RUNS_AT_MOST)
-        return arena_printf(arena, "%zu runs: %s, ...", runs, names);
-    return runs == 0 ? "results" : arena_printf(arena, "run%s %s", runs > 1 ? "s" : "", names);
+        return arena_printf(arena, "%zu runs: %s, ...", runs, names.list);
+    if (!names.has_run)
+        return runs == 0 ? "results" : names.list;
+    return arena_printf(arena, "run%s %s", runs > 1 ? "s" : "", names.list);
 }
 
 const char *view_title(const struct profile *profile)
