@@ -69,7 +69,7 @@ regions() {
 @test "it refuses other formats, a pipe and a period that is none" {
     one a/1 1
     for case in '--watch --format csv:takes no other --format' '--watch:standard output is none' \
-        '--watch=0:from 0.1 to 86400 seconds'; do
+        '--watch=0:from 0.1 to 86400 seconds' '--watch 5:as in --watch=5'; do
         read -ra arguments <<<"${case%%:*}"
         regionstat report out "${arguments[@]}"
         assert_equal "$status" 2

@@ -297,7 +297,9 @@ teardown() {
 @test "mistakes in the command are explained" {
     one a/1 1
     for case in '--by cpu:program, thread, process, rank, host or run' '--sort hit:no column' \
-        '--depth -1:a whole number' '--frobnicate:unknown option' '--top:needs a value'; do
+        '--depth -1:a whole number' '--frobnicate:unknown option' '--top:needs a value' \
+        "--flat=yes:'--flat=yes' takes no value" "--help=all:'--help=all' takes no value" \
+        "--top=1 -xy:unknown option '-x'" "--top=1 -x:unknown option '-x'"; do
         read -ra arguments <<<"${case%%:*}"
         regionstat report out "${arguments[@]}"
         assert_equal "$status" 2

@@ -292,6 +292,7 @@ C
             --sample --rate "$rate"
     done
     refuses '--rate: it needs --sample' --rate 100
+    refuses 'as in --sample=page-faults' --sample page-faults --
     refuses "did you mean 'page-faults'" --sample=page-fault
     refuses "'@cache' cannot be sampled: it is a metric or a set" --sample=@cache
     refuses 'a run samples one event' --sample=cpu-clock,page-faults

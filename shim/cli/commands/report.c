@@ -1,11 +1,13 @@
 /* regionstat report */
 #include "cli/commands/report.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "base/say.h"
+#include "base/spelling.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/report_request.h"
 #include "cli/commands/report_watch.h"
@@ -229,8 +231,15 @@ static bool take_option(struct request *request, int option, char *const argv[],
     return choice >= 0;
 }
 
-static bool take_period(double *seconds)
+/* `next` is the word after the option, or NULL. */
+static bool take_period(double *seconds, const char *next)
 {
+    /* It would wait for a run of that name for ever. */
+    if (!optarg && next && isdigit((unsigned char)*next) && !next[strspn(next, DIGITS ".s")] &&
+        access(next, F_OK) != 0) {
+        SAY("--watch takes its seconds after '=', as in --watch=", next);
+        return false;
+    }
     char *end = "";
     *seconds = optarg ? strtod(optarg, &end) : 1;
     if (*seconds >= SHORTEST_PERIOD && *seconds <= LONGEST_PERIOD &&
@@ -315,7 +324,7 @@ int command_report(int argc, char *argv[])
     for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
         if (option == 'h')
             return fputs(help, stdout) < 0;
-        if (option == OPTION_WATCH ? !take_period(&watch_seconds)
+        if (option == OPTION_WATCH ? !take_period(&watch_seconds, argv[optind])
                                    : !take_option(&request, option, argv, &format))
             return EXIT_USAGE;
     }

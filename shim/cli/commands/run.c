@@ -54,6 +54,20 @@ static bool take_repeats(size_t *repeats)
     return false;
 }
 
+/* In `--sample cycles -- ./app`, the event would be the command. */
+static bool lacks_equals_sign(struct arena *arena, char *const argv[])
+{
+    if (strcmp(argv[optind - 1], "--sample") != 0 || preloading_search(arena, argv[optind]))
+        return false;
+    for (char *const *word = argv + optind; *word; word++) {
+        if (strcmp(*word, "--") == 0) {
+            SAY("--sample takes its event after '=', as in --sample=", argv[optind]);
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool parse_options(struct run_options *options, int argc, char *argv[])
 {
     static const struct option known[] = {CONFIG_LONG_OPTIONS,
@@ -78,7 +92,7 @@ static bool parse_options(struct run_options *options, int argc, char *argv[])
     }
     if (optind == argc)
         SAY("run needs a command; see 'regionstat run --help'");
-    return optind < argc;
+    return optind < argc && !lacks_equals_sign(&options->config.arena, argv);
 }
 
 static char *output_directory(const struct job *job)
