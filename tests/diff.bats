@@ -232,6 +232,16 @@ on_faults() {
     done
 }
 
+@test "a gate does not pass because the new run is missing, and the newest is the old one" {
+    one old/1 1000
+    regionstat diff --fail-above hits=5 out/old out
+    assert_contains "$text" 'the newest run in the output directory is the one on the other side'
+    assert_equal "$status" 2
+    one new/1 1000 result.start=2027-01-02T10:16:00.000000Z
+    regionstat diff --fail-above hits=5 out/old out
+    assert_equal "$status" 0
+}
+
 @test "a CSV of some ranks or hosts passes a gate only against the same ones" {
     for rank in 0 1; do
         one old/$rank 1000 job.rank=$rank job.ranks=2 process.host=node$rank

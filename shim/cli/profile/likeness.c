@@ -60,8 +60,27 @@ static bool may_hide_a_launch(const struct comparison *comparison, const struct 
                2 * node_counts(comparison->sides[!side], pairing->trials[!side][0]->root).threads;
 }
 
+/* An output directory's newest run is still the old one if the new run left no result. */
+static bool newest_is_the_other_side(const struct comparison *comparison)
+{
+    const struct profile *old = comparison->sides[OLD];
+    const struct profile *new = comparison->sides[NEW];
+    if (!old->is_newest && !new->is_newest)
+        return false;
+    /* It may be one of several launches on the other side. */
+    const struct profile *newest = new->is_newest ? new : old;
+    const struct profile *other = new->is_newest ? old : new;
+    for (size_t i = 0; i < other->result_count; i++) {
+        if (text_equal(other->results[i].files.identity, newest->results[0].files.identity))
+            return true;
+    }
+    return false;
+}
+
 const char *likeness_doubt(const struct comparison *comparison, const struct pairing *pairing)
 {
+    if (newest_is_the_other_side(comparison))
+        return "the newest run in the output directory is the one on the other side";
     for (enum side side = OLD; side < SIDES; side++) {
         const char *cause = doubt_about_launches(comparison->sides[side], pairing, side);
         if (!cause)

@@ -150,7 +150,8 @@ static struct profile *merge_set(struct arena *arena, const struct file_set *set
                                  const struct merge_options *options, const struct profile *earlier)
 {
     struct profile *profile = arena_alloc(arena, sizeof(*profile));
-    *profile = (struct profile){.arena = arena, .options = *options, .remark = set->remark};
+    *profile = (struct profile){
+        .arena = arena, .options = *options, .remark = set->remark, .is_newest = set->is_newest};
     if (earlier) {
         profile->trial_starts = earlier->trial_starts;
         profile->trial_start_count = earlier->trial_start_count;

@@ -40,6 +40,7 @@ struct profile {
     struct arena *arena;
     struct merge_options options;
     const char *remark;
+    bool is_newest; /* of an output directory, and so not chosen by name */
     struct saved_part saved_part;
     struct result *results;
     size_t result_count;

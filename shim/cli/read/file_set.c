@@ -107,6 +107,7 @@ static void add_newest(struct arena *arena, struct file_set *set, const struct r
         add_directory(arena, set, newest->directory, NULL);
         add_launches(arena, set, runs, newest->name);
     }
+    set->is_newest = true;
     set->remark = arena_printf(arena, "the newest in %s", directory);
     if (!repeated && newest->parent)
         set->remark =

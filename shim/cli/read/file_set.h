@@ -22,6 +22,7 @@ struct file_set {
     struct result_files *files;
     size_t count;
     const char *remark; /* "the newest in DIR" if an output directory was named, or NULL */
+    bool is_newest;
     struct run_listing *siblings; /* of the last run that was added */
     time_t since;                 /* siblings that are older than this are not opened */
 };
