@@ -65,6 +65,35 @@ section() {
     assert_contains "$text" 'No rank holds the others up for long.'
 }
 
+# launch RUN PROGRAM SIZE RANK MPI_MILLISECONDS [REPEAT_OF]: a process that lives for a second.
+launch() {
+    local stem=out/$1/$2.$3.$4
+    mkdir -p "out/$1"
+    printf '%s\n' "$(head -n 1 rows.csv)" "$1,node,$4,$((100 * $3 + $4)),$2,0,,/,1,1000000000,0,0,0" \
+        "$1,node,$4,$((100 * $3 + $4)),$2,0,MPI_Wait,/MPI_Wait,1,${5}000000,0,0,0" >"$stem.csv"
+    printf '%s\n' '[result]' 'format = 1' 'state = final' 'ended = exit 0' "run = $1" "${6:+repeat_of = $6}" \
+        '[process]' "program = $2" '[job]' "rank = $4" "ranks = $3" >"$stem.ini"
+}
+
+@test "a job script's launches have a table each, and the programs of one launch share theirs" {
+    verdicts() {
+        "$REGIONSTAT" report --format json "out/$1" | jq -c '.mpi | map([.launch, .waits_for.rank])'
+    }
+    launch sizes solve 1 0 1 && launch sizes solve 2 0 900 && launch sizes solve 2 1 1
+    assert_equal "$(verdicts sizes)" '[["solve, 1 rank",null],["solve, 2 ranks",1]]'
+    for run in both.1 both.2; do
+        launch $run mesh 2 0 1 both && launch $run mesh 2 1 900 both
+        launch $run solve 2 0 900 both && launch $run solve 2 1 1 both
+    done
+    assert_equal "$(verdicts both)" '[["mesh",0],["solve",1]]'
+    regionstat report out/both
+    assert_contains "$text" 'host solve rank 0 100 ms 900 ms 90.0% node rank 1 999 ms 1.00 ms 0.1% node The others wait for rank 1'
+    launch coupled ocean 2 0 900 && launch coupled air 2 1 1
+    assert_equal "$(verdicts coupled)" '[[null,1]]'
+    launch coupled mesh 1 0 1
+    assert_equal "$(verdicts coupled)" '[["mesh, 1 rank",null],["ocean, 2 ranks",1]]'
+}
+
 @test "a rank's times are those of the thread that calls MPI" {
     rank a 0 /=1000 /MPI_Init=100 1 /=800 /MPI_Recv=600 2 /=900
     assert_equal "$(section '.[0].ranks | map([.compute_ns, .mpi_ns, .several_threads])')" \

@@ -124,6 +124,14 @@ rank 2 on node1 in run a.2: 2.20 µs."
     shows '#tip' 'rank 4 on a: compute 140 ns, MPI 760 ns (84.4%)'
     click '#group option' 'app, run one'
     shows '#mpi-ranks tbody tr' 'rank 0 on b 600 ns 300 ns 33.3%'
+
+    # So has each launch of a job script, and the page opens on that of its program.
+    sed -n 's/^a,0,1,app/a,0,3,aid/p' rows.csv | sed s/700/100/g >aid.csv
+    cat aid.csv >>rows.csv
+    open_report rows.csv
+    shows '#mpi-verdict' 'The others wait for rank 1 on b, about 600 ns each.'
+    click '#launch option' aid
+    shows '#mpi-ranks tbody tr' 'rank 0 on a 800 ns 100 ns 11.1%'
 }
 
 bars() {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "cli/profile/mpi_functions.h"
+#include "cli/profile/spell.h"
 #include "cli/profile/view.h"
 #include "cli/read/path.h"
 #include "functions/inspect/mpi_names.h"
@@ -53,7 +54,11 @@ static bool take_process(const struct profile *profile, size_t *thread, struct m
 {
     uint32_t index = profile->threads[*thread].process;
     const struct merged_process *process = &profile->processes[index];
+    /* A host's result has one size for all of its launches. */
+    long size = process->result->is_of_host ? 0 : process->result->ranks;
     *rank = (struct mpi_rank){.run = profile->repeats > 1 ? NULL : process->run,
+                              .program = process->program,
+                              .size = size > 0 ? size : 0,
                               .rank = process->rank > 0 ? process->rank : 0,
                               .host = process->host};
     size_t callers = 0;
@@ -68,12 +73,56 @@ static bool take_process(const struct profile *profile, size_t *thread, struct m
     return callers > 0;
 }
 
+static int compare_launches(const struct mpi_rank *left, const struct mpi_rank *right)
+{
+    int order = left->run ? strverscmp(left->run, right->run) : 0;
+    if (order == 0 && left->by_size)
+        order = (left->size > right->size) - (left->size < right->size);
+    return order == 0 && left->by_program ? strcmp(left->program, right->program) : order;
+}
+
 static int compare_ranks(const void *left_item, const void *right_item)
 {
     const struct mpi_rank *left = left_item;
     const struct mpi_rank *right = right_item;
-    int order = left->run ? strverscmp(left->run, right->run) : 0;
+    int order = compare_launches(left, right);
     return order ? order : (left->rank > right->rank) - (left->rank < right->rank);
+}
+
+static size_t launch_end(const struct mpi_rank ranks[], size_t count, size_t first)
+{
+    size_t end = first;
+    while (end < count && compare_launches(&ranks[first], &ranks[end]) == 0)
+        end++;
+    return end;
+}
+
+/*
+ * A named run holds all of a job script's launches. One launch may have several programs, so two
+ * are told apart only where they have the same rank: by their sizes, and then by their programs.
+ */
+static void split_launches(struct mpi_rank ranks[], size_t count, bool by_size)
+{
+    for (size_t first = 0, end; first < count; first = end) {
+        end = launch_end(ranks, count, first);
+        bool splits = false;
+        for (const struct mpi_rank *rank = ranks + first + 1; rank < ranks + end; rank++) {
+            bool differs = by_size ? rank->size && rank[-1].size && rank->size != rank[-1].size
+                                   : !text_equal(rank->program, rank[-1].program);
+            splits |= differs && rank->rank == rank[-1].rank;
+        }
+        for (size_t i = first; i < end; i++)
+            *(by_size ? &ranks[i].by_size : &ranks[i].by_program) = splits;
+        qsort(ranks + first, end - first, sizeof(*ranks), compare_ranks);
+    }
+}
+
+static const char *launch_name(struct arena *arena, const struct mpi_rank *rank)
+{
+    if (!rank->by_size || rank->size == 0)
+        return rank->by_size || rank->by_program ? rank->program : NULL;
+    return arena_printf(arena, "%s, %s", rank->program,
+                        spell_plural(arena, (amount)rank->size, "rank", "ranks"));
 }
 
 static void add_times(struct mpi_times *sum, const struct mpi_times *part, double weight)
@@ -84,7 +133,7 @@ static void add_times(struct mpi_times *sum, const struct mpi_times *part, doubl
     sum->finalize += weight * part->finalize;
 }
 
-/* A rank has several processes where there are repeats, or launches that share a name. */
+/* A rank has several processes where there are repeats, or launches that are alike. */
 static size_t join_processes(struct mpi_rank ranks[], size_t count, size_t repeats)
 {
     size_t kept = 0;
@@ -140,15 +189,18 @@ size_t mpi_jobs(const struct view *view, struct mpi_job **jobs)
     }
     if (count > 0)
         qsort(ranks, count, sizeof(*ranks), compare_ranks);
+    split_launches(ranks, count, true);
+    split_launches(ranks, count, false);
     count = join_processes(ranks, count, profile->repeats);
 
     size_t job_count = 0;
     *jobs = NULL;
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && text_equal(ranks[end].run, ranks[first].run))
-            end++;
+    for (size_t first = 0, end; first < count; first = end) {
+        end = launch_end(ranks, count, first);
         struct mpi_job *job = ARENA_PUSH(profile->arena, *jobs, job_count);
-        *job = (struct mpi_job){.ranks = ranks + first, .rank_count = end - first};
+        *job = (struct mpi_job){.launch = launch_name(profile->arena, &ranks[first]),
+                                .ranks = ranks + first,
+                                .rank_count = end - first};
         find_awaited(job);
     }
     return job_count;

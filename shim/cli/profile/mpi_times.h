@@ -16,14 +16,20 @@ struct mpi_times {
 
 struct mpi_rank {
     const char *run; /* NULL where the times are means over repeats */
+    const char *program;
+    long size; /* of its launch; 0 if that is not known */
+    /* Which of those two tell its launch from the run's others. */
+    bool by_size;
+    bool by_program;
     long rank;
     const char *host;
     struct mpi_times times;
     bool has_other_callers; /* threads that call MPI, besides the one whose times these are */
 };
 
-/* The ranks of one run. */
+/* The ranks of one run, or of one launch where a job script has made unlike ones. */
 struct mpi_job {
+    const char *launch;           /* "solve, 4 ranks"; NULL if it is the whole run */
     const struct mpi_rank *ranks; /* in order */
     size_t rank_count;
     const struct mpi_rank *awaited; /* the one that the others wait for, or NULL */

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/spelling.h"
 #include "cli/profile/mpi_functions.h"
 #include "cli/profile/mpi_times.h"
 #include "cli/profile/spell.h"
@@ -63,8 +64,11 @@ static void print_job(const struct mpi_job *job, bool names_run, struct arena *a
     grid_add_column(&grid, "MPI");
     grid_add_column(&grid, "MPI%");
     grid_add_column(&grid, "host")->left_aligned = true;
-    if (names_run)
-        grid_add_heading(&grid, arena_printf(arena, "run %s", job->ranks->run));
+    const char *heading = names_run ? arena_printf(arena, "run %s", job->ranks->run) : NULL;
+    if (job->launch)
+        heading = comma_list_add(arena, heading, job->launch);
+    if (heading)
+        grid_add_heading(&grid, heading);
     add_ranks(&grid, job);
     grid_print(&grid, terminal);
     if (job->rank_count > 1)
@@ -101,7 +105,8 @@ void mpi_section_print(const struct view *view, const struct terminal *terminal)
     struct mpi_job *jobs;
     size_t count = mpi_jobs(view, &jobs);
     for (size_t i = 0; i < count; i++)
-        print_job(&jobs[i], count > 1, view->profile->arena, terminal);
+        print_job(&jobs[i], !text_equal(jobs[0].ranks->run, jobs[count - 1].ranks->run),
+                  view->profile->arena, terminal);
     /* Which MPI functions -f picked is not known, and so neither is the time outside them. */
     if (count == 0 && view->profile->options.over == OVER_RANKS && shows_mpi_calls(view))
         terminal_paragraph(terminal, STYLE_PLAIN, "",
@@ -120,6 +125,7 @@ static void add_job(struct json *json, const struct mpi_job *job)
 {
     json_open(json, NULL, '{');
     json_string(json, "run", job->ranks->run);
+    json_optional(json, "launch", job->launch);
     if (job->awaited) {
         open_rank(json, "waits_for", job->awaited);
         json_number(json, "wait_ns", round(job->wait_ns));

@@ -13,7 +13,10 @@ const BAR_SHARE = 0.85;
 
 const chart = byId("mpi-chart");
 const allJobs = report.mpi ?? [];
-for (const job of allJobs) Object.assign(job, {key: job.run ?? "", title: `run ${job.run}`});
+for (const job of allJobs) {
+  job.key = [job.run, job.launch].filter(Boolean).join(", ");
+  job.title = job.run ? `run ${job.key}` : job.key;
+}
 let shownRanks = [];
 
 const rankName = ({rank, host}) => `rank ${rank}${host ? ` on ${host}` : ""}`;
@@ -79,11 +82,14 @@ const drawJob = cached((job) => {
   byId("mpi-threads").hidden = !job.ranks.some((rank) => rank.several_threads);
 });
 
+const launchOf = (jobs, program) =>
+  jobs.findLast(({launch}) => launch === program || launch?.startsWith(`${program}, `));
+
 function drawMpi({tree: {group}, settings}) {
   const jobs = allJobs.filter(({run}) => !run || !group.run || run === group.run);
   byId("mpi").hidden = jobs.length === 0;
   if (jobs.length === 0) return;
-  const job = pick(jobs, settings.launch);
+  const job = pick(jobs, settings.launch ?? launchOf(jobs, group.program)?.key);
   setChoices(byId("launch"), jobs, job);
   byId("launch").hidden = jobs.length === 1;
   drawJob(job);
