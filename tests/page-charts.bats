@@ -61,6 +61,17 @@ rank 2 on node1 in run a.2: 2.20 µs."
     shows '#heat-cell' 'rank 3 on node1 in run a.1: 550 ns'
 }
 
+@test "page: the heat map has the ranks of a host's result in order" {
+    host_result a 3
+    host_process a 0 app 'exit 0' 1 2 && host_process a 1 app 'exit 0' 1 0 && host_process a 2 app 'exit 0' 1 1
+    open_report out/a
+    click '#heat'
+    press Home
+    shows '#heat-cell' 'rank 0 on node: 1.00 µs'
+    press Right
+    shows '#heat-cell' 'rank 1 on node: 1.00 µs'
+}
+
 @test "page: top-down bars are drawn from the summed counts" {
     solver a/1
     printf '[metric.%s]\nname = %s\nformula = %s\n' 1 retiring 'hits / loads' \

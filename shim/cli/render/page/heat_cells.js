@@ -1,5 +1,6 @@
 // The heat map's cells on a canvas: there may be too many for an element each.
 import {textWidth} from "./dom.js";
+import {MEMBER} from "./report.js";
 import {groupBy} from "./tree.js";
 
 const [SMALLEST_CELL_PX, LABELLED_CELL_PX, LARGEST_CELL_PX] = [2, 20, 28];
@@ -9,18 +10,27 @@ const MOST_CAPTIONS = 16;
 
 const differ = (members, key) => members.some((member) => member[key] !== members[0][key]);
 
+// A host's result has its ranks in no particular order.
+function placesOf(members) {
+  const places = [...members.keys()];
+  if (MEMBER !== "rank") return places;
+  const byRank = (a, b) => members[a].number - members[b].number;
+  return [...groupBy(places, (i) => members[i].run).values()].flatMap((run) => run.sort(byRank));
+}
+
 // Each run and each host begins a line, after a caption. Maps the captions to members' places.
 function linesOf(members) {
   const [hasRuns, hasHosts] = [differ(members, "run"), differ(members, "host")];
+  const places = placesOf(members);
   const linesBy = (spellHost) =>
-    groupBy(members.keys(), (i) =>
+    groupBy(places, (i) =>
       [hasRuns && members[i].run, hasHosts && spellHost(members[i].host)]
         .filter(Boolean)
         .join(", "),
     );
   const lines = linesBy((host) => host);
   const withoutDomains = linesBy((host) => host.split(".")[0]);
-  if (lines.size > MOST_CAPTIONS) return groupBy(members.keys(), () => "");
+  if (lines.size > MOST_CAPTIONS) return groupBy(places, () => "");
   return withoutDomains.size === lines.size ? withoutDomains : lines;
 }
 
