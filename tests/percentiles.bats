@@ -113,7 +113,7 @@ result() {
     result run '/a:100=10' '/b:7=1' >with.csv
     printf '%s\n' run,pid,program,thread_index,path,calls,time_ns run,2,app,0,/,1,900 run,2,app,0,/a,5,500 >without.csv
     assert_equal "$(query_report "SELECT path, p50_ns FROM rows WHERE depth > 0 ORDER BY path" with.csv without.csv | xargs)" '/a| /b|7'
-    assert_contains "$("$REGIONSTAT" report with.csv without.csv | tr -s ' \n' ' ')" 'some calls are in no histogram'
+    assert_contains "$("$REGIONSTAT" report with.csv without.csv | tr -s ' \n' ' ')" 'some calls were not timed one by one'
     "$REGIONSTAT" report --format csv with.csv without.csv >both.csv
     run -2 "$REGIONSTAT" diff --fail-above p50@/a=10 with.csv both.csv
     sed -i 's/100=10/100=x/' with.csv

@@ -196,9 +196,10 @@ static void explain_metric(struct remarks *remarks, const struct measure *metric
                            const struct survey *survey)
 {
     if (metric->per_mille && survey->absent > 0)
-        remark(remarks, FINDING_REMARK, metric,
-               "empty where some calls are in no histogram: they ran without --percentiles, or "
-               "their row has no min_ns either");
+        remark(
+            remarks, FINDING_REMARK, metric,
+            "empty where some calls were not timed one by one: in an OpenMP worker's .wait, in a "
+            "coroutine, or in a process that ran without --percentiles");
     else if (!metric->formula && survey->absent > 0)
         remark(remarks, FINDING_REMARK, metric,
                metric->conflicting
