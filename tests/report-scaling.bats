@@ -77,6 +77,7 @@ at() {
 @test "what cannot be compared is explained" {
     at a 1 100
     for case in "1:--scaling nodes:no run has the label 'nodes'" '1:--scaling size:two or more values' \
+        "1:--scaling threads --host elsewhere:a run's threads cannot be counted" \
         '2:--scaling size --by rank:takes no --by' '2:--scaling size --format folded:takes the formats'; do
         IFS=: read -r expected options message <<<"$case"
         read -ra arguments <<<"$options"

@@ -134,6 +134,15 @@ load series
     assert_contains "$text" 'step 480 ms 480 ms 0%'
 }
 
+@test "series: --scaling warns that a window holds different work in each run" {
+    series_result one/1 0 < <(course 0 / 10 'i == 0' 100)
+    for rank in 0 1; do series_result two/1$rank $rank < <(course 0 / 5 'i == 0' 100); done
+    regionstat report --scaling ranks out
+    refute_contains "$text" 'are cut'
+    regionstat report --scaling ranks --to 300ms out
+    assert_contains "$text" 'The runs are cut at the same time, not after the same work'
+}
+
 @test "series: a CSV that was saved with a window says so, and passes no gate" {
     slowing_run
     "$REGIONSTAT" report --from 1.6s --format csv out/a >late.csv

@@ -166,6 +166,10 @@ const char *scaling_build(struct view *view, const char *label)
         findings_add(arena, &view->findings, FINDING_REMARK,
                      "Runs with the same %s are averaged, up to %zu of them.", scaling->label,
                      most_runs);
+    if (view->profile->options.is_cut || view->profile->saved_part.time)
+        findings_add(arena, &view->findings, FINDING_WARNING,
+                     "The runs are cut at the same time, not after the same work, so a speed-up "
+                     "holds only for a region that lies within the window in every run.");
     choose_rows(scaling, view->options);
     view->scaling = scaling;
     return scaling->series_count > 0 ? NULL : "no region passes the filters";

@@ -152,6 +152,11 @@ const char *scaling_find_series(struct scaling *scaling, const struct view_optio
             arena,
             "no run has the label '%s'; give each its own, as in 'regionstat run --label %s=4'",
             scaling->label, scaling->label);
+    if (!has_label(scaling) && saved_part_of(scaling->profile).processes)
+        return arena_printf(arena,
+                            "with --rank or --host, a run's %s cannot be counted; give each run a "
+                            "label, as in 'regionstat run --label %s=4'",
+                            scaling->label, scaling->label);
     struct scaled_run *runs = NULL;
     size_t count = collect_runs(scaling, options, findings, &runs);
     if (count > 0) {
