@@ -44,6 +44,16 @@ elapsed() {
     assert_between "$(summed elapsed_ns "path = '/work'")" $((500 * MS)) "$life"
 }
 
+@test "folded threads run from the start of the first, though a later thread has a row of its own" {
+    lives late/1 <<<$'0 0 1000 0\n1 0 100 90 90\n7 100 800 720 720\n10 900 100 90 90'
+    sed -i '1s/$/,threads,notes/; 2,$s/$/,1,/; /,app,7,/{s/,app,7,/,app,,/; s/,1,$/,8,folded/}' out/late/1.csv
+    assert_equal "$(elapsed out/late)" '900|folded estimated'
+
+    "$REGIONSTAT" run -q --threads 2 -- "$PROGRAMS/steps" repeat=5 [ threads=1 [ +a -a ] ]
+    assert_equal "$(query "SELECT thread_start_ns + 0 > (SELECT max(thread_start_ns + time_ns) FROM rows
+        WHERE thread_index + 0 > 0 AND path = '/') FROM rows WHERE notes = 'folded' AND path = '/'")" 1
+}
+
 @test "a real program's sleeping threads dilute no share, and a rate is that of all threads" {
     printf '%s\n' '[metrics]' 'faults_per_s = 1e9 * page-faults / elapsed_ns' >rate.ini
     regionstat run -c rate.ini -- "$PROGRAMS/scheduled" 1 2 6

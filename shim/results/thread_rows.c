@@ -71,8 +71,7 @@ void thread_rows_write(struct csv_writer *writer, const struct snapshot *snapsho
     cells->cells[COLUMN_THREAD_INDEX].number = thread->is_fold ? NO_NUMBER : (int64_t)thread->index;
     cells->cells[COLUMN_TID].number = thread->is_fold ? NO_NUMBER : thread->tid;
     cells->cells[COLUMN_THREAD_START_NS].number =
-        thread->is_fold ? NO_NUMBER
-                        : whole_number_near((double)thread->started_at * snapshot->ns_per_tick);
+        whole_number_near((double)thread->started_at * snapshot->ns_per_tick);
     cells->cells[COLUMN_THREAD].text = thread->name;
     cells->cpu_plus_one = thread->cpu_plus_one;
     count_add_up_estimates(snapshot);

@@ -1,5 +1,7 @@
 #include "runtime/folding.h"
 
+#include <sys/param.h>
+
 #include "regions/fold.h"
 #include "results/format.h"
 #include "runtime/own_store.h"
@@ -11,7 +13,8 @@ struct fold {
     struct tree tree;
 };
 
-static struct fold *add_fold(struct since_fork *own, const char *name, uint64_t hash)
+static struct fold *add_fold(struct since_fork *own, const char *name, uint64_t hash,
+                             int64_t started_at)
 {
     struct fold *fold = arena_try_alloc(&own->arena, sizeof(*fold));
     struct thread_record *record = fold ? own_store_alloc(sizeof(*record)) : NULL;
@@ -28,6 +31,7 @@ static struct fold *add_fold(struct since_fork *own, const char *name, uint64_t 
         return NULL;
     memcpy(record->name, name, strnlen(name, sizeof(record->name)));
     record->has_ended = record->is_fold = true;
+    record->started_at = started_at;
     record->serial = __atomic_add_fetch(&own->serials, 1, __ATOMIC_RELAXED);
     store_add_thread(&own->store, record);
     hash_table_add(&own->folds, &own->arena, &fold->link, hash);
@@ -35,7 +39,7 @@ static struct fold *add_fold(struct since_fork *own, const char *name, uint64_t 
 }
 
 /* Returns NULL when memory runs out. */
-static struct fold *fold_named(struct since_fork *own, const char *name)
+static struct fold *fold_named(struct since_fork *own, const char *name, int64_t started_at)
 {
     uint64_t hash = hash_add_text(0, name);
     for (struct hash_link *link = hash_table_chain(&own->folds, hash); link; link = link->next) {
@@ -43,21 +47,22 @@ static struct fold *fold_named(struct since_fork *own, const char *name)
             return (struct fold *)link;
     }
     if (own->folds.count >= RESULT_MOST_FOLDED_NAMES && strcmp(name, RESULT_OTHER_NAMES) != 0)
-        return fold_named(own, RESULT_OTHER_NAMES);
-    return add_fold(own, name, hash);
+        return fold_named(own, RESULT_OTHER_NAMES, started_at);
+    return add_fold(own, name, hash, started_at);
 }
 
 /* A reader sees the thread in its own rows, then in none, and then in the sum: never in both. */
 static void fold_thread(struct since_fork *own, struct thread *thread)
 {
     struct thread_record *record = thread->record;
-    struct fold *fold = fold_named(own, record->name);
+    struct fold *fold = fold_named(own, record->name, record->started_at);
     if (!fold) {
         thread->record = NULL;
         return;
     }
     STORE(record->serial, 0);
     THREAD_FENCE(__ATOMIC_RELEASE);
+    STORE(fold->record->started_at, MIN(fold->record->started_at, record->started_at));
     fold_add(&fold->tree, &record->rows);
     usage_add(&fold->record->usage, record->usage, 1);
     fold->record->user_reads |= record->user_reads;

@@ -43,7 +43,7 @@ struct thread_record {
     int64_t paused_at;  /* 0 unless the shim is at work in the thread, or it has ended */
     struct usage usage; /* as the thread, or through it the process, ended */
     uint64_t index;
-    int64_t started_at; /* in ticks after the process */
+    int64_t started_at; /* in ticks after the process; of a fold, its earliest thread's */
     pid_t tid;
     uint32_t cpu_plus_one; /* with socket events, where it was as it ended; otherwise 0 */
     uint8_t has_ended;

@@ -75,18 +75,18 @@ static void guess_starts(const struct thread_life lives[], size_t count, int64_t
     place_in_waves(lives, count, origin, process_ns, fewest);
 }
 
-/* They are taken to follow the other short threads, as few at a time as the process's life allows.
+/* From the start of the first, they are taken to run as few at a time as the process's life allows.
  */
 static void place_folded(const struct thread_life lives[], size_t count, int64_t origin,
                          double process_ns)
 {
-    double start = 0;
+    double start = process_ns;
     double folded_ns = 0;
     for (const struct thread_life *life = lives; life < lives + count; life++) {
-        if (life->size > 1)
-            folded_ns += fmax(life->time_ns, 0);
-        else if (!life->was_open && life->time_ns <= process_ns / 2)
-            start = fmax(start, (double)(life->thread->life.end - origin));
+        if (life->size == 1)
+            continue;
+        folded_ns += fmax(life->time_ns, 0);
+        start = fmin(start, fmax(life->start_ns, 0));
     }
     double needed = folded_ns / fmax(process_ns - start, 1);
     for (const struct thread_life *life = lives; life < lives + count; life++) {
