@@ -188,3 +188,10 @@ C
     assert_contains "$(tr -s ' \n' ' ' <<<"$output")" 'from 10 to 12 (+20.00%)'
     run -2 "$REGIONSTAT" diff --fail-above value.n@/b=19 regionstat.out/{old,none}
 }
+
+@test "a value with an @ in its name is gated by its whole path" {
+    "$REGIONSTAT" run -q --name old "$PROGRAMS/steps" +b@c add=n@0:10 -b@c
+    "$REGIONSTAT" run -q --name new "$PROGRAMS/steps" +b@c add=n@0:12 -b@c
+    run -0 "$REGIONSTAT" diff --fail-above value.n@0@/b@c=21 regionstat.out/{old,new}
+    run -1 "$REGIONSTAT" diff --fail-above value.n@0@/=19 regionstat.out/{old,new}
+}

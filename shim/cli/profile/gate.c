@@ -17,7 +17,9 @@ bool gate_parse(struct arena *arena, struct gate *gate, const char *argument, bo
     const char *equals = strrchr(argument, '=');
     if (!equals || !percent_parse(equals + 1, &gate->limit))
         return false;
-    const char *at = memchr(argument, '@', (size_t)(equals - argument));
+    /* A value's name may hold an @, and so may a region's. */
+    const char *at = memmem(argument, (size_t)(equals - argument), "@/", 2);
+    at = at ? at : memchr(argument, '@', (size_t)(equals - argument));
     gate->column = word_trimmed(arena, argument, (size_t)((at ? at : equals) - argument));
     gate->path = !at ? "/"
                      : arena_printf(arena, "%s%.*s", at[1] == '/' ? "" : "/",
