@@ -91,6 +91,8 @@ elapsed() {
         jq -c '[.groups[0].regions[].values.elapsed_ns.upper]')" "[null,$((400 * MS))]"
     regionstat report out/free
     refute_contains "$text" 'lower bound'
+    regionstat report --depth 0 out/locked
+    refute_contains "$text" 'lower bound'
     "$REGIONSTAT" report --format csv out/locked >out/saved.csv
     for case in '2 above elapsed@/work free locked' '2 below rate@/work free locked' \
         '2 above elapsed@/work free saved.csv' '1 above elapsed free locked' \

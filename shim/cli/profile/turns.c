@@ -28,7 +28,7 @@ void findings_about_turns(const struct profile *profile, const struct view_optio
         if (!view_selects_program(filter, tree->process.program))
             continue;
         for (const struct node *node = tree->root; node; node = node_next(node)) {
-            if (node->rows == 0)
+            if (node->rows == 0 || (filter->depths && node->depth >= filter->depths))
                 continue;
             const struct widest own = {tree, node, node_total(profile, node, MEASURE_ELAPSED),
                                        node_upper_elapsed(profile, node)};
