@@ -280,6 +280,14 @@ C
     refute_contains "$("$REGIONSTAT" report --hot exact)" ' -f '
 }
 
+@test "sampling: what -f refuses by name or for its entry is a fragment, which the -f list leaves out" {
+    sample "$SAMPLED" unpatchable
+    local expected='Builtins_like_v8s|fragment in_first|function'
+    [[ $(uname -m) != x86_64 ]] || expected+=' jumped_into|fragment'
+    assert_equal "$(hot "SELECT function, kind FROM hot
+        WHERE function IN ('Builtins_like_v8s', 'in_first', 'jumped_into') ORDER BY 1")" "$expected"
+}
+
 @test "sampling: what cannot be sampled is refused before the program starts" {
     refuses() {
         run -125 "$REGIONSTAT" run "${@:2}" touch started

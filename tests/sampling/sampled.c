@@ -24,6 +24,7 @@ static volatile int last_to_run;
 SPINNER(in_first)
 SPINNER(in_second)
 SPINNER(in_none)
+SPINNER(Builtins_like_v8s)
 
 static void mark(const char *region, void (*work)(long), long rounds)
 {
@@ -268,25 +269,39 @@ static void inlined(void)
     mark("first", with_inlined, A_WHILE);
 }
 
+#if defined(__x86_64__)
+/* As glibc's mempcpy goes on inside memcpy. */
+void jumped_into(long rounds);
+__asm__(".pushsection .text\n"
+        "    jmp 1f\n"
+        ".type jumped_into, @function\n"
+        "jumped_into: mov %rdi, %rax\n"
+        "1:  nopl (%rax)\n"
+        "2:  dec %rax\n"
+        "    jg 2b\n"
+        "    ret\n"
+        ".size jumped_into, . - jumped_into\n"
+        ".popsection");
+#endif
+
+static void unpatchable(void)
+{
+    in_first(A_WHILE);
+    Builtins_like_v8s(A_WHILE);
+#if defined(__x86_64__)
+    jumped_into(A_WHILE);
+#endif
+}
+
 int main(int argc, char *argv[])
 {
-    static const struct test_case cases[] = {{"brief", brief},
-                                             {"nested", nested},
-                                             {"threads", threads},
-                                             {"family", family},
-                                             {"plugins", plugins},
-                                             {"rebuilt", rebuilt},
-                                             {"calls", calls},
-                                             {"dropped", dropped},
-                                             {"few", few},
-                                             {"jit", jit},
-                                             {"killed", killed},
-                                             {"crowded", crowded},
-                                             {"kernel", kernel},
-                                             {"faults", faults},
-                                             {"markers", markers},
-                                             {"inlined", inlined},
-                                             {0}};
+    static const struct test_case cases[] = {
+        {"brief", brief},     {"nested", nested},           {"threads", threads},
+        {"family", family},   {"plugins", plugins},         {"rebuilt", rebuilt},
+        {"calls", calls},     {"dropped", dropped},         {"few", few},
+        {"jit", jit},         {"killed", killed},           {"crowded", crowded},
+        {"kernel", kernel},   {"faults", faults},           {"markers", markers},
+        {"inlined", inlined}, {"unpatchable", unpatchable}, {0}};
     arguments = argv;
     return run_case(cases, argc > 1 ? argv[1] : NULL);
 }

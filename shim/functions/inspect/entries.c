@@ -250,6 +250,12 @@ static void find_branches(struct arena *arena, struct examination *examination)
 
 #else
 
+static void find_short_branches(struct examination *examination, struct function *function)
+{
+    (void)examination;
+    (void)function;
+}
+
 /* The jump covers one instruction, so only a loop that starts with it matters. */
 static void find_branches(struct arena *arena, struct examination *examination)
 {
@@ -284,6 +290,17 @@ static bool can_be_copied(const struct binary *binary, const struct function *fu
             return false;
     }
     return instruction.flow == FLOW_RETURN || instruction.flow == FLOW_JUMP;
+}
+
+bool entry_is_plainly_unfit(const struct binary *binary, uint64_t address, uint64_t size)
+{
+    struct function function = {.address = address, .size = size};
+    if (binary->refusal || measure_entry(binary, &function))
+        return true;
+    enum loop loop = NO_LOOP;
+    struct examination examination = {binary, &(struct function_list){&function, 1}, &loop};
+    find_short_branches(&examination, &function);
+    return function.refusal || (loop == LOOP_MIDWAY && !can_be_copied(binary, &function));
 }
 
 void entries_examine(struct arena *arena, const struct binary *binary,

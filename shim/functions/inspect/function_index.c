@@ -66,7 +66,7 @@ bool function_index_find(const struct function_index *index, uint64_t address,
 {
     const struct indexed_function *function = last_up_to(index, address);
     if (function && address - function->start < function->size) {
-        *found = (struct function_found){function->symbol, function->start};
+        *found = (struct function_found){function->symbol, function->start, function->size};
         return true;
     }
     /* In a stripped file the name before is another function's. Assembly may give no size. */
@@ -77,5 +77,6 @@ bool function_index_find(const struct function_index *index, uint64_t address,
     }
     function = last_up_to(index, found->start);
     found->symbol = function && function->start == found->start ? function->symbol : NULL;
+    found->size = found->symbol ? function->size : 0;
     return true;
 }

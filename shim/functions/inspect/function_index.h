@@ -12,6 +12,7 @@ struct function_index {
 struct function_found {
     const char *symbol; /* NULL if only the unwind tables know it */
     uint64_t start;
+    uint64_t size; /* 0 if its symbol gives none */
 };
 
 struct function_index function_index_build(struct arena *arena, const struct binary *binary);

@@ -75,6 +75,12 @@ static const char *known_hazard(const struct binary *binary, const char *symbol)
     return NULL;
 }
 
+bool selection_plainly_refuses(const struct binary *binary, const char *symbol, uint64_t address,
+                               uint64_t size)
+{
+    return known_hazard(binary, symbol) || entry_is_plainly_unfit(binary, address, size);
+}
+
 static struct function *find_function(const struct selector *selector, uint64_t address)
 {
     for (struct hash_link *link = hash_table_chain(&selector->by_address, hash_mix(0, address));

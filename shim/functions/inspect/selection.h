@@ -51,11 +51,16 @@ struct function_list {
 
 struct function_list selection_make(struct arena *arena, const struct binary *binary,
                                     const struct selection_request *request);
+/* Whether its name or the code around its entry rules a function out. A selection may find more. */
+bool selection_plainly_refuses(const struct binary *binary, const char *symbol, uint64_t address,
+                               uint64_t size);
 
 /* entries.c */
 
 /* The first refusal stands. */
 void function_refuse(struct function *function, const char *refusal);
+/* It searches no code but that around the entry. */
+bool entry_is_plainly_unfit(const struct binary *binary, uint64_t address, uint64_t size);
 /* Sets `moved`, or else `refusal`. */
 void entries_examine(struct arena *arena, const struct binary *binary,
                      struct function_list *selection);

@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "functions/inspect/function_index.h"
 #include "functions/inspect/naming.h"
+#include "functions/inspect/selection.h"
 #include "functions/inspect/source_lines.h"
 #include "recorder/server/recorder.h"
 #include "results/csv_writer.h"
@@ -220,7 +221,8 @@ static void name_place(struct code_object *object, struct code_place *place)
     } else if (found.symbol) {
         const struct naming *names = name_of(found.symbol);
         bool has_entry = names->role == ROLE_ENTRY || names->role == ROLE_PART;
-        place->kind = has_entry && !binary->refusal ? CODE_FUNCTION : CODE_FRAGMENT;
+        bool is_refused = selection_plainly_refuses(binary, found.symbol, found.start, found.size);
+        place->kind = has_entry && !is_refused ? CODE_FUNCTION : CODE_FRAGMENT;
         place->function = arena_strdup(&object->arena, names->name);
         if (strcmp(names->symbol, names->name) != 0)
             place->symbol = arena_strdup(&object->arena, names->symbol);
