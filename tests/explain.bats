@@ -120,6 +120,18 @@ explain() {
     assert_contains "$output" "2 multiplex sets"
 }
 
+@test "check: a formula that would just fit in a set does not part those that share its events" {
+    sets_of() {
+        printf '%s\n' '[counters]' 'events = task-clock' '[metrics]' 'first = r01 + r02 + r03 + r04' \
+            'ratio = r05 / r06' "$@" >sets.ini
+        "$REGIONSTAT" check --cpu arm_ac57 -c sets.ini | sed -n 's/^ *multiplex set . *//p' | paste -sd '|'
+    }
+    assert_equal "$(sets_of 'other = r07 / r06')" 'r01, r02, r03, r04|r05, r06, r07'
+    # Where they do not all fit, the largest stays whole.
+    assert_equal "$(sets_of 'large = r05 + r06 + r07 + r08 + r09' 'last = r09 + r0a + r0b')" \
+        'r05, r06, r07, r08, r09|r01, r02, r03, r04, r0a, r0b'
+}
+
 @test "check: fixed top-down metrics in another mode than slots are refused" {
     run -1 "$REGIONSTAT" check --cpu spr -e slots,topdown-retiring:k
     assert_contains "$output" "'slots' and 'topdown-retiring:k' come from one counter"

@@ -118,6 +118,15 @@ static bool place(struct packer *packer, const struct bundle *bundle)
     return false;
 }
 
+static bool bundle_holds(const struct bundle *bundle, size_t raw_event)
+{
+    for (size_t i = 0; i < bundle->size; i++) {
+        if (bundle->raw_events[i] == raw_event)
+            return true;
+    }
+    return false;
+}
+
 static void bundle_add(struct bundle *bundle, const struct packer *packer, size_t raw_event)
 {
     if (packer->plan->raw_events[raw_event].source != SOURCE_HARDWARE ||
@@ -128,11 +137,7 @@ static void bundle_add(struct bundle *bundle, const struct packer *packer, size_
         bundle->home = packer->multiplex_set_of[raw_event];
         return;
     }
-    for (size_t i = 0; i < bundle->size; i++) {
-        if (bundle->raw_events[i] == raw_event)
-            return;
-    }
-    if (bundle->size < MAX_MULTIPLEX_SET_SIZE)
+    if (!bundle_holds(bundle, raw_event) && bundle->size < MAX_MULTIPLEX_SET_SIZE)
         bundle->raw_events[bundle->size++] = raw_event;
 }
 
@@ -141,6 +146,65 @@ static void bundle_add_event(struct bundle *bundle, const struct packer *packer,
     const struct plan_event *column = &packer->plan->events[event];
     for (size_t i = 0; i < column->term_count; i++)
         bundle_add(bundle, packer, column->terms[i].raw_event);
+}
+
+static struct bundle bundle_of_metric(const struct packer *packer, size_t metric)
+{
+    const struct plan_metric *formula = &packer->plan->metrics[metric];
+    struct bundle bundle = {0};
+    for (size_t i = 0; i < formula->event_count; i++)
+        bundle_add_event(&bundle, packer, formula->events[i]);
+    return bundle;
+}
+
+static bool bundles_overlap(const struct bundle *one, const struct bundle *other)
+{
+    for (size_t i = 0; i < other->size; i++) {
+        if (bundle_holds(one, other->raw_events[i]))
+            return true;
+    }
+    return false;
+}
+
+/* Adds the events of the metrics that share one with it, however indirectly. */
+static struct bundle with_related_metrics(const struct packer *packer, struct bundle family)
+{
+    for (size_t before = 0; before < family.size;) {
+        before = family.size;
+        for (size_t i = 0; i < packer->plan->metric_count; i++) {
+            const struct bundle other = bundle_of_metric(packer, i);
+            for (size_t j = 0; j < other.size && bundles_overlap(&family, &other); j++)
+                bundle_add(&family, packer, other.raw_events[j]);
+        }
+    }
+    return family;
+}
+
+/*
+ * An event is in one set only, so a formula that takes a set's last counters would part the others
+ * that use its events.
+ */
+static void place_metric(struct packer *packer, size_t metric)
+{
+    const struct bundle own = bundle_of_metric(packer, metric);
+    const struct bundle family = own.home ? own : with_related_metrics(packer, own);
+    if (family.size == own.size || !place(packer, &family))
+        place(packer, &own);
+}
+
+/* The largest go first, as the small ones are often their parts. */
+static void place_metrics(struct packer *packer)
+{
+    size_t count = packer->plan->metric_count;
+    size_t *sizes = arena_alloc(packer->arena, count * sizeof(*sizes));
+    for (size_t i = 0; i < count; i++)
+        sizes[i] = bundle_of_metric(packer, i).size;
+    for (size_t size = MAX_MULTIPLEX_SET_SIZE; size > 0; size--) {
+        for (size_t i = 0; i < count; i++) {
+            if (sizes[i] == size)
+                place_metric(packer, i);
+        }
+    }
 }
 
 static void place_alone(struct packer *packer, size_t raw_event)
@@ -171,12 +235,7 @@ static void place_formulas(struct packer *packer)
     }
     place(packer, &top_down);
 
-    for (size_t i = 0; i < plan->metric_count; i++) {
-        struct bundle bundle = {0};
-        for (size_t j = 0; j < plan->metrics[i].event_count; j++)
-            bundle_add_event(&bundle, packer, plan->metrics[i].events[j]);
-        place(packer, &bundle);
-    }
+    place_metrics(packer);
     for (size_t i = 0; i < plan->event_count; i++) {
         struct bundle bundle = {0};
         bundle_add_event(&bundle, packer, i);
