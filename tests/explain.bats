@@ -95,6 +95,23 @@ explain() {
     assert_contains "$output" "unknown CPU model 'sapphire'; did you mean 'spr'?"
 }
 
+@test "explain: the hint for a cache's event is about that cache, and for a set's bare name the set" {
+    local pair
+    for pair in l1d-loads=L1-dcache-loads l1i-load-misses=L1-icache-load-misses \
+        L1-cache-misses=L1-dcache-load-misses L1-dcahce-stores=L1-dcache-stores L2-load-misses=PAPI_L2_LDM \
+        L2-stores=PAPI_L2_DCW L3-misses=LLC-load-misses d-tlb-write-miss=dTLB-store-misses \
+        mem-loads=PAPI_LD_INS topdown=@topdown; do
+        explain 2 skx "${pair%=*}"
+        assert_contains "$output" "did you mean '${pair#*=}'?"
+        explain 0 skx "${pair#*=}"
+        refute_contains "$output" absent
+    done
+    explain 2 skx iTLB-stores
+    refute_contains "$output" 'did you mean'
+    explain 2 spr topdown
+    assert_contains "$output" "did you mean '@topdown'?"
+}
+
 @test "explain: says whether an event counts on this machine" {
     run -0 "$REGIONSTAT" explain faults
     assert_equal "${lines[0]}" page-faults

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "events/added_values.h"
+#include "events/cache_advice.h"
 #include "events/core_checks.h"
 #include "events/core_events.h"
 #include "events/core_pmus.h"
@@ -147,6 +148,20 @@ static bool looks_like_code(const char *name)
     return strchr(DIGITS, *name) && *name && !name[strspn(name, DIGITS "abcdefABCDEFxXhH:.")];
 }
 
+/* For a name whose form shows that it is no native event's. Returns NULL for others. */
+static const char *preset_or_cache_problem(struct catalog *catalog, const char *name,
+                                           const struct spelling *spelling)
+{
+    struct arena *arena = catalog->arena;
+    if (word_after(name, "PAPI_"))
+        return arena_printf(arena, "'%s' is not among the presets%s", name,
+                            spelling->nearest ? spelling_hint(arena, spelling)
+                                              : "; define it under [events]");
+    bool is_near_own = spelling->nearest && catalog_user_definition(catalog, spelling->nearest);
+    const char *advice = is_near_own ? NULL : cache_name_advice(arena, name);
+    return advice ? arena_printf(arena, "unknown event '%s'; %s", name, advice) : NULL;
+}
+
 /* `native` is NULL for a name that libpfm4 could not have. */
 static struct named_event unknown_event(struct catalog *catalog, const char *name,
                                         const struct native_name *native)
@@ -178,10 +193,9 @@ static struct named_event unknown_event(struct catalog *catalog, const char *nam
                                  "regionstat has no definition of this PAPI preset; give it one "
                                  "under [events]");
     struct spelling spelling = nearest_name(catalog, name);
-    if (word_after(name, "PAPI_"))
-        return event_mistaken(catalog, "'%s' is not among the presets%s", name,
-                              spelling.nearest ? spelling_hint(arena, &spelling)
-                                               : "; define it under [events]");
+    const char *problem = preset_or_cache_problem(catalog, name, &spelling);
+    if (problem)
+        return event_mistaken(catalog, "%s", problem);
     const char *no_library = native ? libpfm_open(catalog)->problem : NULL;
     if (no_library && catalog->wanted_library)
         return event_unavailable(catalog, native->canonical, "%s", no_library);
@@ -230,6 +244,9 @@ static struct named_event resolve_without_modes(struct catalog *catalog, const c
     if (definition &&
         (definition->text || definition->kind != DEFINES_EVENT || word_after(name, "PAPI_")))
         return resolve_definition(catalog, definition);
+    /* A set without its @. TOPDOWN is also an event of Intel's, but never without a unit mask. */
+    if (!catalog->in_preset && preset_find(catalog, arena_printf(catalog->arena, "@%s", name)))
+        return unknown_event(catalog, name, NULL);
     /* Another CPU's preset may be this one's native event, as INST_RETIRED is. */
     struct native_name native;
     bool may_be_native = native_name_parse(catalog->arena, name, &native);
