@@ -180,6 +180,13 @@ C
     assert_contains "$(<log)" "'*@liblibrary' picks"
 }
 
+@test "a function whose parameters or template arguments are misspelt is not said to be inlined" {
+    regions 'Solver::name(),relay<Solver>,(anonymous namespace)::rethrow(int)' objects
+    assert_contains "$(<log)" "of objects; did you mean 'numeric::Solver::name() const'?"
+    assert_contains "$(<log)" "of objects; did you mean 'relay'?"
+    assert_contains "$(<log)" "of objects; did you mean '(anonymous namespace)::rethrow(numeric::Solver&, int)'?"
+}
+
 @test "in a process tree, a pattern is missed once, and only if no process has it" {
     regions library_plain,absent sh -c 'env true; sh -c "loads; true"; env true'
     assert_equal "$(grep -c . log)" 1

@@ -119,6 +119,7 @@ static void check_nonsense(void)
             struct pattern pattern = pattern_parse(&arena, text);
             naming_fill(&naming, random_text());
             pattern_match(&pattern, &naming);
+            CHECK(strlen(pattern_bare(&arena, &pattern)) <= strlen(pattern.glob));
         }
         CHECK(strspn(rest, ", ") == strlen(rest));
     }

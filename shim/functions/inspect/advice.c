@@ -20,12 +20,18 @@ static void offer(struct advice *advice, const struct naming *naming)
         spelling->nearest = arena_strdup(advice->arena, naming->bare);
 }
 
+static bool is_in_some_scope(const char *name, const char *typed)
+{
+    if (strlen(name) < strlen(typed))
+        return false;
+    const char *end = name + strlen(name) - strlen(typed);
+    return strcmp(end, typed) == 0 && (end == name || end[-1] == ':');
+}
+
 static void consider_names(struct advice *advice, const struct binary *binary)
 {
     const struct pattern *pattern = advice->pattern;
-    advice->spelling.typed = arena_strndup(advice->arena, pattern->glob,
-                                           pattern->has_parameters ? strcspn(pattern->glob, "(")
-                                                                   : strlen(pattern->glob));
+    advice->spelling.typed = pattern_bare(advice->arena, pattern);
     advice->is_glob = strpbrk(advice->spelling.typed, "*?");
     struct naming *naming = arena_alloc(advice->arena, sizeof(*naming));
     const struct symbol_table *table = binary_symbols(binary);
@@ -37,7 +43,7 @@ static void consider_names(struct advice *advice, const struct binary *binary)
             continue;
         offer(advice, naming);
         if (pattern->has_parameters && !advice->overload && naming->is_cxx &&
-            strcmp(naming->bare, advice->spelling.typed) == 0)
+            is_in_some_scope(naming->bare, advice->spelling.typed))
             advice->overload = arena_strdup(advice->arena, naming_signature(naming));
     }
 }

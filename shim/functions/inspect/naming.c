@@ -246,6 +246,28 @@ struct pattern pattern_parse(struct arena *arena, const char *text)
     return pattern;
 }
 
+/* Where the parenthesis opens that closes last; or else the first, which was left open. */
+static size_t parameters_start(const char *glob)
+{
+    const char *closing = strrchr(glob, ')');
+    size_t depth = 0;
+    for (size_t at = closing ? (size_t)(closing - glob) + 1 : 0; at-- > 0;) {
+        depth += glob[at] == ')';
+        if (glob[at] == '(' && --depth == 0)
+            return at;
+    }
+    return strcspn(glob, "(");
+}
+
+const char *pattern_bare(struct arena *arena, const struct pattern *pattern)
+{
+    const char *glob = pattern->glob;
+    size_t length = pattern->has_parameters ? parameters_start(glob) : strlen(glob);
+    char *bare = arena_alloc(arena, length + 1);
+    make_bare(word_trimmed(arena, glob, length), bare);
+    return bare;
+}
+
 /* libz, z, libz.so and libz.so.1 all name libz.so.1.2.13; libc does not name libcrypt. */
 static bool names_file(const char *glob, const char *file_name)
 {

@@ -41,6 +41,8 @@ struct pattern {
 };
 
 struct pattern pattern_parse(struct arena *arena, const char *text);
+/* Its glob without parameters and template arguments, as a naming's `bare` is. */
+const char *pattern_bare(struct arena *arena, const struct pattern *pattern);
 /* These need the C locale. */
 bool pattern_covers(const struct pattern *pattern, const struct binary *binary);
 bool pattern_may_match(const struct pattern *pattern, const char *symbol);
