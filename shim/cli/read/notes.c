@@ -17,9 +17,9 @@ const char *const note_meanings[NOTE_COUNT] = {
                      "count as this region's own work",
     [NOTE_RUSAGE] = "perf counters were refused or lost, so page faults come from "
                     "getrusage and include the kernel's",
-    [NOTE_LOST] = "a thread had no counter for some events: descriptors ran out, or the "
-                  "program closed them; or an MPI call's bytes, or an amount of REGION_ADD, "
-                  "could not be known",
+    [NOTE_LOST] = "a thread had no counter for some events: it died in its first moments, "
+                  "descriptors ran out, or the program closed them; or an MPI call's bytes, or an "
+                  "amount of REGION_ADD, could not be known",
     [NOTE_INHERITED] = "open at fork; the child's row holds its own part alone",
     [NOTE_TEAM] = "includes time of OpenMP threads that is no call of it",
     [NOTE_SUSPENDED] = "in a coroutine: it holds the stretches in which it ran, and a call counts "
