@@ -75,6 +75,14 @@ loaded_libraries() {
     assert_contains "$output" "uncore_imc/event=0x05,umask=0xcf/"
     run -125 "$REGIONSTAT" run -e UNC_M_CAS_COUNT.RD -- true
     assert_contains "$output" "as PMU/TERMS/"
+    run -2 "$REGIONSTAT" explain --cpu zen4 l3_lookup_state.l3_miss
+    assert_contains "$output" "as PMU/TERMS/"
+}
+
+@test "events: perf's breakpoints are empty with that reason, and not taken for tracepoints" {
+    run -0 "$REGIONSTAT" run -e mem:0x1000:rw -- true
+    assert_contains "$output" "regionstat counts no breakpoints"
+    assert_equal "$(cell / mem:0x1000:rw)" ""
 }
 
 @test "events: msr/tsc/ ticks while the thread runs, and not while it sleeps" {

@@ -287,7 +287,24 @@ static bool prefix_advice(struct catalog *catalog, const struct native_name *nam
 
 bool native_name_is_uncore(const struct native_name *name)
 {
-    return word_after(name->event, "UNC_") || word_after(name->event, "RAPL_");
+    /* AMD's have no common prefix. */
+    static const char starts[][18] = {"UNC_",
+                                      "RAPL_",
+                                      "UMC_",
+                                      "XI_",
+                                      "DRAM_CHANNEL_",
+                                      "L3_ACCESSES",
+                                      "L3_CACHE_ACCESSES",
+                                      "L3_COMB_",
+                                      "L3_LOOKUP_STATE",
+                                      "L3_MISSES",
+                                      "L3_REQUEST_",
+                                      "L3_XI_"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++) {
+        if (word_after(name->event, starts[i]))
+            return true;
+    }
+    return false;
 }
 
 bool native_event_advice(struct catalog *catalog, const struct native_name *name,

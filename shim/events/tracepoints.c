@@ -83,6 +83,12 @@ static struct named_event encode(struct catalog *catalog, const char *directory,
 bool tracepoint_resolve(struct catalog *catalog, const char *name, struct named_event *event)
 {
     struct arena *arena = catalog->arena;
+    if (word_after(name, "mem:0x")) {
+        *event = event_unavailable(
+            catalog, name, "regionstat counts no breakpoints; -f counts a function's calls");
+        event->software = true;
+        return true;
+    }
     size_t length = strspn(name, WORD_CHARACTERS "-");
     const char *point = name + length + 1;
     if (length == 0 || name[length] != ':' || !*point || point[strspn(point, WORD_CHARACTERS)])
