@@ -97,18 +97,19 @@ static void handle_events(int64_t due_ns)
                            due_ns == INT64_MAX ? -1 : (int)howmany(MAX(wait_ns, 0), NS_PER_MS));
     recorder.now_ns = clock_ns(CLOCK_MONOTONIC);
     int deaths = 0;
+    bool has_accepted_all = true;
     for (int i = 0; i < count; i++) {
         enum watched *watched = events[i].data.ptr;
         if (*watched == WATCHED_MEMBER)
             events[deaths++] = events[i];
         else if (*watched == WATCHED_LISTENER)
-            peers_accept();
+            has_accepted_all = peers_accept();
         else if (*watched == WATCHED_RING)
             sampled_process_note_event(watched, events[i].events & (EPOLLHUP | EPOLLERR));
         else
             peers_read(watched);
     }
-    bool has_read_all = count < EVENTS_AT_ONCE || deaths == count;
+    bool has_read_all = has_accepted_all && (count < EVENTS_AT_ONCE || deaths == count);
     for (int i = 0; i < deaths && has_read_all; i++)
         members_note_death(events[i].data.ptr);
 }
@@ -172,7 +173,8 @@ void recorder_main(void)
     serve_until_idle(getenv(RECORDER_LINGERS) ? LINGER_NS : 0);
     /* Later processes are refused and start another recorder. Those in the queue are ours. */
     shutdown(RECORDER_LISTENER_FD, SHUT_RD);
-    peers_accept();
+    while (!peers_accept())
+        continue;
     recorder_unwatch(RECORDER_LISTENER_FD);
     serve_until_idle(0);
     _exit(EXIT_SUCCESS);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -11,7 +12,7 @@
 
 /* A stranger is another user's process that has not shown a secret yet. */
 #define STRANGERS_TIME_NS NS_PER_SECOND
-enum { MOST_STRANGERS = 256, MESSAGES_AT_ONCE = 4096 };
+enum { MOST_STRANGERS = 256, USUAL_MESSAGES = 8, PEERS_AT_ONCE = 64 };
 
 struct peer {
     enum watched watched;
@@ -132,10 +133,21 @@ static void obey(struct peer *peer, struct received *received)
     }
 }
 
+static size_t messages_waiting(int fd)
+{
+    int bytes = 0;
+    ioctl(fd, FIONREAD, &bytes);
+    return howmany((size_t)bytes, sizeof(struct message));
+}
+
+/*
+ * It reads all that was sent before the call, as a death is acted on next. It does not go on until
+ * the socket is empty: children may fill it faster than we read, while others wait for an answer.
+ */
 void peers_read(enum watched *watched)
 {
     struct peer *peer = (struct peer *)watched;
-    for (int count = 0; count < MESSAGES_AT_ONCE; count++) {
+    for (size_t count = 1, most = USUAL_MESSAGES; count <= most; count++) {
         struct received received;
         ssize_t length = receive(peer->fd, &received);
         if (length < 0 && errno == EAGAIN)
@@ -150,6 +162,8 @@ void peers_read(enum watched *watched)
             drop(peer);
             return;
         }
+        if (count == USUAL_MESSAGES)
+            most += messages_waiting(peer->fd);
     }
 }
 
@@ -159,11 +173,12 @@ static bool has_room(bool is_trusted)
     return (is_trusted || stranger_count < MOST_STRANGERS) && recorder_has_room(1);
 }
 
-void peers_accept(void)
+bool peers_accept(void)
 {
-    for (int count = 0, fd;
-         count < MESSAGES_AT_ONCE && (fd = accept(RECORDER_LISTENER_FD, NULL, NULL)) >= 0;
-         count++) {
+    for (int count = 0; count < PEERS_AT_ONCE; count++) {
+        int fd = accept(RECORDER_LISTENER_FD, NULL, NULL);
+        if (fd < 0)
+            return true;
         struct ucred who;
         bool is_trusted =
             getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &who, &(socklen_t){sizeof(who)}) == 0 &&
@@ -183,6 +198,7 @@ void peers_accept(void)
         /* At once, so that a parent's secret is known before its child shows it. */
         peers_read(&peer->watched);
     }
+    return false;
 }
 
 int64_t peers_tend(void)

@@ -3,7 +3,8 @@
 
 #include "recorder/server/recorder.h"
 
-void peers_accept(void);
+/* Takes some of those that wait. Returns whether that was all. */
+bool peers_accept(void);
 void peers_read(enum watched *peer);
 /* Drops strangers that have had their time. Returns when to call it again. */
 int64_t peers_tend(void);
