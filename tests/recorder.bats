@@ -167,7 +167,7 @@ C
     unshare --pid --fork env "LD_PRELOAD=$SHIM" "$PROGRAMS/steps" no_children \
         spawn [ +left touch=100 write=ready pause ] 'system=until [ -s out ]; do sleep 0.02; done' >out
     assert_equal "$(ini ended steps | sort | xargs)" 'exit 0 signal 9 (SIGKILL)'
-    assert_between "$(cell /left page-faults)" 100 103
+    assert_between "$(cell /left page-faults)" 100 110 # a forked child faults its code in anew
 }
 
 @test "a run has one recorder, which ends with it" {
