@@ -206,14 +206,52 @@ is_between_writes() {
     [[ $(cut -d' ' -f1 "/proc/$1/syscall") =~ ^(232|281|22)$ ]] # the variants of epoll_wait
 }
 
+# Sets $recorder.
+stop_recorder() {
+    wait_for grep -rq checkpoint regionstat.out
+    recorder=$(recorders)
+    until kill -STOP "$recorder" && is_between_writes "$recorder"; do kill -CONT "$recorder"; done
+}
+
+@test "a process that has given up waiting for its recorder ends when it did, not when that writes" {
+    local ending recorder before after
+    for ending in exit=0 exec=true; do
+        rm -rf regionstat.out go
+        before=$(date +%s%N)
+        REGIONSTAT_LAYOUT=host start detach [ +other write=ready pause ] +last await_file=go preload= $ending
+        stop_recorder
+        touch go
+        wait "$background"
+        after=$(date +%s%N)
+        sleep 0.5
+        kill -CONT "$recorder"
+        settle
+        # Its 2 s of waiting belong to no row of the thread that waited.
+        assert_between "$(cell /last time_ns)" 1 $((after - before - 2000000000))
+        assert_between "$(cell /other time_ns)" 2000000000 $((after - before))
+        assert_between "$(date -d "$(ini end)" +%s%N)" "$before" $((after + 10000000))
+        assert_equal "$(ini reason)" ''
+    done
+}
+
+@test "a kill that the recorder finds late is said to have no exact time" {
+    local recorder
+    start +a write=ready pause
+    stop_recorder
+    kill -KILL "$background"
+    wait "$background" || true
+    sleep 0.2
+    kill -CONT "$recorder"
+    settle
+    assert_contains "$(ini reason)" 'too long a time'
+}
+
 @test "a recorder that is busy holds up no exec, and misses no child that is killed meanwhile" {
     need_perf
     start write=ready await_file=go repeat=150 [ spawn [ +child touch=10 -child await_file=stop raise=9 ] ] \
         +before touch=100 -before "exec_rest=$PROGRAMS/steps" touch=5000 write=execed wait_children
     local recorder
-    wait_for grep -rq checkpoint regionstat.out
-    recorder=$(recorders)
-    until kill -STOP "$recorder" && is_between_writes "$recorder"; do kill -CONT "$recorder"; done
+    stop_recorder
     touch go
     wait_for grep -q execed out
     kill -CONT "$recorder"

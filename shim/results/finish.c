@@ -100,6 +100,27 @@ bool finish_look(struct finish *finish)
     return !nowhere.error && !finish->damage;
 }
 
+/* The recorder may come to write long after that, and finds a death only when it looks. */
+static void take_time_of_leaving(struct finish *finish)
+{
+    const struct store_header *header = &finish->header;
+    finish->has_left = header->left_at && !header->may_outlive_ending &&
+                       finish->ending.kind != ENDING_NONE &&
+                       endings_equal(finish->ending, header->ending);
+    if (finish->has_left)
+        finish->died_at = header->left_at;
+}
+
+static int64_t end_since_epoch_ns(const struct finish *finish)
+{
+    int64_t now_ns = clock_ns(CLOCK_REALTIME);
+    if (finish->died_at <= 0)
+        return now_ns;
+    int64_t ago = clock_ticks() - finish->died_at;
+    int64_t end_ns = now_ns - (int64_t)((double)MAX(ago, 0) * clock_ns_per_tick());
+    return MIN(MAX(end_ns, finish->process.start_ns), now_ns);
+}
+
 static void describe(struct finish *finish, const struct result_info *description,
                      const struct result_info *fallback)
 {
@@ -125,7 +146,8 @@ static void describe(struct finish *finish, const struct result_info *descriptio
     process->rows = 0;
     process->ended = ending_spell(finish->arena, finish->ending);
     process->state = process->ended ? RESULT_STATE_FINAL : RESULT_STATE_CHECKPOINT;
-    process->end_ns = clock_ns(CLOCK_REALTIME);
+    take_time_of_leaving(finish);
+    process->end_ns = end_since_epoch_ns(finish);
     finish->source = (struct result_source){.info = &finish->info, .write_rows = write_rows};
 }
 

@@ -32,6 +32,7 @@ struct finish {
     struct store_header header; /* a copy */
     struct result_info info;
     struct process_info process;
+    bool has_left;      /* the process has said when it ended, and `died_at` is that */
     const char *damage; /* why there are no rows, or NULL */
 };
 

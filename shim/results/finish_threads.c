@@ -48,8 +48,9 @@ static bool peek_at(struct walk *walk, struct visit *visit)
     if (!state)
         return false;
     struct counter_arrays arrays = counter_state_arrays(state, layout);
-    bool is_current = thread->paused_at && !arrays.counted[SLOT_GROUPS_FORBIDDEN];
     bool has_told = ends_the_process(finish, thread) && thread->usage.cpu_ns > 0;
+    bool is_current = (thread->paused_at || (has_told && finish->has_left)) &&
+                      !arrays.counted[SLOT_GROUPS_FORBIDDEN];
     if (!is_current || !has_told)
         finish->observer->observe_thread(finish->observer, visit->original, thread, arrays.leaders,
                                          layout->group_count, &visit->seen);
@@ -116,7 +117,9 @@ static bool copy_thread(struct walk *walk, struct visit *visit)
                           .lacks_values = thread->rows.lacks_values};
     if (thread->counters && !peek_at(walk, visit))
         return false;
-    int64_t now = visit->state ? visit->peek.now : thread->paused_at;
+    int64_t now = visit->state        ? visit->peek.now
+                  : thread->paused_at ? thread->paused_at
+                                      : finish->died_at;
     if (!snapshot_copy(&visit->snapshot, finish->store, thread->rows.newest,
                        now - thread->paused_ticks, walk->rows_left))
         return false;

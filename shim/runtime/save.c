@@ -38,6 +38,7 @@ static bool become_final_writer(struct since_fork *own, pid_t tid)
 
 static void tell_ending(struct store_header *header, struct ending ending, pid_t tid)
 {
+    STORE(header->left_at, 0);
     STORE(header->ending_tid, tid);
     STORE(header->may_outlive_ending, false);
     STORE(header->ending.number, ending.number);
@@ -116,9 +117,12 @@ static NOINLINE void save_own(struct since_fork *own, struct ending ending, bool
             thread_note_usage(thread);
         tell_ending(header, ending, tid);
         write_final(own, is_normal_exit);
+        resume_self(thread);
+        STORE_RELEASE(header->left_at, clock_ticks());
         STORE_RELEASE(own->final_writer, -tid);
+    } else {
+        resume_self(thread);
     }
-    resume_self(thread);
     signal_shield_lower(&shield);
     errno = saved_errno;
 }

@@ -126,6 +126,7 @@ struct store_header {
     uint8_t may_outlive_ending; /* then the next checkpoint takes it back */
     pid_t ending_tid;
     struct usage ending_usage; /* of the whole process */
+    int64_t left_at;           /* in ticks: when it went on to its end; 0 until then */
 
     uint32_t writer;
     uint32_t file_number; /* the <n> of the result's name once that is claimed, from 1 */

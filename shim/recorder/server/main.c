@@ -20,6 +20,7 @@
 #include "results/run.h"
 
 #define LINGER_NS (NS_PER_SECOND / 2)
+#define LONG_ABSENCE_NS (NS_PER_SECOND / 10)
 #define NS_PER_MS (NS_PER_SECOND / 1000)
 enum { EVENTS_AT_ONCE = 256, MOST_CPUS = 8192, ARRIVALS_WORTH_A_NAP = 2 };
 
@@ -30,6 +31,14 @@ struct recorder recorder;
 bool recorder_has_room(size_t fds)
 {
     return recorder.held_fds + recorder.watched_fds + fds + SPARE_FDS <= recorder.fd_limit;
+}
+
+/* After a long absence it is behind until it has once found nothing waiting. */
+static bool is_catching_up;
+
+bool recorder_is_behind(void)
+{
+    return is_catching_up || clock_ns(CLOCK_MONOTONIC) - recorder.now_ns > LONG_ABSENCE_NS;
 }
 
 bool recorder_watch(int fd, enum watched *watched)
@@ -88,14 +97,26 @@ static void describe_run(void)
         recorder.proc_pid = (pid_t)strtol(self, NULL, 10);
 }
 
+static int await_events(struct epoll_event events[EVENTS_AT_ONCE], int64_t due_ns)
+{
+    is_catching_up = recorder_is_behind();
+    int64_t begun_ns = clock_ns(CLOCK_MONOTONIC);
+    int timeout_ms = due_ns == INT64_MAX ? -1 : (int)howmany(MAX(due_ns - begun_ns, 0), NS_PER_MS);
+    int count = epoll_wait(recorder.epoll, events, EVENTS_AT_ONCE, is_catching_up ? 0 : timeout_ms);
+    recorder.now_ns = clock_ns(CLOCK_MONOTONIC);
+    /* With every signal blocked, only a stop or a freeze interrupts the wait. */
+    if (count < 0)
+        is_catching_up |= recorder.now_ns - begun_ns > LONG_ABSENCE_NS;
+    else if (count == 0)
+        is_catching_up = false;
+    return count;
+}
+
 /* A process's last messages are read before its death is acted on. */
 static void handle_events(int64_t due_ns)
 {
     struct epoll_event events[EVENTS_AT_ONCE];
-    int64_t wait_ns = due_ns - clock_ns(CLOCK_MONOTONIC);
-    int count = epoll_wait(recorder.epoll, events, EVENTS_AT_ONCE,
-                           due_ns == INT64_MAX ? -1 : (int)howmany(MAX(wait_ns, 0), NS_PER_MS));
-    recorder.now_ns = clock_ns(CLOCK_MONOTONIC);
+    int count = await_events(events, due_ns);
     int deaths = 0;
     bool has_accepted_all = true;
     for (int i = 0; i < count; i++) {

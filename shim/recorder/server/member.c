@@ -112,6 +112,10 @@ static struct result_source *pick_up(struct member *member)
     const char *shortfall = sampled_process_shortfall(member->samples);
     if (shortfall)
         finish_add_omission(&present.finish, RESULT_UNSAMPLED, shortfall);
+    if (member->was_found_late && !present.finish.has_left)
+        finish_add_omission(&present.finish, "when some processes ended",
+                            "the recorder was stopped or busy, so what was open then may have too "
+                            "long a time");
     return &present.finish.source;
 }
 

@@ -22,6 +22,7 @@ struct member {
 
     struct ending ending; /* for its result; ENDING_NONE makes that a checkpoint */
     int64_t died_at;      /* in its own ticks; 0 while it lives */
+    bool was_found_late;  /* it may have died well before that */
     uint32_t request;     /* that waits for the result, or 0 */
     bool is_due;          /* its result is to be written */
 

@@ -9,6 +9,7 @@
 #include "recorder/server/checkpoint_times.h"
 #include "recorder/server/intervals.h"
 #include "recorder/server/sockets/sharing.h"
+#include "results/ending.h"
 
 #define POLL_INTERVAL_NS (NS_PER_SECOND / 10)
 
@@ -39,11 +40,6 @@ size_t members_count(void)
     return member_count;
 }
 
-static bool endings_equal(struct ending one, struct ending other)
-{
-    return one.kind == other.kind && one.number == other.number;
-}
-
 static struct ending told_ending(const struct member *member)
 {
     const struct ending *told = &member->store.header->ending;
@@ -65,6 +61,7 @@ static void end(struct member *member, struct ending seen)
     if (member->ending.kind == ENDING_EXEC)
         member->ids.proc_pid = 0; /* which shows another program by now */
     member->died_at = member_ticks(member);
+    member->was_found_late = recorder_is_behind();
     if (member->ids.pidfd >= 0)
         recorder_unwatch(member->ids.pidfd);
     member->ids.pidfd = -1;

@@ -32,6 +32,8 @@ extern struct recorder recorder __attribute__((visibility("hidden")));
 
 /* Whether it may keep this many more descriptors, and still take a message and write a result. */
 bool recorder_has_room(size_t fds);
+/* Whether what it learns now may have happened while it was stopped, or busy for long. */
+bool recorder_is_behind(void);
 bool recorder_watch(int fd, enum watched *watched);
 /* And closes it. The sender may have a copy, with which it would stay watched. */
 void recorder_unwatch(int fd);
