@@ -283,6 +283,25 @@ stop_recorder() {
     assert_equal "$output$(query "SELECT count(*) FROM rows WHERE path = '/a' AND coalesce(notes, '') NOT LIKE '%checkpoint%'")" 200
 }
 
+@test "a recorder that is short of address space loses no process" {
+    REGIONSTAT_LAYOUT=host run -0 prlimit --as=16000000 env "LD_PRELOAD=$SHIM" "$PROGRAMS/steps" \
+        repeat=300 [ spawn [ +a -a await_file=stop ] ] 'system=touch stop' wait_children
+    settle
+    assert_equal "$output$(query "SELECT count(*) FROM rows WHERE path = '/a' AND coalesce(notes, '') NOT LIKE '%checkpoint%'")" 300
+}
+
+@test "ulimit -v need hold only one process's rows, and not those of all" {
+    prlimit --as=80000000 env "LD_PRELOAD=$SHIM" "$PROGRAMS/steps" repeat=12 \
+        [ spawn [ repeat=30000 [ +r%d -r%d ] write=x await_file=stop raise=9 ] ] wait_children >out 3>&- &
+    background=$!
+    wait_for grep -Eq 'x{12}' out
+    "$REGIONSTAT" report --top 1 >/dev/null
+    touch stop
+    wait "$background"
+    settle
+    assert_equal "$(ini state | sort -u) $(ini rows | grep -cx 30001)" 'final 12'
+}
+
 @test "layout = host loses nothing when the recorder is killed and the program closes its descriptors" {
     REGIONSTAT_LAYOUT=host start write=ready await_file=stop close_all +a touch=100 -a
     wait_for grep -rq checkpoint regionstat.out

@@ -13,12 +13,18 @@
 
 enum { MOST_OMISSIONS = 2000, LONGEST_DESCRIPTION = 16 << 20 };
 
-#define DAMAGED "the program has overwritten the memory that held them"
-
 void finish_add_omission(struct finish *finish, const char *name, const char *reason)
 {
     *ARENA_PUSH(finish->arena, finish->info.omissions, finish->info.omission_count) =
         (struct omission_info){name, reason};
+}
+
+static void give_up_rows(struct finish *finish)
+{
+    finish->damage = finish->store->lacks_memory
+                         ? "the recorder had no address space to read them; raise 'ulimit -v'"
+                         : "the program has overwritten the memory that held them";
+    finish_add_omission(finish, "its rows", finish->damage);
 }
 
 static bool read_omissions(struct finish *finish)
@@ -81,7 +87,7 @@ static void walk_rows(struct finish *finish, size_t process_index, struct text *
                 tap->end(tap);
         } else {
             text_truncate(out, start);
-            finish_add_omission(finish, "its rows", finish->damage = DAMAGED);
+            give_up_rows(finish);
         }
     }
     finish->arena->escape = NULL;
@@ -135,7 +141,7 @@ static void describe(struct finish *finish, const struct result_info *descriptio
     finish->info.cpu = description_cpu();
     if (!is_described || !read_layout(finish) || !read_omissions(finish) ||
         !value_columns_add(finish))
-        finish_add_omission(finish, "its rows", finish->damage = DAMAGED);
+        give_up_rows(finish);
 
     struct process_info *process = &finish->process;
     if (is_described) {

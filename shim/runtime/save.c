@@ -91,7 +91,7 @@ static void write_final(struct since_fork *own, bool is_normal_exit)
     if (has_joined && ask_recorder(own, WAIT_WHILE_BUSY))
         return;
     /* One that is out of reach, or behind, still writes once the process has ended. */
-    bool recorder_may_live = has_joined && !connection_is_known_dead();
+    bool recorder_may_live = client_has_joined(&own->recorder) && !connection_is_known_dead();
     if (recorder_may_live &&
         (sandbox_is_entered() || (header->needs_recorder && connection_is_alive()) ||
          !connection_shares_place(&process.place)))

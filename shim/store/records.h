@@ -128,6 +128,7 @@ struct store_header {
     struct usage ending_usage; /* of the whole process */
     int64_t left_at;           /* in ticks: when it went on to its end; 0 until then */
 
+    uint64_t refusal; /* STORE_MAGIC if the recorder has had no room for the process */
     uint32_t writer;
     uint32_t file_number; /* the <n> of the result's name once that is claimed, from 1 */
     struct host_seat host_seat;

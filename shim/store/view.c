@@ -8,7 +8,8 @@
 #include "base/file.h"
 #include "base/memory.h"
 
-bool store_view_open(struct store_view *view, int fd)
+/* Returns 0 unless the descriptor is a sealed store's. */
+static size_t size_of_store(int fd)
 {
     struct stat status;
     struct statfs system;
@@ -17,12 +18,36 @@ bool store_view_open(struct store_view *view, int fd)
     if (seals < 0 || !(seals & F_SEAL_SHRINK) || system_call(SYS_fstatfs, fd, &system) != 0 ||
         system.f_type != TMPFS_MAGIC || file_status(fd, &status) != 0 ||
         status.st_size < STORE_FIRST_SEGMENT)
+        return 0;
+    return (size_t)status.st_size;
+}
+
+bool store_view_open(struct store_view *view, int fd)
+{
+    size_t size = size_of_store(fd);
+    if (size == 0)
         return false;
     *view = (struct store_view){
         .header = memory_map(STORE_FIRST_SEGMENT, PROT_READ | PROT_WRITE, MAP_SHARED, fd),
         .mapped = STORE_FIRST_SEGMENT,
-        .file_size = (size_t)status.st_size};
+        .file_size = size};
     return view->header != NULL;
+}
+
+void store_view_refuse(int fd)
+{
+    const uint64_t refusal = STORE_MAGIC;
+    if (size_of_store(fd) > 0)
+        system_call(SYS_pwrite64, fd, &refusal, sizeof(refusal),
+                    offsetof(struct store_header, refusal));
+}
+
+void store_view_shrink(struct store_view *view)
+{
+    if (view->mapped <= STORE_FIRST_SEGMENT)
+        return;
+    memory_unmap((char *)view->header + STORE_FIRST_SEGMENT, view->mapped - STORE_FIRST_SEGMENT);
+    view->mapped = STORE_FIRST_SEGMENT;
 }
 
 void store_view_close(struct store_view *view)
@@ -34,9 +59,10 @@ static bool map_up_to(struct store_view *view, size_t end)
 {
     if (end <= view->mapped)
         return true;
-    long address = end <= view->file_size
-                       ? system_call(SYS_mremap, view->header, view->mapped, end, MREMAP_MAYMOVE)
-                       : -1;
+    if (end > view->file_size)
+        return false;
+    long address = system_call(SYS_mremap, view->header, view->mapped, end, MREMAP_MAYMOVE);
+    view->lacks_memory = address == -1;
     if (address == -1)
         return false;
     view->header = (struct store_header *)address;

@@ -12,10 +12,15 @@ struct store_view {
     size_t mapped;
     size_t file_size;
     size_t last_segment; /* that a pointer was found in */
+    bool lacks_memory;   /* a read has failed as no more could be mapped */
 };
 
 /* For the recorder. Returns false unless the descriptor is a sealed store's. */
 bool store_view_open(struct store_view *view, int fd);
+/* Instead of that: tells the process that it has no recorder. This takes no memory. */
+void store_view_refuse(int fd);
+/* Unmaps what a read can map again. */
+void store_view_shrink(struct store_view *view);
 void store_view_close(struct store_view *view);
 
 /*

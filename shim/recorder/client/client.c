@@ -73,7 +73,7 @@ static bool is_worth_waiting(const struct recorder_client *client, int64_t since
 {
     int64_t waited_ns = clock_ns(CLOCK_MONOTONIC) - since_ns;
     bool is_writing = LOAD(client->header->writer) == WRITER_RECORDER;
-    return (is_writing || patience == WAIT_WHILE_BUSY) &&
+    return client_has_joined(client) && (is_writing || patience == WAIT_WHILE_BUSY) &&
            waited_ns < (is_writing ? PATIENCE_WHILE_WRITING_NS : PATIENCE_NS) &&
            connection_is_alive();
 }

@@ -19,7 +19,7 @@ bool client_could_join(void);
 
 static inline bool client_has_joined(const struct recorder_client *client)
 {
-    return client->header != NULL;
+    return client->header && LOAD(client->header->refusal) != STORE_MAGIC;
 }
 
 void client_share_group(const struct recorder_client *client, const struct thread_record *thread,

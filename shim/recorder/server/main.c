@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/sandbox.h"
 #include "base/say.h"
 #include "base/system_call.h"
@@ -24,13 +25,23 @@
 #define NS_PER_MS (NS_PER_SECOND / 1000)
 enum { EVENTS_AT_ONCE = 256, MOST_CPUS = 8192, ARRIVALS_WORTH_A_NAP = 2 };
 
-enum { SPARE_FDS = 32 };
+enum { SPARE_FDS = 32, SPARE_ADDRESS_SPACE = 2 << 20 };
 
 struct recorder recorder;
 
 bool recorder_has_room(size_t fds)
 {
     return recorder.held_fds + recorder.watched_fds + fds + SPARE_FDS <= recorder.fd_limit;
+}
+
+bool recorder_has_memory(void)
+{
+    if (!recorder.has_address_limit)
+        return true;
+    void *spare = memory_map(SPARE_ADDRESS_SPACE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    if (spare)
+        memory_unmap(spare, SPARE_ADDRESS_SPACE);
+    return spare != NULL;
 }
 
 /* After a long absence it is behind until it has once found nothing waiting. */
@@ -75,6 +86,8 @@ static void let_go_of_the_program(void)
     limit.rlim_cur = limit.rlim_max;
     setrlimit(RLIMIT_NOFILE, &limit);
     recorder.fd_limit = limit.rlim_max;
+    recorder.has_address_limit =
+        getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
 }
 
 static void describe_run(void)

@@ -63,6 +63,9 @@ static void put_down(void)
                                      member->ending.kind == ENDING_NONE ? WRITER_NONE
                                                                         : WRITER_FINISHED);
     present.member = NULL;
+    if (present.finish.store && recorder.has_address_limit)
+        store_view_shrink(present.finish.store);
+    present.finish.store = NULL;
     bool is_large =
         arena_mark(&present.scratch).used > SCRATCH_KEPT || present.finish.process.rows > 1000;
     if (is_large)

@@ -93,7 +93,8 @@ void members_add(pid_t pid, uint64_t store_id, int store_fd, int pidfd)
         ids.pidfd = -1;
     }
     pidfd = ids.pidfd;
-    struct member *member = pid || pidfd >= 0 ? malloc(sizeof(*member)) : NULL;
+    struct member *member =
+        (pid || pidfd >= 0) && recorder_has_memory() ? malloc(sizeof(*member)) : NULL;
     if (member)
         *member = (struct member){.watched = WATCHED_MEMBER,
                                   .next = members,
@@ -104,6 +105,7 @@ void members_add(pid_t pid, uint64_t store_id, int store_fd, int pidfd)
         (pidfd >= 0 && !recorder_watch(pidfd, &member->watched))) {
         if (member && member->store.header)
             store_view_close(&member->store);
+        store_view_refuse(store_fd);
         close(pidfd);
         free(member);
         return;

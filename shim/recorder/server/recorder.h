@@ -20,6 +20,7 @@ struct recorder {
     size_t held_fds; /* of threads' counters */
     size_t watched_fds;
     size_t fd_limit;
+    bool has_address_limit; /* `ulimit -v`, meant for one process, has to do for all their stores */
     struct arena lasting;
     /* Not static, as every measured process would map it. */
     struct {
@@ -32,6 +33,8 @@ extern struct recorder recorder __attribute__((visibility("hidden")));
 
 /* Whether it may keep this many more descriptors, and still take a message and write a result. */
 bool recorder_has_room(size_t fds);
+/* Whether it may map another store or ring, and still write a result. */
+bool recorder_has_memory(void);
 /* Whether what it learns now may have happened while it was stopped, or busy for long. */
 bool recorder_is_behind(void);
 bool recorder_watch(int fd, enum watched *watched);

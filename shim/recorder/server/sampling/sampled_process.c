@@ -66,7 +66,8 @@ bool sampled_process_add_thread(struct sampled_process *process, const struct me
     struct thread_record record;
     if (read_record(thread, &record))
         reader->log = record.samples;
-    if (reader->log && fd_count <= SAMPLE_RING_MOST_FDS && recorder_has_room(fd_count)) {
+    if (reader->log && fd_count <= SAMPLE_RING_MOST_FDS && recorder_has_room(fd_count) &&
+        recorder_has_memory()) {
         memcpy(reader->fds, fds, fd_count * sizeof(*fds));
         reader->fd_count = fd_count;
     }
@@ -273,8 +274,8 @@ const char *sampled_process_shortfall(const struct sampled_process *process)
     if (!process)
         return NULL;
     if (process->lacks_threads)
-        return "the recorder had no descriptors or locked memory for their rings; raise "
-               "'ulimit -Hn' and 'ulimit -l'";
+        return "the recorder had no descriptors or memory for their rings; raise 'ulimit -Hn', "
+               "'ulimit -l' and 'ulimit -v'";
     for (const struct sampled_thread *thread = process->running; thread; thread = thread->next) {
         if (!thread->is_gone && ring_reader_is_crowded_out(&thread->reader))
             return SAMPLER_IS_CROWDED_OUT;
