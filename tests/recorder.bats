@@ -178,6 +178,24 @@ C
     assert_equal "$(ini state | sort -u) $(results)" 'final 5'
 }
 
+@test "the recorder awaits a daemon whose parent closed all descriptors, forked and left at once" {
+    # Its handler comes before the shim's, and holds the child back as a busy scheduler might.
+    cc -shared -fPIC -pthread -x c -o slow.so - <<'C'
+#include <pthread.h>
+#include <unistd.h>
+static void hold_back(void) { while (access("go", F_OK) != 0) usleep(1000); }
+__attribute__((constructor)) static void start(void) { pthread_atfork(0, 0, hold_back); }
+C
+    # With perf, the parent would connect again anyway, to hand over its new counters.
+    "$PROGRAMS/refuse_perf" 1 env "LD_PRELOAD=$SHIM $PWD/slow.so" "$PROGRAMS/steps" close_all \
+        spawn [ +daemon write=ready raise=9 ] >out
+    sleep 0.2
+    touch go
+    wait_for grep -q ready out
+    settle
+    assert_equal "$(cell /daemon calls)" 1
+}
+
 @test "if the recorder is killed or stopped, the program's exit still writes" {
     local signal end
     for signal in KILL STOP; do

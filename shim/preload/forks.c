@@ -4,6 +4,7 @@
 
 #include "base/sandbox.h"
 #include "preload/hooks.h"
+#include "recorder/client/connection.h"
 #include "runtime/open_path.h"
 #include "runtime/own_store.h"
 #include "runtime/pause.h"
@@ -19,6 +20,7 @@ static void before_fork(void)
     static bool has_named_children;
     if (thread)
         open_path_save(thread);
+    connection_restore();
     STORE(is_first_process, process.own->pid == 1);
     if (sandbox_is_entered() && !client_could_join() &&
         !__atomic_test_and_set(&has_named_children, __ATOMIC_RELAXED))

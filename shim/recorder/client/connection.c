@@ -175,6 +175,12 @@ static int present_socket(void)
                                     : -1;
 }
 
+/* The parent may end before its child has joined, and only the socket keeps the recorder there. */
+void connection_restore(void)
+{
+    present_socket();
+}
+
 /* Forked children share a socket, which fills up while the recorder writes something large. */
 void connection_leave_crowd(void)
 {

@@ -21,6 +21,8 @@ bool connection_follow_ticket(char *const environment[], const char *run_directo
 bool connection_open(struct arena *arena, const struct recorder_setup *setup);
 char **connection_pass_on(struct arena *arena, char **environment, const struct ticket *ticket);
 
+/* Before a fork: connects again if the program has closed the socket. */
+void connection_restore(void);
 /* For a process with one thread: takes a socket of its own if the inherited one is filling up. */
 void connection_leave_crowd(void);
 /* Fills in the secret. If the program has closed the socket, it connects again. */
