@@ -1,6 +1,7 @@
 #include "functions/doubts.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <signal.h>
 
 #include "base/system_call.h"
@@ -39,13 +40,12 @@ void doubts_jump_down(void)
     errno = saved_errno;
 }
 
-/* The kernel reads the mask before it finds that it is asked for nothing. No filter forbids this.
- */
+/* A wait of no time has the kernel read the word. Filters allow that, and Valgrind keeps quiet. */
 static bool is_readable(uintptr_t page)
 {
-    enum { NO_OPERATION = -1, MASK_SIZE = 8 };
-    return system_call(SYS_rt_sigprocmask, NO_OPERATION, page, NULL, MASK_SIZE) < 0 &&
-           errno == EINVAL;
+    static const struct timespec no_time;
+    return system_call(SYS_futex, page, FUTEX_WAIT_PRIVATE, UINT32_MAX, &no_time) == 0 ||
+           errno == EAGAIN || errno == ETIMEDOUT || errno == EINTR;
 }
 
 static bool stands(const struct patch *patch)
