@@ -198,3 +198,20 @@ set_aside() {
     assert_equal "$(query_report "SELECT round(watts / 10) * 10, notes FROM rows WHERE region IN ('(thread)', 'brief')" \
         "$fixtures/sockets" | xargs)" '100.0|shared |shared short'
 }
+
+@test "a process that goes on as an unmeasured program is named, and passes no gate" {
+    local name
+    for name in old new; do
+        "$REGIONSTAT" run -q --name $name sh -c 'exec env true'
+        "$REGIONSTAT" run -q --name lost-$name sh -c 'exec env -i true'
+    done
+    regionstat report regionstat.out/old
+    refute_contains "$text" 'not measured'
+    regionstat report regionstat.out/lost-old
+    assert_contains "$text" "is left out by 'programs'): env (pid"
+    regionstat diff --fail-above calls=0 regionstat.out/{old,new}
+    assert_equal "$status" 0
+    regionstat diff --fail-above calls=0 regionstat.out/lost-{old,new}
+    assert_equal "$status" 2
+    assert_contains "$text" 'went on as a program that was not measured'
+}

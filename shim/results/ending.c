@@ -47,7 +47,7 @@ const char *ending_spell(struct arena *arena, struct ending ending)
     case ENDING_SIGNAL:
         return arena_join(arena, STRINGS("signal ", digits, " (", fatal_name(ending.number), ")"));
     case ENDING_EXEC:
-        return "exec";
+        return RESULT_ENDED_EXEC;
     default:
         return RESULT_ENDED_UNKNOWN;
     }

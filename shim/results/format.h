@@ -31,3 +31,4 @@
 /* The `ended` of a process that was killed or left by a raw system call, if the kernel hid which.
  */
 #define RESULT_ENDED_UNKNOWN "unknown"
+#define RESULT_ENDED_EXEC "exec"

@@ -58,6 +58,8 @@ enum fate process_fate(const struct result *result, const struct process_status 
         return FATE_ENDED_UNSEEN;
     if (word_after(ended, "exit ") && !same_word(ended, "exit 0"))
         return FATE_FAILED;
+    if (process->left_by_exec)
+        return FATE_LEFT_BY_EXEC;
     return process->state == STATE_UNKNOWN && !result->files.named ? FATE_WITHOUT_INI
                                                                    : FATE_UNREMARKABLE;
 }
@@ -138,6 +140,8 @@ static const char *gap_of_process(struct arena *arena, const struct result *resu
         what = "did not run to its end";
     else if (fate == FATE_FAILED && process == process->top)
         what = "failed";
+    else if (fate == FATE_LEFT_BY_EXEC && process == process->top)
+        what = "went on as a program that was not measured";
     else if (fate == FATE_ENDED_UNSEEN)
         what = "is not known to have ended well";
     return what ? arena_printf(arena, "%s %s", result_process_name(arena, result, process), what)

@@ -185,10 +185,14 @@ static int compare_identities(const void *left_item, const void *right_item)
     return order ? order : !left->first_run - !right->first_run;
 }
 
+static uint64_t pid_on_host(const struct result *result, const struct process_status *process)
+{
+    return hash_mix(hash_add_text(0, result->host), (uint64_t)process->pid);
+}
+
 static uint64_t identity_of(const struct result *result, const struct process_status *process)
 {
-    return hash_mix(hash_mix(hash_add_text(0, result->host), (uint64_t)process->pid),
-                    (uint64_t)process->start_ns);
+    return hash_mix(pid_on_host(result, process), (uint64_t)process->start_ns);
 }
 
 /* A process that has written for itself may have left its section behind, with or without rows. */
@@ -213,6 +217,29 @@ static void drop_superseded(struct profile *profile)
     arena_release(&scratch);
 }
 
+/* Whoever names single files, ranks or hosts may have left out what followed. */
+static void find_unfollowed_execs(struct profile *profile)
+{
+    if (profile->options.rank_count > 0 || profile->options.host_count > 0)
+        return;
+    struct arena scratch = {0};
+    struct hash_table followed = {0};
+    struct result *end = profile->results + profile->result_count;
+    for (const struct result *result = profile->results; result < end; result++) {
+        EACH_PROCESS_OF (result, process) {
+            if (!text_equal(process->ended, RESULT_ENDED_EXEC))
+                hash_table_add_once(&followed, &scratch, pid_on_host(result, process));
+        }
+    }
+    for (struct result *result = profile->results; result < end; result++) {
+        for (size_t i = 0; !result->files.named && i < result->process_count; i++) {
+            struct process_status *process = &result->processes[i];
+            process->left_by_exec = !hash_table_has(&followed, pid_on_host(result, process));
+        }
+    }
+    arena_release(&scratch);
+}
+
 void results_sort(struct profile *profile)
 {
     if (profile->result_count == 0)
@@ -226,6 +253,7 @@ void results_sort(struct profile *profile)
     }
     profile->result_count = kept;
     drop_superseded(profile);
+    find_unfollowed_execs(profile);
     qsort(results, kept, sizeof(*results), compare_results);
 }
 

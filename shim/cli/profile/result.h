@@ -37,6 +37,7 @@ struct process_status {
     bool is_absent; /* a process_index with no section, or a process that the options leave out */
     bool is_superseded; /* in a host's files, of a process that has a final result of its own */
     bool has_rows;      /* in the sums */
+    bool left_by_exec;  /* for a program that has no result */
 };
 
 /* A CSV and its .ini. */
