@@ -187,6 +187,13 @@ bars() {
     shows '#distribution h3' ''
 }
 
+@test "page: a run too short for a verdict has its change in brackets, as in the terminal" {
+    series_result a/1 < <(course 0 / 6 'i == 0' 100 && course 0 /step 6 10 '10 + 20 * int(i / 2)')
+    assert_contains "$("$REGIONSTAT" report --series out)" '(+400%)'
+    open_report out
+    shows '#time-list tbody tr' 'step 1.00 ms 5.00 ms (+400%)'
+}
+
 # tip N: of the chart's Nth interval.
 tip() {
     in_page 'all("#time-chart rect").at(arguments[0]).dataset.tip.replace("\n", "; ")' "$1"
@@ -196,7 +203,7 @@ tip() {
     slowing_run
     "$REGIONSTAT" report --format html out >report.html
     visit 'report.html#path=/step'
-    shows '#time-list tbody tr' 'step 2.00 ms 6.00 ms +200%|solve 1.00 ms 5.00 ms +400%|output 500 µs 500 µs no trend'
+    shows '#time-list tbody tr' 'step 2.00 ms 6.00 ms +200%|solve 1.00 ms 5.00 ms +400%|output 500 µs 500 µs (0%)'
     assert_contains "$(texts '#findings li')" '/step gets slower'
     assert_equal "$(tip 0) and $(tip -1)" '0 ns to 100 ms; time per call: 2.00 ms and 2.30 s to 2.40 s; time per call: 6.00 ms'
     click '#time-list .link' solve

@@ -6,6 +6,7 @@ import {
   byId,
   cached,
   linkButton,
+  make,
   makeSvg,
   makeTable,
   redraw,
@@ -35,11 +36,14 @@ function sketchOf(points, [start, end]) {
   return highest > 0 && makeSvg("svg", SKETCH_PX, makeSvg("path", {d: points.map(bar).join("")}));
 }
 
+// A change that is not steady may still be real, as in a run too short to tell.
 function trendCells(path) {
   const {first_third: first, last_third: last, steady} = path.series.time_per_call ?? {};
   const percent = Math.round(100 * (last / first - 1));
   const change = `${percent > 0 ? "+" : ""}${percent}%`;
-  return [spell(first, TIME), spell(last, TIME), steady ? change : first > 0 ? "no trend" : spell()];
+  const title = "Not steady, or too few intervals to tell";
+  const unsteady = first > 0 ? make("span", {class: "quiet", title}, `(${change})`) : spell();
+  return [spell(first, TIME), spell(last, TIME), steady ? change : unsteady];
 }
 
 // Those that change steadily come first.
