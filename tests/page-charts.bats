@@ -194,6 +194,23 @@ bars() {
     shows '#time-list tbody tr' 'step 1.00 ms 5.00 ms (+400%)'
 }
 
+@test "page: the lists beside the charts keep their names at any width" {
+    for n in 1 2; do
+        series_result "n$n/1" < <(course 0 / 6 'i == 0' 100 && course 0 /assemble_rows 6 10 10)
+        sed -i "1s/^/label.size,/; 2,\$s/^/$n,/" "out/n$n/1.csv"
+    done
+    "$REGIONSTAT" report --format html out/n1 >over-time.html
+    "$REGIONSTAT" report --format html --scaling size out >scaling.html
+    for width in 380 500 900; do
+        resize "$width" 900
+        visit over-time.html
+        shows '#time-list .link' assemble_rows
+        assert_equal "$(in_page 'document.documentElement.scrollWidth <= innerWidth')" true
+        visit scaling.html
+        shows '#scaling-legend .link' '(thread)|assemble_rows'
+    done
+}
+
 # tip N: of the chart's Nth interval.
 tip() {
     in_page 'all("#time-chart rect").at(arguments[0]).dataset.tip.replace("\n", "; ")' "$1"

@@ -4,6 +4,8 @@ import {textWidth} from "./dom.js";
 const TOKEN = /operator\s*(?:<=>|<<=?|>>=?|->\*?|[<>]=?|\(\))|\(anonymous namespace\)|->|::|[^]/gu;
 const NARROWEST_CHARACTER_PX = 3;
 const NARROWEST_OWNER_PX = 60;
+const NARROWEST_COLUMN_PX = 130;
+const LINE_MARGIN_PX = 20;
 
 // Splits at each "::" outside brackets, and puts "…" for what is in more than `kept` brackets.
 function scopesOf(name, kept) {
@@ -50,4 +52,11 @@ function fitName(name, width) {
   return owner && fits(`…::${method}`) ? `…::${method}` : fitPlain(method, width);
 }
 
-export {fitName};
+// The width for a listing's names. Where its numbers leave too little, each gets a line above them.
+function makeRoomForNames(listing, numbersPx) {
+  const isStacked = listing.clientWidth - numbersPx < NARROWEST_COLUMN_PX;
+  listing.classList.toggle("stacked", isStacked);
+  return listing.clientWidth - (isStacked ? LINE_MARGIN_PX : numbersPx);
+}
+
+export {fitName, makeRoomForNames};

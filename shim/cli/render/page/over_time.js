@@ -15,7 +15,7 @@ import {
   showTips,
 } from "./dom.js";
 import {stepChart} from "./line_chart.js";
-import {fitName} from "./names.js";
+import {fitName, makeRoomForNames} from "./names.js";
 import {TIME, report, totalOf} from "./report.js";
 import {marksOf, spell} from "./spell.js";
 import {pathText} from "./tree.js";
@@ -33,7 +33,8 @@ function sketchOf(points, [start, end]) {
   const xOf = (ns) => (width * (ns - start)) / (end - start);
   const bar = (point) =>
     `M${xOf(point.start)},${height}v${(-height * Math.max(point.value, 0)) / highest}H${xOf(point.end)}V${height}z`;
-  return highest > 0 && makeSvg("svg", SKETCH_PX, makeSvg("path", {d: points.map(bar).join("")}));
+  const box = {width, height, viewBox: `0 0 ${width} ${height}`, preserveAspectRatio: "none"};
+  return highest > 0 && makeSvg("svg", box, makeSvg("path", {d: points.map(bar).join("")}));
 }
 
 // A change that is not steady may still be real, as in a run too short to tell.
@@ -53,7 +54,7 @@ function listOf(view, chosen, figure, range) {
     .filter((path) => path.series && (figure.per !== "call" || hasCalls(path)))
     .sort((a, b) => steadiness(b) - steadiness(a) || totalOf(b, TIME) - totalOf(a, TIME))
     .slice(0, LISTED);
-  const room = byId("time-list").clientWidth - NUMBERS_PX;
+  const room = makeRoomForNames(byId("time-list"), NUMBERS_PX);
   const cells = (path) => {
     const choose = () => navigate(choosing(view, path));
     const button = linkButton(nameOf(path), fitName(path.region, room), choose, nameOf(path));

@@ -12,7 +12,7 @@ import {
   showTips,
 } from "./dom.js";
 import {lineChart} from "./line_chart.js";
-import {fitName} from "./names.js";
+import {fitName, makeRoomForNames} from "./names.js";
 import {ELAPSED, report} from "./report.js";
 import {marksOf, spell, spellRatio} from "./spell.js";
 import {namesInPath, pathText} from "./tree.js";
@@ -135,7 +135,7 @@ const drawSeries = cached((tree, path, figure, _width) => {
   setChoices(byId("series"), allSeries, series);
   setChoices(byId("figure"), FIGURES, figure);
   setChildren(chart, chartOf(series, figure, lines, chart.clientWidth));
-  redraw(legend, legendOf(series, lines, legend.clientWidth - NUMBERS_PX));
+  redraw(legend, legendOf(series, lines, makeRoomForNames(legend, NUMBERS_PX)));
   redraw(byId("scaling-points"), pointsOf(series, figure, chosen, group));
   byId("ideal").hidden = !figure.ideal;
 });
