@@ -39,6 +39,15 @@ teardown() {
     done
 }
 
+@test "in format 1, an event may have a name that later became a column of regionstat's" {
+    for name in histogram_ns ranks thread_start_ns process_index start_ns end_ns repeat_of definitions; do
+        mkdir "$name"
+        for file in "$FIXTURE"/*; do sed "s/page-faults/$name/g" "$file" >"$name/${file##*/}"; done
+        assert_equal "$("$REGIONSTAT" report --format json "$name" | sed "s/$name/page-faults/g" | jq -c .groups)" \
+            "$("$REGIONSTAT" report --format json "$FIXTURE" | sed "s/$name/page-faults/g" | jq -c .groups)"
+    done
+}
+
 @test "a metric is recomputed from the sums, not averaged" {
     result a/1 <<<'0 / 1 10 10 9 10
 1 / 1 10 10 1 990'

@@ -30,17 +30,29 @@ static bool belongs_to_another(struct reader *reader, const char *name)
            find_column(reader, arena_strndup(reader->arena, name, (size_t)(suffix - name)));
 }
 
+/* Later results have `threads`, as has every report, and no event or metric could take that name.
+ */
+static bool is_result_of_format_1(const struct reader *reader)
+{
+    return find_column(reader, result_columns[COLUMN_TID].name) &&
+           !find_column(reader, result_columns[COLUMN_THREADS].name);
+}
+
 static void claim_fields(struct reader *reader)
 {
+    /* There, a column with one of the newer names is the user's own event or metric. */
+    bool is_old = is_result_of_format_1(reader);
     for (enum result_column field = 0; field < RESULT_COLUMN_COUNT; field++) {
-        struct csv_column *column = find_column(reader, result_columns[field].name);
+        const struct column_spec *spec = &result_columns[field];
+        struct csv_column *column =
+            is_old && spec->first_format > 1 ? NULL : find_column(reader, spec->name);
         reader->row.fields[field] = column ? column : &absent_column;
         bool is_quantity = field >= COLUMN_CALLS && field <= COLUMN_SELF_NS;
         if (column && !is_quantity)
-            column->type = result_columns[field].unit == UNIT_TEXT ? CELLS_TEXT : CELLS_NUMBER;
+            column->type = spec->unit == UNIT_TEXT ? CELLS_TEXT : CELLS_NUMBER;
     }
     for (enum extra_column extra = 0; extra < EXTRA_COLUMN_COUNT; extra++) {
-        struct csv_column *column = find_column(reader, extra_columns[extra]);
+        struct csv_column *column = is_old ? NULL : find_column(reader, extra_columns[extra]);
         reader->row.extras[extra] = column ? column : &absent_column;
         if (column)
             column->type = extra >= FIRST_EXTRA_TEXT ? CELLS_TEXT : CELLS_NUMBER;
