@@ -17,7 +17,10 @@ enum { MAX_DEFINITIONS = 1024, MAX_LISTED_NAMES = 1024 };
 /* In a result, or in the CSV of a report. */
 static bool is_fixed_column(const char *name)
 {
-    static const char columns[][12] = {"elapsed_ns", "ranks", "repeat_of", "definitions"};
+    static const char columns[][sizeof("elapsed_ns.upper")] = {
+        "elapsed_ns",        "elapsed_ns.upper", "ranks",       "threads.idle",
+        "time_ns.idle",      "repeat_of",        "definitions", RESULT_INTERVAL_START,
+        RESULT_INTERVAL_END, RESULT_HISTOGRAM};
     for (size_t i = 0; i < RESULT_COLUMN_COUNT; i++) {
         if (same_word(name, result_columns[i].name))
             return true;
@@ -34,7 +37,7 @@ static bool is_fixed_column(const char *name)
 /* Without the option, these names are free. */
 static bool is_percentiles_column(const struct plan *plan, const char *name)
 {
-    return plan->percentiles && (percentile_named(name) || same_word(name, RESULT_HISTOGRAM));
+    return plan->percentiles && percentile_named(name);
 }
 
 /* Not in the loader's catalog, which must not settle on a CPU before the user's table is read. */

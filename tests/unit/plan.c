@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "../fuzz/properties.h"
+#include "cli/read/extra_columns.h"
 #include "random_text.h"
 
 static struct arena arena;
@@ -125,6 +126,10 @@ static void test_mistakes(void)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         CHECK_TEXT(mistake_in(cases[i][0]), cases[i][1]);
+    /* The reader would take a column with such a name for its own. */
+    for (size_t i = 0; i < EXTRA_COLUMN_COUNT; i++)
+        CHECK(strstr(mistake_in(arena_printf(&arena, "[metrics]\n%s = 1", extra_columns[i])),
+                     "would collide"));
     CHECK(strstr(mistake_in("[output]\ndir = a\ndir = b"), "3: 'dir' is already set, at "));
     CHECK(strstr(mistake_in("[output]\nrun = ../x"), "2: '../x' cannot name a run"));
     CHECK(strstr(mistake_in("[labels]\na b = 1"), "2: 'a b' is not a name"));
