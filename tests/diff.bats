@@ -316,3 +316,15 @@ on_faults() {
     regionstat diff --program app out/r out/r.2
     refute_contains "$text" 'has no rows'
 }
+
+@test "a change of summed time that comes from idle threads is explained" {
+    printf '%s\n' pid,program,thread_index,path,calls,time_ns,time_ns.self,task-clock,task-clock.self \
+        1,app,0,/,1,1000,1000,1,1 1,app,1,/,1,1000,0,1000,0 1,app,1,/solve,1,1000,1000,1000,1000 >new.csv
+    # The same run, as version 0.1 summed it.
+    printf '%s\n' program,path,threads,calls,time_ns,time_ns.self,task-clock,task-clock.self \
+        app,/,2,2,2000,1000,1001,1 app,/solve,1,1,1000,1000,1000,1000 >old.csv
+    regionstat diff old.csv new.csv
+    assert_contains "$text" 'idle threads, of which app has 0 in the old results and 1 in the new. A CSV'
+    regionstat diff new.csv new.csv
+    refute_contains "$text" idle
+}

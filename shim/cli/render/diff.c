@@ -61,6 +61,39 @@ static const char *pairing_title(struct arena *arena, const struct pairing *pair
     return pairing->united.process.program;
 }
 
+static double most_idle_threads(const struct comparison *comparison, const struct pairing *pairing,
+                                enum side side)
+{
+    double most = 0;
+    for (size_t i = 0; i < pairing->trial_counts[side]; i++) {
+        const struct node *root = pairing->trials[side][i]->root;
+        most = fmax(most, node_counts(comparison->sides[side], root).idle_threads);
+    }
+    return most;
+}
+
+/* Otherwise a thread that is idle on one side alone would pass for a change of time. */
+static void remark_on_idle_threads(const struct comparison *comparison, const struct view *view,
+                                   const struct terminal *terminal)
+{
+    struct arena *arena = view->profile->arena;
+    for (size_t i = 0; i < view->tree_count; i++) {
+        const struct pairing *pairing = pairing_of(view->trees[i].tree);
+        double old = most_idle_threads(comparison, pairing, OLD);
+        double new = most_idle_threads(comparison, pairing, NEW);
+        if (old == new || !pairing->trial_counts[OLD] || !pairing->trial_counts[NEW])
+            continue;
+        terminal_paragraph(
+            terminal, STYLE_PLAIN, "- ",
+            arena_printf(arena,
+                         "The summed time of (thread) leaves out idle threads, of which %s has %s "
+                         "in the old results and %s in the new.%s",
+                         pairing_title(arena, pairing), spell_count(arena, old),
+                         spell_count(arena, new),
+                         old == 0 ? " A CSV that version 0.1 saved takes none for idle." : ""));
+    }
+}
+
 static void add_change(struct grid *grid, const struct measure *measure,
                        const struct change *change, const bool repeated[SIDES])
 {
@@ -168,6 +201,7 @@ void comparison_print_table(const struct comparison *comparison, const struct vi
         terminal_paragraph(
             terminal, STYLE_PLAIN, "- ",
             arena_printf(arena, "Where a region is marked, %s.", note_meanings[NOTE_ESTIMATED]));
+    remark_on_idle_threads(comparison, view, terminal);
     if (unchanged)
         terminal_paragraph(terminal, STYLE_PLAIN, "- ",
                            arena_printf(arena, "The same in every region: %s.", unchanged));
