@@ -308,6 +308,21 @@ stop_recorder() {
     assert_equal "$output$(query "SELECT count(*) FROM rows WHERE path = '/a' AND coalesce(notes, '') NOT LIKE '%checkpoint%'")" 300
 }
 
+@test "rows that the recorder has no address space to copy are absent with that reason, not a full disk's" {
+    local layout
+    for layout in process host; do
+        rm -rf regionstat.out
+        REGIONSTAT_LAYOUT=$layout REGIONSTAT_EVENTS=task-clock,page-faults \
+            prlimit --as=32000000 env "LD_PRELOAD=$SHIM" "$PROGRAMS/steps" \
+            spawn [ repeat=30000 [ +r%d -r%d ] raise=9 ] \
+            spawn [ repeat=30000 [ +r%d -r%d ] wait_ms=300 raise=9 ] wait_children
+        settle
+        run -0 "$REGIONSTAT" report
+        assert_contains "$(tr -s ' \n' ' ' <<<"$output")" 'its rows (the recorder had no address space'
+        assert_equal "$(ini state | xargs) $(ini rows | sort | xargs)" 'final final final 0 0 1'
+    done
+}
+
 @test "ulimit -v need hold only one process's rows, and not those of all" {
     prlimit --as=80000000 env "LD_PRELOAD=$SHIM" "$PROGRAMS/steps" repeat=12 \
         [ spawn [ repeat=30000 [ +r%d -r%d ] write=x await_file=stop raise=9 ] ] wait_children >out 3>&- &

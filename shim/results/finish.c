@@ -19,9 +19,9 @@ void finish_add_omission(struct finish *finish, const char *name, const char *re
         (struct omission_info){name, reason};
 }
 
-static void give_up_rows(struct finish *finish)
+static void give_up_rows(struct finish *finish, bool lacks_memory)
 {
-    finish->damage = finish->store->lacks_memory
+    finish->damage = lacks_memory
                          ? "the recorder had no address space to read them; raise 'ulimit -v'"
                          : "the program has overwritten the memory that held them";
     finish_add_omission(finish, "its rows", finish->damage);
@@ -68,13 +68,26 @@ static bool read_description(struct finish *finish)
            info->event_count <= PLAN_MAX_EVENTS && info->metric_count <= PLAN_MAX_METRICS;
 }
 
+/* The recorder's last write must say why. A failed one is taken for a full disk, or no recorder. */
+static bool must_go_without_rows(const struct finish *finish)
+{
+    return finish->store->mapped && finish->ending.kind != ENDING_NONE;
+}
+
 static void walk_rows(struct finish *finish, size_t process_index, struct text *out, bool only_taps)
 {
     uint64_t start = text_position(out);
+    const struct arena_mark mark = arena_mark(finish->arena);
     jmp_buf escape;
     finish->arena->escape = &escape;
     if (setjmp(escape) != 0) {
-        out->error = ENOMEM;
+        if (finish->damage || !must_go_without_rows(finish)) {
+            out->error = ENOMEM;
+        } else {
+            arena_rewind(finish->arena, mark);
+            text_truncate(out, start);
+            give_up_rows(finish, true);
+        }
     } else if (!finish->damage) {
         struct csv_writer writer = csv_begin(finish->arena, out, &finish->info, process_index);
         writer.taps = finish->taps;
@@ -87,7 +100,7 @@ static void walk_rows(struct finish *finish, size_t process_index, struct text *
                 tap->end(tap);
         } else {
             text_truncate(out, start);
-            give_up_rows(finish);
+            give_up_rows(finish, finish->store->lacks_memory);
         }
     }
     finish->arena->escape = NULL;
@@ -141,7 +154,7 @@ static void describe(struct finish *finish, const struct result_info *descriptio
     finish->info.cpu = description_cpu();
     if (!is_described || !read_layout(finish) || !read_omissions(finish) ||
         !value_columns_add(finish))
-        give_up_rows(finish);
+        give_up_rows(finish, finish->store->lacks_memory);
 
     struct process_info *process = &finish->process;
     if (is_described) {

@@ -68,7 +68,7 @@ static void put_down(void)
     present.finish.store = NULL;
     bool is_large =
         arena_mark(&present.scratch).used > SCRATCH_KEPT || present.finish.process.rows > 1000;
-    if (is_large)
+    if (is_large || recorder.has_address_limit)
         arena_release(&present.scratch);
     else
         arena_rewind(&present.scratch, (struct arena_mark){0});
