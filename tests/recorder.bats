@@ -253,15 +253,19 @@ stop_recorder() {
 }
 
 @test "a kill that the recorder finds late is said to have no exact time" {
-    local recorder
-    start +a write=ready pause
-    stop_recorder
-    kill -KILL "$background"
-    wait "$background" || true
-    sleep 0.2
-    kill -CONT "$recorder"
-    settle
-    assert_contains "$(ini reason)" 'too long a time'
+    local recorder interval
+    # With short intervals, the stop often comes just as a wait has timed out.
+    for interval in 1h 10ms 10ms 10ms 10ms; do
+        rm -rf regionstat.out
+        REGIONSTAT_INTERVAL=$interval start +a write=ready pause
+        stop_recorder
+        kill -KILL "$background"
+        wait "$background" || true
+        sleep 0.2
+        kill -CONT "$recorder"
+        settle
+        assert_contains "$(ini reason)" 'too long a time'
+    done
 }
 
 @test "a recorder that is busy holds up no exec, and misses no child that is killed meanwhile" {

@@ -115,11 +115,17 @@ static int await_events(struct epoll_event events[EVENTS_AT_ONCE], int64_t due_n
     is_catching_up = recorder_is_behind();
     int64_t begun_ns = clock_ns(CLOCK_MONOTONIC);
     int timeout_ms = due_ns == INT64_MAX ? -1 : (int)howmany(MAX(due_ns - begun_ns, 0), NS_PER_MS);
-    int count = epoll_wait(recorder.epoll, events, EVENTS_AT_ONCE, is_catching_up ? 0 : timeout_ms);
+    if (is_catching_up)
+        timeout_ms = 0;
+    int count = epoll_wait(recorder.epoll, events, EVENTS_AT_ONCE, timeout_ms);
     recorder.now_ns = clock_ns(CLOCK_MONOTONIC);
+    int64_t waited_ns = recorder.now_ns - begun_ns;
     /* With every signal blocked, only a stop or a freeze interrupts the wait. */
     if (count < 0)
-        is_catching_up |= recorder.now_ns - begun_ns > LONG_ABSENCE_NS;
+        is_catching_up |= waited_ns > LONG_ABSENCE_NS;
+    /* One may also come just as the wait ends, and so may a long wait for a CPU. */
+    else if (timeout_ms >= 0 && waited_ns - timeout_ms * NS_PER_MS > LONG_ABSENCE_NS)
+        is_catching_up = true;
     else if (count == 0)
         is_catching_up = false;
     return count;
