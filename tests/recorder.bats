@@ -170,6 +170,18 @@ C
     assert_between "$(cell /left page-faults)" 100 110 # a forked child faults its code in anew
 }
 
+@test "those that end with a container are not said to be found late, however long the writing takes" {
+    unshare --pid --fork true 2>/dev/null || skip "cannot make a pid namespace"
+    REGIONSTAT_CHECKPOINT=no unshare --pid --fork env "LD_PRELOAD=$SHIM" "$PROGRAMS/steps" \
+        repeat=8 [ spawn [ repeat=30000 [ +r%d -r%d ] write=x pause ] ] await_file=stop >out 3>&- &
+    background=$!
+    wait_for grep -Eq 'x{8}' out
+    touch stop
+    wait "$background"
+    assert_contains "$(ini ended)" SIGKILL
+    refute_contains "$(ini reason)" 'too long a time'
+}
+
 @test "a run has one recorder, which ends with it" {
     start repeat=3 [ spawn [ await_file=stop ] ] 'system=true' write=ready await_file=stop
     assert_equal "$(recorders | wc -l)" 1

@@ -241,10 +241,12 @@ static void end_namespace(struct member *init)
 {
     for (struct member *other = members; other; other = other->next) {
         if (other != init && !other->died_at && other->ids.pid) {
-            if (process_has_died(&other->ids))
+            if (process_has_died(&other->ids)) {
                 members_note_death(other);
-            else
+            } else {
                 end(other, (struct ending){ENDING_SIGNAL, SIGKILL});
+                other->was_found_late = false; /* it still runs */
+            }
         }
         if (other != init && other->is_due)
             member_write(other);
