@@ -214,4 +214,7 @@ set_aside() {
     regionstat diff --fail-above calls=0 regionstat.out/lost-{old,new}
     assert_equal "$status" 2
     assert_contains "$text" 'went on as a program that was not measured'
+    "$REGIONSTAT" run -q --name own env "$REGIONSTAT" --version
+    regionstat report regionstat.out/own
+    assert_contains "$text" 'or regionstat, '
 }

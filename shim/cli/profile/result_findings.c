@@ -29,8 +29,8 @@ static const struct {
                                             "kernel did not give, and counted up to then"},
     [FATE_FAILED] = {FINDING_REMARK, "Ended with a failure status"},
     [FATE_LEFT_BY_EXEC] = {FINDING_REMARK,
-                           "Went on as a program that was not measured (it is static or "
-                           "set-user-id, lost LD_PRELOAD, or is left out by 'programs')"},
+                           "Went on as a program that was not measured (it is static, set-user-id "
+                           "or regionstat, lost LD_PRELOAD, or is left out by 'programs')"},
     [FATE_WITHOUT_INI] =
         {FINDING_REMARK,
          "Read without an .ini, which would give formulas, reasons and a row count"},
