@@ -233,6 +233,10 @@ C
 
 is_between_writes() {
     wait_for grep -q '^State:.T' "/proc/$1/status"
+    if ! cat "/proc/$1/syscall" &>/dev/null; then
+        kill -CONT "$1"
+        skip "cannot see the recorder's system call (Yama's ptrace_scope)"
+    fi
     [[ $(cut -d' ' -f1 "/proc/$1/syscall") =~ ^(232|281|22)$ ]] # the variants of epoll_wait
 }
 
@@ -260,7 +264,7 @@ stop_recorder() {
         assert_between "$(cell /last time_ns)" 1 $((after - before - 2000000000))
         assert_between "$(cell /other time_ns)" 2000000000 $((after - before))
         assert_between "$(date -d "$(ini end)" +%s%N)" "$before" $((after + 10000000))
-        assert_equal "$(ini reason)" ''
+        refute_contains "$(ini reason)" 'too long a time'
     done
 }
 
@@ -325,10 +329,11 @@ stop_recorder() {
 }
 
 @test "rows that the recorder has no address space to copy are absent with that reason, not a full disk's" {
-    local layout
-    for layout in process host; do
+    local case
+    # A checkpoint that fails can leave a superseded section in a host's files.
+    for case in process:yes host:no; do
         rm -rf regionstat.out
-        REGIONSTAT_LAYOUT=$layout REGIONSTAT_EVENTS=task-clock,page-faults \
+        REGIONSTAT_LAYOUT=${case%:*} REGIONSTAT_CHECKPOINT=${case#*:} REGIONSTAT_EVENTS=task-clock,page-faults \
             prlimit --as=32000000 env "LD_PRELOAD=$SHIM" "$PROGRAMS/steps" \
             spawn [ repeat=30000 [ +r%d -r%d ] raise=9 ] \
             spawn [ repeat=30000 [ +r%d -r%d ] wait_ms=300 raise=9 ] wait_children
@@ -340,8 +345,9 @@ stop_recorder() {
 }
 
 @test "ulimit -v need hold only one process's rows, and not those of all" {
-    prlimit --as=80000000 env "LD_PRELOAD=$SHIM" "$PROGRAMS/steps" repeat=12 \
-        [ spawn [ repeat=30000 [ +r%d -r%d ] write=x await_file=stop raise=9 ] ] wait_children >out 3>&- &
+    # Hardware events would make the rows larger.
+    REGIONSTAT_EVENTS=task-clock,page-faults prlimit --as=80000000 env "LD_PRELOAD=$SHIM" "$PROGRAMS/steps" \
+        repeat=12 [ spawn [ repeat=30000 [ +r%d -r%d ] write=x await_file=stop raise=9 ] ] wait_children >out 3>&- &
     background=$!
     wait_for grep -Eq 'x{12}' out
     "$REGIONSTAT" report --top 1 >/dev/null

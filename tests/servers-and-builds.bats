@@ -111,6 +111,7 @@ PAIR="$(uname -n).csv $(uname -n).ini"
     assert_equal "$(results)" 2
 }
 
+# Without REGIONSTAT_CHECKPOINT=no, the kill may cut a later one short and leave its hidden draft.
 kill_recorder_after_checkpoint() {
     "$REGIONSTAT" report >/dev/null 2>&1
     kill -KILL "$(recorders)"
@@ -118,7 +119,8 @@ kill_recorder_after_checkpoint() {
 }
 
 @test "if its recorder is killed, a process stands once in the files: in its own" {
-    REGIONSTAT_LAYOUT=host LD_PRELOAD=$SHIM "$PROGRAMS/steps" repeat=777 [ +a -a ] write=ready await_file=stop >out 3>&- &
+    REGIONSTAT_CHECKPOINT=no REGIONSTAT_LAYOUT=host LD_PRELOAD=$SHIM "$PROGRAMS/steps" \
+        repeat=777 [ +a -a ] write=ready await_file=stop >out 3>&- &
     background=$!
     wait_for grep -q ready out
     kill_recorder_after_checkpoint
@@ -133,8 +135,8 @@ kill_recorder_after_checkpoint() {
 
 # With an ended child's 3,000 rows, it awaits the file `stop`.
 outlive_recorder_of_large_files() {
-    REGIONSTAT_LAYOUT=host LD_PRELOAD=$SHIM "$PROGRAMS/steps" fork [ repeat=3000 [ +r%d -r%d ] ] \
-        repeat=777 [ +a -a ] write=ready await_file=stop >out 3>&- &
+    REGIONSTAT_CHECKPOINT=no REGIONSTAT_LAYOUT=host LD_PRELOAD=$SHIM "$PROGRAMS/steps" \
+        fork [ repeat=3000 [ +r%d -r%d ] ] repeat=777 [ +a -a ] write=ready await_file=stop >out 3>&- &
     background=$!
     wait_for grep -q ready out
     kill_recorder_after_checkpoint
@@ -199,7 +201,8 @@ assert_counted_once() {
     local odd=$'+two\n0,0,0,0,1,1,1,1,"lines' end
     for end in exit=0 raise=15; do
         rm -rf regionstat.out stop out
-        REGIONSTAT_LAYOUT=host REGIONSTAT_INTERVAL=1h REGIONSTAT_LABELS='process_index=1' LD_PRELOAD=$SHIM \
+        REGIONSTAT_CHECKPOINT=no REGIONSTAT_LAYOUT=host REGIONSTAT_INTERVAL=1h \
+            REGIONSTAT_LABELS='process_index=1' LD_PRELOAD=$SHIM \
             "$PROGRAMS/steps" fork [ "$odd" ] spawn [ +killed write=. await_file=stop raise=9 ] \
             repeat=12 [ spawn [ +a -a "$odd" write=. await_file=stop $end ] ] wait_children >out 3>&- &
         background=$!
