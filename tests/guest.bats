@@ -296,7 +296,7 @@ CPP
     need_command valgrind
     run -0 shimmed valgrind -q --tool=none "$PROGRAMS/steps" repeat=3000 [ +r%d -r%d ]
     assert_equal "$output $(query 'SELECT count(*) FROM rows WHERE depth = 1')" ' 3000'
-    run -0 "$REGIONSTAT" run -q -f malloc valgrind -q --tool=none true
+    run -0 "$PROGRAMS/forbid" flock "$REGIONSTAT" run -q -f malloc valgrind -q --tool=none true
     assert_equal "$output" ''
 }
 

@@ -37,3 +37,9 @@ char **environment_with(struct arena *arena, char *const environment[], const ch
     copy[kept] = arena_join(arena, STRINGS(name, "=", value));
     return copy;
 }
+
+bool environment_has_valgrind(char *const environment[])
+{
+    const char *preloaded = environment_get(environment, "LD_PRELOAD");
+    return preloaded && strstr(preloaded, "vgpreload");
+}

@@ -124,8 +124,11 @@ static bool child_survives_calls(volatile size_t *next)
     long child = system_call(SYS_clone, 0);
     if (child == 0) {
         system_call(SYS_prctl, PR_SET_DUMPABLE, 0);
-        for (; *next < COUNT_OF(typical_calls); ++*next)
-            system_call_make(&typical_calls[*next]);
+        for (; *next < COUNT_OF(typical_calls); ++*next) {
+            /* Valgrind warns of this one, and has no recorder that would need it. */
+            if (typical_calls[*next].number != SYS_pidfd_open || !environment_has_valgrind(environ))
+                system_call_make(&typical_calls[*next]);
+        }
         system_call(SYS_exit_group, 0);
     }
     int status = 0;

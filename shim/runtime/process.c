@@ -47,8 +47,7 @@ static char **settings_from(char *const environment[])
 /* Valgrind has neither the clone() that starts one, nor the mremap() that grows a shared store. */
 static bool wants_recorder(void)
 {
-    const char *preloaded = environment_get(environ, "LD_PRELOAD");
-    return plan->recorder && !(preloaded && strstr(preloaded, "vgpreload"));
+    return plan->recorder && !environment_has_valgrind(environ);
 }
 
 /* A process that has become another user, or has another root, could not do this by itself. */
