@@ -48,6 +48,15 @@ teardown() {
     done
 }
 
+@test "in format 1, a metric with such a name is shown beside regionstat's column" {
+    for name in elapsed_ns ranks; do
+        mkdir "$name"
+        for file in "$FIXTURE"/*; do sed "s/\bipc\b/$name/g" "$file" >"$name/${file##*/}"; done
+        assert_equal "$("$REGIONSTAT" report --format csv "$name" | sed "s/own_$name/ipc/g")" \
+            "$("$REGIONSTAT" report --format csv "$FIXTURE")"
+    done
+}
+
 @test "a metric is recomputed from the sums, not averaged" {
     result a/1 <<<'0 / 1 10 10 9 10
 1 / 1 10 10 1 990'
@@ -128,7 +137,7 @@ teardown() {
     REGIONSTAT_RECORDER=no run shimmed sh -c 'kill -KILL $$'
     regionstat report
     assert_equal "$status" 1
-    assert_contains "$text" 'Killed with no recorder (as with recorder = no, Valgrind or a low ulimit -f)'
+    assert_contains "$text" 'Killed with no recorder (as with recorder = no, version 0.1, Valgrind or a low ulimit -f)'
 }
 
 @test "an output directory means its newest run, and with --by run all of them" {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/profile/profile.h"
+#include "cli/read/extra_columns.h"
 #include "config/percentiles.h"
 #include "events/added_values.h"
 #include "results/format.h"
@@ -13,8 +14,16 @@ size_t measure_find(const struct profile *profile, const char *name)
     return name_index_find(&profile->measure_names, name);
 }
 
+/* Format 1 let a metric have a name that is now a column of every report. */
+static const char *renamed(struct profile *profile, const char *name)
+{
+    return arena_join(profile->arena, STRINGS("own_", name));
+}
+
 size_t measure_add(struct profile *profile, const char *name, enum measure_kind kind)
 {
+    for (enum extra_column extra = 0; kind == KIND_METRIC && extra < EXTRA_COLUMN_COUNT; extra++)
+        name = same_word(name, extra_columns[extra]) ? renamed(profile, name) : name;
     size_t index = measure_find(profile, name);
     if (index != NO_MEASURE)
         return index;
@@ -79,7 +88,9 @@ void measures_learn(struct profile *profile, const struct result_info *info)
         const struct metric_info *metric = &info->metrics[i];
         if (!metric->name)
             continue;
-        size_t index = measure_add(profile, metric->name, KIND_METRIC);
+        bool is_built_in = measure_find(profile, metric->name) < BUILT_IN_MEASURES;
+        size_t index = measure_add(
+            profile, is_built_in ? renamed(profile, metric->name) : metric->name, KIND_METRIC);
         struct measure *measure = &profile->measures[index];
         measure->conflicting |= remember(arena, &measure->formula_text, current_formula(metric));
         if (measure->per_mille) { /* the name is the user's own after all */

@@ -15,9 +15,10 @@ static const struct {
     [FATE_RUNNING_WITHOUT_ROWS] = {FINDING_WARNING,
                                    "Still running, with no rows yet, so not in the totals"},
     [FATE_KILLED] = {FINDING_WARNING, "Killed, and shown as of the last checkpoint"},
-    [FATE_KILLED_WITHOUT_ROWS] = {FINDING_WARNING,
-                                  "Killed with no recorder (as with recorder = no, Valgrind or a "
-                                  "low ulimit -f), so not in the totals"},
+    [FATE_KILLED_WITHOUT_ROWS] =
+        {FINDING_WARNING,
+         "Killed with no recorder (as with recorder = no, version 0.1, Valgrind or a "
+         "low ulimit -f), so not in the totals"},
     [FATE_ELSEWHERE] = {FINDING_WARNING,
                         "Still running or killed, and shown as of the last checkpoint"},
     [FATE_ELSEWHERE_WITHOUT_ROWS] =
