@@ -176,3 +176,15 @@ assert_known_counts() {
     REGIONSTAT_EVENTS=task-clock REGIONSTAT_PERCENTILES=yes shimmed "$PROGRAMS/late_loads"
     assert_between "$(cell /empty p50_ns)" 0 $(($(cell /chase p50_ns) / 2))
 }
+
+@test "switches are recorded only for a recorder that is to count them, as that slows each one" {
+    need_perf
+    need_command strace
+    local case events recorder expected
+    for case in 'context-switches yes 1' 'context-switches no 0' 'page-faults yes 0'; do
+        read -r events recorder expected <<<"$case"
+        strace -v -o calls -e perf_event_open -E "LD_PRELOAD=$SHIM" -E "REGIONSTAT_EVENTS=$events" \
+            -E "REGIONSTAT_RECORDER=$recorder" true
+        assert_equal "$(grep -c context_switch=1 calls)" "$expected"
+    done
+}

@@ -25,8 +25,7 @@ int group_open_events(const struct schedule_group *spec, bool pinned, int fds[])
     for (size_t i = 0; i < spec->size; i++) {
         settings.disabled = i == 0 && !lone;
         settings.pinned = i == 0 && pinned;
-        /* The recorder counts these records, as nothing else tells a killed thread's switches. */
-        settings.context_switch = spec->members[i].slot == SLOT_FAULTS;
+        settings.context_switch = spec->members[i].records_switches;
         int fd = perf_open(&spec->members[i].encoding, &settings, i == 0 ? -1 : fds[0]);
         if (fd < 0) {
             while (i > 0)

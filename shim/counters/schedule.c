@@ -23,12 +23,24 @@ static void add_group(struct arena *arena, struct schedule *schedule, struct sch
     *ARENA_PUSH(arena, schedule->groups, schedule->group_count) = group;
 }
 
+static bool asks_for_switches(const struct plan *plan)
+{
+    for (size_t i = 0; i < plan->raw_event_count; i++) {
+        if (plan->raw_events[i].source == SOURCE_SWITCHES)
+            return true;
+    }
+    return false;
+}
+
 static void add_software_groups(struct arena *arena, struct schedule *schedule,
                                 struct schedule_member scratch[MAX_GROUP_SIZE])
 {
     const struct plan *plan = schedule->plan;
     struct schedule_group group = {.members = scratch, .size = 1};
-    scratch[0] = (struct schedule_member){.encoding = perf_user_faults, .raw_event = NO_RAW_EVENT};
+    scratch[0] =
+        (struct schedule_member){.encoding = perf_user_faults,
+                                 .raw_event = NO_RAW_EVENT,
+                                 .records_switches = plan->recorder && asks_for_switches(plan)};
     for (size_t i = 0; i < plan->raw_event_count; i++) {
         const struct raw_event *event = &plan->raw_events[i];
         if (event->source == SOURCE_HARDWARE || !raw_event_has_counter(event))

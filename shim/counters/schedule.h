@@ -14,10 +14,10 @@
 
 struct schedule_member {
     struct event_encoding encoding;
-    size_t
-        raw_event; /* index into plan.raw_events; NO_RAW_EVENT for a leader that nobody asked for */
+    size_t raw_event; /* in plan.raw_events; NO_RAW_EVENT for a leader that nobody asked for */
     size_t slot;
-    bool counts_markers; /* the markers' own work adds to it, and is to be subtracted */
+    bool counts_markers;   /* the markers' own work adds to it, and is to be subtracted */
+    bool records_switches; /* for the recorder, as nothing else tells a killed thread's */
 };
 
 /* Events that the kernel runs all at once or not at all, and that one read() returns. */
