@@ -132,14 +132,22 @@ assert_ended() {
 @test "a sanitizer's own exit status is the one that is stored" {
     cc -fsanitize=thread -pthread -x c -o racy - 2>/dev/null <<'C' || skip "no runtime for -fsanitize=thread"
 #include <pthread.h>
-int shared;
-void *add(void *unused) { shared++; return unused; }
-int main(void) { pthread_t t; pthread_create(&t, 0, add, 0); add(0); pthread_join(t, 0); }
+/* The sanitizer can miss two writes at the same moment. A relaxed flag parts them, and orders nothing. */
+long shared, is_done;
+void *add(void *unused) { shared++; __atomic_store_n(&is_done, 1, __ATOMIC_RELAXED); return unused; }
+int main(void) {
+    pthread_t t;
+    pthread_create(&t, 0, add, 0);
+    while (!__atomic_load_n(&is_done, __ATOMIC_RELAXED)) sched_yield();
+    add(0);
+    pthread_join(t, 0);
+}
 C
     run setarch -R ./racy
     ((status == 66)) || skip "-fsanitize=thread does not run here"
     run -66 setarch -R "$REGIONSTAT" run ./racy
-    assert_equal "$(ini ended) $(query 'SELECT count(*) FROM rows')" 'exit 66 2'
+    # The sanitizer's own thread may add a row, noted unseen.
+    assert_equal "$(ini ended) $(query "SELECT count(*) FROM rows WHERE thread_index != ''")" 'exit 66 2'
 }
 
 @test "no wait, signal, pipe, terminal or directory shows the recorder" {
