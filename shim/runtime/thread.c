@@ -94,13 +94,16 @@ static struct thread *thread_create(uint64_t index)
     own_index = index;
     int64_t now = clock_ticks();
     struct thread_record *record = thread->record;
-    *record = (struct thread_record){.older = record->older,
-                                     .counters = thread->counters.software.state,
-                                     .paused_at = now,
-                                     .index = index,
-                                     .started_at = now - own->store.header->start_ticks,
-                                     .tid = tid,
-                                     .is_early = schedule == process.early_schedule};
+    const struct thread_record fresh = {.counters = thread->counters.software.state,
+                                        .paused_at = now,
+                                        .index = index,
+                                        .started_at = now - own->store.header->start_ticks,
+                                        .tid = tid,
+                                        .is_early = schedule == process.early_schedule};
+    /* Readers follow `older` at any time, and an assignment of the whole would zero it for a
+     * moment. */
+    const size_t kept = offsetof(struct thread_record, serial);
+    memcpy((char *)record + kept, (const char *)&fresh + kept, sizeof(fresh) - kept);
     usage_own_name(record->name);
     thread_reset(thread, schedule);
     if (!tree_start(&thread->tree, now))
